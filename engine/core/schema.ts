@@ -1,0 +1,29 @@
+import { HeadpondError, type Span } from './errors.ts';
+import type { Field, Schema } from './types.ts';
+
+/** Names match without regard to case, as in Spark. */
+export function sameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+export function findField(schema: Schema, name: string): Field | undefined {
+  return schema.find((f) => sameName(f.name, name));
+}
+
+export function requireField(schema: Schema, name: string, span?: Span): Field {
+  const found = findField(schema, name);
+  if (found) return found;
+  throw new HeadpondError('invalid', `There is no column named ${name}.`, {
+    hint: `The columns are ${schema.map((f) => f.name).join(', ')}.`,
+    span,
+  });
+}
+
+export function requireUniqueNames(schema: Schema, span?: Span): void {
+  const repeated = schema.find((f) => findField(schema, f.name) !== f);
+  if (!repeated) return;
+  throw new HeadpondError('invalid', `The column name ${repeated.name} is used twice.`, {
+    hint: 'Rename one with AS. Names that differ only in case count as the same.',
+    span,
+  });
+}

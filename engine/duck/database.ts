@@ -1,0 +1,54 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { Duck } from './duck.ts';
+import { explainDuckError } from './errors.ts';
+
+export interface DatabaseOptions {
+  /** Such as `512MB`. Past it DuckDB spills to disk. */
+  readonly memoryLimit?: string;
+}
+
+/** A workspace's DuckDB. It holds working tables only: nothing in it outlives the process. */
+export class Database {
+  readonly #instance: DuckDBInstance;
+  readonly #scratchFolder: string;
+
+  private constructor(instance: DuckDBInstance, scratchFolder: string) {
+    this.#instance = instance;
+    this.#scratchFolder = scratchFolder;
+  }
+
+  static async open({ memoryLimit }: DatabaseOptions = {}): Promise<Database> {
+    const scratchFolder = await mkdtemp(path.join(tmpdir(), 'headpond-'));
+    try {
+      const instance = await DuckDBInstance.create(':memory:', {
+        autoinstall_known_extensions: 'false',
+        autoload_known_extensions: 'false',
+        temp_directory: path.join(scratchFolder, 'spill'),
+        ...(memoryLimit && { memory_limit: memoryLimit }),
+      });
+      return new Database(instance, scratchFolder);
+    } catch (error) {
+      await rm(scratchFolder, { recursive: true, force: true });
+      throw explainDuckError(error);
+    }
+  }
+
+  async connect(options: { timeZone?: string; signal?: AbortSignal } = {}): Promise<Duck> {
+    const duck = new Duck(await this.#instance.connect(), this.#scratchFolder, options.signal);
+    try {
+      await duck.setTimeZone(options.timeZone ?? 'UTC');
+      return duck;
+    } catch (error) {
+      await duck.close();
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#instance.closeSync();
+    await rm(this.#scratchFolder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,33 @@
+import type { Schema } from '../core/types.ts';
+import { columnList, ident, text } from './quote.ts';
+import { duckType, typedNull } from './types.ts';
+
+/**
+ * Rows that stay in DuckDB. `sql` is a SELECT whose columns have the schema's order and `duckType`s, and
+ * its names too unless they repeat. Use it as `FROM (${relation.sql})`.
+ */
+export interface Relation {
+  readonly sql: string;
+  readonly schema: Schema;
+}
+
+export function emptyRelation(schema: Schema): Relation {
+  const columns = schema.map((f) => `${typedNull(f.type)} AS ${ident(f.name)}`);
+  return { sql: `SELECT ${columns.join(', ') || 'NULL'} WHERE false`, schema };
+}
+
+export type Scalar = string | number | bigint | boolean | Date | null | undefined;
+
+/** A few rows that were worked out in JavaScript, such as a listing or a count. */
+export function relationOf(schema: Schema, rows: readonly (readonly Scalar[])[]): Relation {
+  if (rows.length === 0) return emptyRelation(schema);
+  const values = rows.map((row) => `(${schema.map((_, i) => asText(row[i])).join(', ')})`);
+  const columns = schema.map((f) => `CAST(${ident(f.name)} AS ${duckType(f.type)}) AS ${ident(f.name)}`);
+  const sql = `SELECT ${columns.join(', ')} FROM (VALUES ${values.join(', ')}) v(${columnList(schema)})`;
+  return { sql, schema };
+}
+
+function asText(value: Scalar): string {
+  if (value == null) return 'NULL';
+  return text(value instanceof Date ? value.toISOString() : String(value));
+}

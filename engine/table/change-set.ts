@@ -1,0 +1,42 @@
+import type { Schema } from '../core/types.ts';
+import type { Relation } from '../duck/relation.ts';
+
+/** Where a stored row is, as a struct that only its format understands. Valid for one snapshot. */
+export const ADDRESS = '_hp_address';
+/** `insert`, `update` or `delete`. */
+export const ACTION = '_hp_action';
+
+/** What a statement asks of a snapshot. Every write, in every format, is one of these. */
+export interface ChangeSet {
+  readonly operation: Operation;
+  /**
+   * `exact`: afterwards every engine reads the old rows with precisely these changes. No row is addressed
+   * twice, and an update may move its row to another partition.
+   *
+   * `native`: the format does what it does on Spark. Hudi may dedupe, turn inserts into upserts and let an
+   * older update lose. Where a row is addressed twice, the later edit arrived later.
+   */
+  readonly semantics: 'exact' | 'native';
+  /** The table's columns after this write: the snapshot's, or an evolution of them. */
+  readonly schema: Schema;
+  /** New rows in arrival order, with `schema`'s columns. Not yet run, so that a bulk load can stream. */
+  readonly appends?: Relation;
+  /**
+   * A working table in arrival order, with `schema`'s columns, ACTION and ADDRESS. An insert has a null
+   * address. A delete has its row's key columns where the table has any; its other columns may be null.
+   */
+  readonly edits?: { readonly name: string; readonly count: number };
+  /** Stored rows that go in the same commit. */
+  readonly overwrite?: Overwrite;
+  /** For the table's history, such as the predicate's text. */
+  readonly parameters?: Readonly<Record<string, string>>;
+}
+
+export type Operation = 'insert' | 'update' | 'delete' | 'merge' | 'truncate' | 'apply-changes';
+
+export type Overwrite =
+  | { readonly scope: 'table' }
+  /** The partitions that the new rows fall in. */
+  | { readonly scope: 'written-partitions' }
+  /** The partitions with these values, given as DuckDB constants by column. */
+  | { readonly scope: 'partitions'; readonly values: Readonly<Record<string, string>> };

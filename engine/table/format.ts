@@ -1,0 +1,190 @@
+import type { DataType, Field, Schema } from '../core/types.ts';
+import type { Relation } from '../duck/relation.ts';
+import type { ChangeSet } from './change-set.ts';
+import type { Job } from './job.ts';
+
+export type FormatName = 'hudi' | 'delta';
+export type TableKind = 'hudi-cow' | 'hudi-mor' | 'delta';
+export type Properties = Readonly<Record<string, string>>;
+
+/** One per format and workspace, so it may cache what is immutable. */
+export interface TableFormat {
+  readonly name: FormatName;
+  exists(job: Job, location: string): Promise<boolean>;
+  /** Makes an empty table. False, with nothing changed, when one is already there. */
+  create(job: Job, location: string, definition: TableDefinition): Promise<boolean>;
+  open(job: Job, location: string, asOf?: AsOf): Promise<Snapshot>;
+  /** Newest first. */
+  history(job: Job, location: string, limit?: number): Promise<Commit[]>;
+  /** One commit, with the files it touched and its metadata as stored. */
+  describeCommit(job: Job, location: string, version: string): Promise<CommitDetail>;
+  /**
+   * For a format that stores keys as text: SQL for that text, given SQL for each part. Two keys with the
+   * same text cannot both be stored, and `stage` refuses them.
+   */
+  encodeKey?(parts: readonly { readonly field: Field; readonly sql: string }[]): string;
+  /** Brings back an earlier state, and the sidecar that went with it. */
+  restore(job: Job, location: string, to: AsOf): Promise<void>;
+}
+
+export type Formats = Readonly<Record<FormatName, TableFormat>>;
+
+export interface TableRef {
+  readonly format: TableFormat;
+  readonly location: string;
+}
+
+export interface TableDefinition {
+  readonly name: string;
+  readonly database?: string;
+  /** Empty when the first write sets it. */
+  readonly schema: Schema;
+  readonly partitionBy: readonly string[];
+  /** TBLPROPERTIES and OPTIONS, as typed. */
+  readonly properties: Properties;
+  readonly comment?: string;
+  /** Set when a rule creates the table. A format with record keys uses it where `properties` are silent. */
+  readonly rule?: { readonly key: readonly string[]; readonly ordering: readonly string[] };
+}
+
+/** A `version` is a Delta version or a Hudi instant. `typed` is the user's own text, if it was text. */
+export type AsOf = { readonly version: string } | { readonly epochMillis: number; readonly typed?: string };
+
+/** A table at one commit. It never changes. */
+export interface Snapshot extends TableRef {
+  readonly kind: TableKind;
+  /** Undefined for a Hudi table that has no commit yet. */
+  readonly version: string | undefined;
+  /** The user's columns. Empty until the first write, for a table made without any. */
+  readonly schema: Schema;
+  /** The format's own columns, which `SELECT *` shows first. */
+  readonly metaColumns: Schema;
+  readonly partitionBy: readonly string[];
+  /** Hudi's record key and ordering fields. Empty for Delta. */
+  readonly key: readonly string[];
+  readonly ordering: readonly string[];
+  readonly properties: Properties;
+  /** Labelled facts for people, such as the merge mode or the protocol. */
+  readonly facts: Properties;
+  /** Where Headpond's own files go, and which sidecar the newest commit to name one named. */
+  readonly sidecarFolder: string;
+  sidecarId(job: Job): Promise<number | undefined>;
+
+  fileGroups(job: Job): Promise<FileGroup[]>;
+  /** The columns are `metaColumns` and `schema`. With `addresses`, the SQL has one more: ADDRESS. */
+  scan(job: Job, options?: ScanOptions): Promise<Relation>;
+  /** Writes data files that no reader sees yet. If it fails, it removes them. */
+  stage(job: Job, changes: ChangeSet): Promise<Staged>;
+  /** Commits a change of schema or properties. */
+  alter(job: Job, alterations: readonly Alteration[]): Promise<CommitOutcome>;
+}
+
+/** `bounds` and `keys` only let a format skip files. The caller still filters the rows. */
+export interface ScanOptions {
+  readonly addresses?: boolean;
+  /** All of these hold for every wanted row. */
+  readonly bounds?: readonly Bound[];
+  /** Every wanted row matches a row of this relation, whose columns are some of the table's. */
+  readonly keys?: Relation;
+  /** Read exactly these file groups. */
+  readonly groups?: readonly string[];
+}
+
+export interface Bound {
+  readonly column: string;
+  readonly operator: '<' | '<=' | '>' | '>=' | 'in';
+  /** DuckDB constants that compare with the column. Only `in` takes more than one. */
+  readonly values: readonly string[];
+}
+
+export interface Staged {
+  readonly counts: RowCounts;
+  /** Publishes atomically. Unless it resolves as committed, the caller discards. */
+  commit(note: CommitNote): Promise<CommitOutcome>;
+  /** Removes the staged files, unless the commit landed after all. */
+  discard(): Promise<void>;
+}
+
+export interface RowCounts {
+  readonly inserted: number;
+  readonly updated: number;
+  readonly deleted: number;
+}
+
+export interface CommitNote {
+  /** A new sidecar. Without one the table keeps the one it has. A positive safe integer. */
+  readonly sidecarId?: number;
+  /** Hudi's `extraMetadata`; Delta's `commitInfo.userMetadata`. */
+  readonly metadata?: Properties;
+}
+
+export type CommitOutcome =
+  | { readonly status: 'committed'; readonly version: string | undefined }
+  | { readonly status: 'conflict'; readonly reason: string };
+
+export type ColumnPath = readonly string[];
+export type ColumnPosition = 'first' | { readonly after: string };
+
+export type Alteration =
+  | {
+      readonly kind: 'add-column';
+      readonly parent: ColumnPath;
+      readonly field: Field;
+      readonly position?: ColumnPosition;
+    }
+  | { readonly kind: 'drop-column'; readonly column: ColumnPath }
+  | { readonly kind: 'rename-column'; readonly column: ColumnPath; readonly to: string }
+  | {
+      readonly kind: 'change-column';
+      readonly column: ColumnPath;
+      readonly type?: DataType;
+      readonly nullable?: boolean;
+      readonly comment?: string;
+      readonly position?: ColumnPosition;
+    }
+  | { readonly kind: 'set-properties'; readonly properties: Properties }
+  | { readonly kind: 'unset-properties'; readonly keys: readonly string[] }
+  | { readonly kind: 'add-constraint'; readonly name: string; readonly expression: string }
+  | { readonly kind: 'drop-constraint'; readonly name: string };
+
+export interface Commit {
+  readonly version: string;
+  /** Epoch milliseconds. */
+  readonly time: number;
+  /** In the format's own words: `MERGE`, `UPSERT`, `COMPACT`. */
+  readonly operation: string;
+  /** False for upkeep that only rearranges or removes files. */
+  readonly changesRows: boolean;
+  /** False for entries such as Hudi's cleans, which are no state to travel to. */
+  readonly isSnapshot: boolean;
+  readonly counts: Partial<RowCounts>;
+  readonly parameters: Properties;
+  readonly metrics: Properties;
+  /** What `CommitNote.metadata` stored. */
+  readonly metadata: Properties;
+}
+
+export interface CommitDetail extends Commit {
+  readonly written: readonly (DataFile & { readonly group: string })[];
+  /** Paths that this commit replaced or removed. */
+  readonly removed: readonly string[];
+  /** The commit's own file, as JSON text. */
+  readonly raw: string;
+}
+
+/** Hudi's file slice, or a Delta file with its deletion vector. Equal `files` mean equal rows. */
+export interface FileGroup {
+  readonly id: string;
+  readonly partition: string;
+  readonly files: readonly DataFile[];
+}
+
+export interface DataFile {
+  readonly role: 'base' | 'log' | 'deletion-vector' | 'change-feed';
+  /** Relative to the table. A deletion vector's ends in `@offset`. */
+  readonly path: string;
+  readonly size: number;
+  readonly rows?: number;
+  /** The commit that wrote it, where known. */
+  readonly version?: string;
+}

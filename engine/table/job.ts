@@ -1,0 +1,22 @@
+import type { Clock } from '../core/clock.ts';
+import type { Duck } from '../duck/duck.ts';
+import type { Storage } from '../storage/storage.ts';
+
+/** What one statement, or one pipeline batch, works with. Its working tables last until it ends. */
+export interface Job {
+  readonly duck: Duck;
+  readonly storage: Storage;
+  readonly now: Clock;
+  readonly signal: AbortSignal;
+  readonly timeZone: string;
+  /** The session's `hoodie.*` and `spark.*` settings, by the keys that users type. */
+  readonly settings: ReadonlyMap<string, string>;
+  warn(warning: Warning): void;
+  progress(step: string): void;
+}
+
+export interface Warning {
+  readonly message: string;
+  /** What to do about it. */
+  readonly hint?: string;
+}

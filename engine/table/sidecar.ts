@@ -1,0 +1,69 @@
+import { randomInt } from 'node:crypto';
+import { HeadpondError, unsupported } from '../core/errors.ts';
+import type { Schema } from '../core/types.ts';
+import { inside } from '../storage/location.ts';
+import type { Snapshot } from './format.ts';
+import type { Job } from './job.ts';
+
+const FORMAT_VERSION = 1;
+
+/**
+ * What a table's format cannot hold. It is an immutable file, `<id>.json` in the snapshot's sidecar folder,
+ * written before the commit that names it, so it changes atomically with the rows.
+ */
+export interface Sidecar {
+  readonly rule?: RuleState;
+  /** Each pipeline's progress, by pipeline. The pipeline owns the value's shape. */
+  readonly streams?: Readonly<Record<string, unknown>>;
+  /** Other files in the sidecar folder that `streams` depend on. */
+  readonly streamFiles?: readonly string[];
+}
+
+/** What APPLY CHANGES remembers about a table. */
+export interface RuleState {
+  readonly key: readonly string[];
+  /** Each SEQUENCE BY expression, in a normal spelling, with its type. */
+  readonly sequence: Schema;
+  readonly mode: 'replace' | 'fold' | 'history';
+  /** Parquet files in the sidecar folder, oldest first: tombstones and other remembered events. */
+  readonly memory: readonly string[];
+  /** A one-row Parquet file with the sequence of the newest truncate. */
+  readonly truncate?: string;
+}
+
+export async function readSidecar(job: Job, snapshot: Snapshot): Promise<Sidecar> {
+  const id = await snapshot.sidecarId(job);
+  if (id === undefined) return {};
+  const location = inside(snapshot.sidecarFolder, `${id}.json`);
+  const { version, ...sidecar } = parse(location, await job.storage.read(location));
+  if (version !== FORMAT_VERSION) {
+    throw unsupported(`Version ${version} of ${location}`, { hint: 'Upgrade Headpond.' });
+  }
+  return sidecar;
+}
+
+export async function writeSidecar(job: Job, snapshot: Snapshot, sidecar: Sidecar): Promise<number> {
+  const content = JSON.stringify({ version: FORMAT_VERSION, ...sidecar });
+  for (;;) {
+    const id = randomInt(1, 2 ** 48);
+    if (await job.storage.create(inside(snapshot.sidecarFolder, `${id}.json`), content)) return id;
+  }
+}
+
+/** The names in the sidecar folder that a snapshot needs. Upkeep keeps these, and push copies them. */
+export async function sidecarFiles(job: Job, snapshot: Snapshot): Promise<string[]> {
+  const id = await snapshot.sidecarId(job);
+  if (id === undefined) return [];
+  const { rule, streamFiles = [] } = await readSidecar(job, snapshot);
+  return [`${id}.json`, ...(rule?.memory ?? []), ...(rule?.truncate ? [rule.truncate] : []), ...streamFiles];
+}
+
+function parse(location: string, bytes: Buffer | undefined): Sidecar & { version: number } {
+  const hint = "It holds the table's tombstones and stream positions. Copy it back from a backup.";
+  if (!bytes) throw new HeadpondError('corrupt', `${location} is missing.`, { hint });
+  try {
+    return JSON.parse(bytes.toString()) as Sidecar & { version: number };
+  } catch (cause) {
+    throw new HeadpondError('corrupt', `${location} is damaged.`, { hint, cause });
+  }
+}

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HeadpondError } from '../core/errors.ts';
+import type { ChangeSet } from './change-set.ts';
+import type { CommitOutcome, Properties, RowCounts, Snapshot, TableRef } from './format.ts';
+import type { Job } from './job.ts';
+import { type Sidecar, writeSidecar } from './sidecar.ts';
+
+const MAX_ATTEMPTS = 20;
+
+/** What to commit on top of one snapshot. */
+export interface Plan {
+  readonly changes: ChangeSet;
+  /** Replaces the table's sidecar in the same commit. */
+  readonly sidecar?: Sidecar;
+  readonly metadata?: Properties;
+}
+
+export interface Written {
+  readonly committed: boolean;
+  readonly version: string | undefined;
+  readonly counts: RowCounts;
+}
+
+/**
+ * The one write path: plan against the newest snapshot, stage, commit. After a lost race `plan` runs again
+ * on the new snapshot. It returns undefined when there is nothing to commit.
+ */
+export async function write(
+  job: Job,
+  table: TableRef,
+  plan: (snapshot: Snapshot) => Promise<Plan | undefined>,
+): Promise<Written> {
+  const nothing = { committed: false, counts: { inserted: 0, updated: 0, deleted: 0 } };
+  let written: Omit<Written, 'version'> = nothing;
+  const version = await untilCommitted(job, table, async (snapshot) => {
+    const planned = await plan(snapshot);
+    written = nothing;
+    if (!planned) return { status: 'committed', version: snapshot.version };
+
+    job.progress('Writing files');
+    const staged = await snapshot.stage(job, planned.changes);
+    let outcome: CommitOutcome | undefined;
+    try {
+      const sidecarId = planned.sidecar && (await writeSidecar(job, snapshot, planned.sidecar));
+      job.signal.throwIfAborted();
+      outcome = await staged.commit({ sidecarId, metadata: planned.metadata });
+      written = { committed: true, counts: staged.counts };
+      return outcome;
+    } finally {
+      // Files that cannot be removed now are invisible to readers, and upkeep takes them later.
+      if (outcome?.status !== 'committed') await staged.discard().catch(() => undefined);
+    }
+  });
+  return { ...written, version };
+}
+
+/** Runs `attempt` on the newest snapshot until it wins, a bounded number of times. */
+export async function untilCommitted(
+  job: Job,
+  { format, location }: TableRef,
+  attempt: (snapshot: Snapshot) => Promise<CommitOutcome>,
+): Promise<string | undefined> {
+  for (let attempts = 1; ; attempts++) {
+    const outcome = await attempt(await format.open(job, location));
+    if (outcome.status === 'committed') return outcome.version;
+    if (attempts === MAX_ATTEMPTS) {
+      throw new HeadpondError('conflict', `Other writers kept changing ${location}: ${outcome.reason}`, {
+        hint: 'Nothing was written. Run it again when the table is quieter.',
+      });
+    }
+    await sleep(Math.random() * Math.min(10 * 2 ** attempts, 2000), undefined, { signal: job.signal });
+  }
+}
