@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/interop/**/*.test.ts'],
+    globalSetup: ['test/interop/support/setup.ts'],
+    // The files share one Spark.
+    fileParallelism: false,
+    testTimeout: 1_200_000,
+    hookTimeout: 600_000,
+    env: { AWS_EC2_METADATA_DISABLED: 'true' },
+  },
+});
