@@ -1,0 +1,153 @@
+import type { DataType, Schema } from '../core/types.ts';
+import type { Duck } from './duck.ts';
+import { blob, fileList, ident, text } from './quote.ts';
+import { emptyRelation } from './relation.ts';
+import { reshape } from './reshape.ts';
+import { duckType } from './types.ts';
+
+/** A row's file, as its place in the list of paths, and its place in that file. Both are BIGINTs from 0. */
+export const FILE_INDEX = '_hp_file';
+export const ROW_NUMBER = '_hp_row';
+
+export interface ReadOptions {
+  /** The zone of the connection that will run the query. */
+  readonly timeZone: string;
+  /** Adds FILE_INDEX and ROW_NUMBER after the schema's columns. They cost nothing unless selected. */
+  readonly positions?: boolean;
+  /** The schema as the files name it, field for field, where that differs. */
+  readonly storedAs?: Schema;
+}
+
+/**
+ * A SELECT of local files with exactly `schema`'s columns and types. Names match without regard to case at
+ * every depth, and what a file lacks is null.
+ */
+export function readParquet(localPaths: readonly string[], schema: Schema, options: ReadOptions): string {
+  const { timeZone, positions, storedAs = schema } = options;
+  if (localPaths.length === 0) {
+    const position = (name: string) => ({ name, type: { kind: 'long' as const }, nullable: false });
+    return emptyRelation(positions ? [...schema, position(FILE_INDEX), position(ROW_NUMBER)] : schema).sql;
+  }
+
+  const inUtc = timeZone === 'UTC';
+  // Columns are read under numbered names, so that none can shadow DuckDB's virtual ones.
+  const wanted = storedAs.map(({ name, type }, i) =>
+    wantedColumn(name, `c${i}`, inUtc ? duckType(type) : zoneProofType(type)),
+  );
+  const columns = schema.map(({ name, type }, i) => {
+    const value = reshape(`c${i}`, storedAs[i]?.type ?? type, type, inUtc ? undefined : zoneProofValue);
+    return `${value} AS ${ident(name)}`;
+  });
+  if (positions)
+    columns.push(`CAST(file_index AS BIGINT) AS ${FILE_INDEX}`, `file_row_number AS ${ROW_NUMBER}`);
+  const layout = wanted.join(', ') || wantedColumn('_hp_nothing', 'c0', 'INTEGER');
+  const source = `read_parquet(${fileList(localPaths)}, schema = MAP {${layout}}, hive_partitioning = false)`;
+  return `SELECT ${columns.join(', ') || 'NULL'} FROM ${source}`;
+}
+
+function wantedColumn(storedName: string, name: string, type: string): string {
+  return `${text(storedName)}: {name: '${name}', type: ${text(type)}, default_value: NULL}`;
+}
+
+/** INT96 holds UTC but arrives without a zone, and a cast would apply the session's. A union keeps it apart. */
+function zoneProofType(type: DataType): string {
+  switch (type.kind) {
+    case 'timestamp':
+      // The null of a missing column is an INTEGER.
+      return 'UNION(zoned TIMESTAMPTZ, bare TIMESTAMP, missing INTEGER)';
+    case 'array':
+      return `${zoneProofType(type.element)}[]`;
+    case 'map':
+      return `MAP(${zoneProofType(type.key)}, ${zoneProofType(type.value)})`;
+    case 'struct':
+      return `STRUCT(${type.fields.map((f) => `${ident(f.name)} ${zoneProofType(f.type)}`).join(', ')})`;
+    default:
+      return duckType(type);
+  }
+}
+
+function zoneProofValue(sql: string, type: DataType): string {
+  if (type.kind !== 'timestamp') return sql;
+  return `coalesce(union_extract(${sql}, 'zoned'), make_timestamptz(epoch_us(union_extract(${sql}, 'bare'))))`;
+}
+
+/** Parquet field ids by name. An array's child is `element`; a map's are `key` and `value`. */
+export interface FieldIds {
+  readonly [name: string]: { readonly id?: number; readonly children?: FieldIds };
+}
+
+export interface WriteOptions {
+  /** For the footer. */
+  readonly keyValues?: Readonly<Record<string, string | Uint8Array>>;
+  readonly fieldIds?: FieldIds;
+  readonly compression?: 'snappy' | 'zstd' | 'gzip' | 'lz4_raw' | 'uncompressed';
+}
+
+export interface WrittenParquet {
+  readonly rows: number;
+  readonly columns: readonly ColumnStatistics[];
+}
+
+/** One leaf column. The bounds are DuckDB's text, may be absent, and leave NaN out. */
+export interface ColumnStatistics {
+  readonly path: readonly string[];
+  readonly min?: string;
+  readonly max?: string;
+  readonly nulls?: number;
+  readonly hasNaN: boolean;
+}
+
+type Entries<T> = { key: string; value: T }[];
+export interface CopyResult {
+  readonly filename: string;
+  readonly count: bigint;
+  readonly column_statistics: Entries<Entries<string>>;
+}
+
+/** Writes a query's rows, in its order, to one file. Cast its columns first: HUGEINT is written as DOUBLE. */
+export async function writeParquet(
+  duck: Duck,
+  query: string,
+  localPath: string,
+  options: WriteOptions = {},
+): Promise<WrittenParquet> {
+  return writtenParquet(
+    await duck.row<CopyResult>(`COPY (${query}) TO ${text(localPath)} (${copyOptions(options)})`),
+  );
+}
+
+export function copyOptions({ keyValues = {}, fieldIds, compression = 'snappy' }: WriteOptions): string {
+  const pairs = Object.entries(keyValues).map(
+    ([key, value]) => `${text(key)}: ${typeof value === 'string' ? text(value) : blob(value)}`,
+  );
+  return [
+    `FORMAT parquet, COMPRESSION ${compression}, RETURN_STATS, USE_TMP_FILE false`,
+    // Large dictionaries and bloom filters cost more to build than they save.
+    'DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false',
+    ...(pairs.length > 0 ? [`KV_METADATA {${pairs.join(', ')}}`] : []),
+    ...(fieldIds ? [`FIELD_IDS ${fieldIdStruct(fieldIds)}`] : []),
+  ].join(', ');
+}
+
+function fieldIdStruct(ids: FieldIds, ownId?: number): string {
+  const members = Object.entries(ids)
+    .map(([name, { id, children = {} }]) => [text(name), fieldIdStruct(children, id)])
+    .filter(([, struct]) => struct !== '{}')
+    .map((pair) => pair.join(': '));
+  return `{${[...(ownId === undefined ? [] : [`__duckdb_field_id: ${ownId}`]), ...members].join(', ')}}`;
+}
+
+export function writtenParquet({ count, column_statistics }: CopyResult): WrittenParquet {
+  const columns = column_statistics.map(({ key, value }) => {
+    const facts = new Map(value.map((entry) => [entry.key, entry.value]));
+    const nulls = facts.get('null_count');
+    return {
+      path: [...key.matchAll(/"((?:[^"]|"")*)"/g)].map(([, name = '']) => name.replaceAll('""', '"')),
+      min: facts.get('min'),
+      max: facts.get('max'),
+      nulls: nulls === undefined ? undefined : Number(nulls),
+      hasNaN: facts.get('has_nan') === 'true',
+    };
+  });
+  return { rows: Number(count), columns };
+}
