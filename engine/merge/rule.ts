@@ -13,6 +13,8 @@ export interface Rule {
   readonly unchangedPlaceholder?: string;
   /** SCD type 2: a change in one of these columns opens a new version. */
   readonly trackHistoryOn?: readonly string[];
+  /** The source is the whole table as it now is. Its differences are the events, and `sequence` is empty. */
+  readonly fromSnapshot?: boolean;
 }
 
 /** `name` is the column's, or else the expression's text in a normal spelling. */

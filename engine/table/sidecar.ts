@@ -24,7 +24,10 @@ export interface RuleState {
   readonly key: readonly string[];
   /** Each SEQUENCE BY expression, in a normal spelling, with its type. */
   readonly sequence: Schema;
-  readonly mode: 'replace' | 'fold' | 'history';
+  /** Where a row keeps its sequence: in the user's own columns, in `_sequence`, or in `__START_AT`. */
+  readonly home: 'columns' | 'sequence' | 'history';
+  /** How many snapshots FROM SNAPSHOT has applied. */
+  readonly snapshots?: number;
   /** Parquet files in the sidecar folder, oldest first: tombstones and other remembered events. */
   readonly memory: readonly string[];
   /** A one-row Parquet file with the sequence of the newest truncate. */

@@ -10,8 +10,8 @@ const MAX_ATTEMPTS = 20;
 /** What to commit on top of one snapshot. */
 export interface Plan {
   readonly changes: ChangeSet;
-  /** Replaces the table's sidecar in the same commit. */
-  readonly sidecar?: Sidecar;
+  /** Replaces the table's sidecar in the same commit. A function runs only once the rows are staged. */
+  readonly sidecar?: Sidecar | (() => Promise<Sidecar>);
   readonly metadata?: Properties;
 }
 
@@ -41,7 +41,8 @@ export async function write(
     const staged = await snapshot.stage(job, planned.changes);
     let outcome: CommitOutcome | undefined;
     try {
-      const sidecarId = planned.sidecar && (await writeSidecar(job, snapshot, planned.sidecar));
+      const sidecar = typeof planned.sidecar === 'function' ? await planned.sidecar() : planned.sidecar;
+      const sidecarId = sidecar && (await writeSidecar(job, snapshot, sidecar));
       job.signal.throwIfAborted();
       outcome = await staged.commit({ sidecarId, metadata: planned.metadata });
       written = { committed: true, counts: staged.counts };

@@ -1,0 +1,71 @@
+import type { DataType, Field, Schema } from '../core/types.ts';
+import { ident, text } from '../duck/quote.ts';
+import type { Shape } from './shape.ts';
+
+/** A part of a row that an event may leave as it was. */
+export interface Leaf {
+  /** Its dotted path. A struct is a leaf too, which says only that the struct is not null. */
+  readonly name: string;
+  /** SQL over `row`. */
+  readonly value: string;
+  /** SQL over `row`: whether an event gives this part a value. */
+  readonly given: string;
+}
+
+export interface Leaves {
+  readonly all: readonly Leaf[];
+  /** Puts a row together again from SQL for each leaf's value. */
+  assemble(valueOf: (leaf: Leaf, index: number) => string): string;
+}
+
+export function leavesOf(shape: Shape): Leaves {
+  const all: Leaf[] = [];
+  type Build = (value: (index: number) => string) => string;
+
+  const add = (leaf: Leaf): Build => {
+    const index = all.push(leaf) - 1;
+    return (value) => value(index);
+  };
+
+  const split = (fields: Schema, parent: string, prefix: string): Build => {
+    const parts = fields.map((f) => ({ name: f.name, build: splitField(f, parent, prefix) }));
+    return (value) => `struct_pack(${parts.map((p) => `${ident(p.name)} := ${p.build(value)}`).join(', ')})`;
+  };
+
+  const splitField = (f: Field, parent: string, prefix: string): Build => {
+    const sql = `struct_extract(${parent}, ${text(f.name)})`;
+    const name = prefix + (/^\w+$/.test(f.name) ? f.name : `\`${f.name}\``);
+    if (f.type.kind !== 'struct' || !shape.ignoreNulls) {
+      return add({ name, value: sql, given: given(shape, sql, f.type) });
+    }
+    const present = add({ name, value: `nullif(${sql} IS NOT NULL, false)`, given: `${sql} IS NOT NULL` });
+    const inner = split(f.type.fields, sql, `${name}.`);
+    return (value) => `CASE WHEN ${present(value)} THEN ${inner(value)} END`;
+  };
+
+  const build = split(shape.columns, 'row', '');
+  return { all, assemble: (valueOf) => build((i) => valueOf(all[i] as Leaf, i)) };
+}
+
+/** SQL over `row`: whether it holds the placeholder anywhere. */
+export function holdsPlaceholder(shape: Shape): string {
+  const tests = shape.columns.map((f) =>
+    isPlaceholder(shape, `struct_extract(row, ${text(f.name)})`, f.type),
+  );
+  return tests.filter((test) => test !== undefined).join(' OR ') || 'false';
+}
+
+function given(shape: Shape, sql: string, type: DataType): string {
+  const placeholder = isPlaceholder(shape, sql, type);
+  const tests = [shape.ignoreNulls && `${sql} IS NOT NULL`, placeholder && `NOT ${placeholder}`];
+  return tests.filter(Boolean).join(' AND ') || 'true';
+}
+
+/** Debezium sends its placeholder as text, as that text's bytes, or as an array of the one text. */
+function isPlaceholder({ placeholder }: Shape, sql: string, type: DataType): string | undefined {
+  if (placeholder === undefined) return undefined;
+  const is = (value: string) => `(${sql} IS NOT DISTINCT FROM ${value})`;
+  if (type.kind === 'string') return is(text(placeholder));
+  if (type.kind === 'binary') return is(`encode(${text(placeholder)})`);
+  return type.kind === 'array' && type.element.kind === 'string' ? is(`[${text(placeholder)}]`) : undefined;
+}

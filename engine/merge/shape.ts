@@ -1,0 +1,93 @@
+import type { Schema } from '../core/types.ts';
+import { bestFirst } from './rank.ts';
+
+/** A rule as it meets one table: all that the resolver needs to know. */
+export interface Shape {
+  readonly key: Schema;
+  /** Each part's label and type. */
+  readonly sequence: Schema;
+  /** The fields of `row`: the table's columns that events give values for. */
+  readonly columns: Schema;
+  readonly ignoreNulls: boolean;
+  readonly placeholder: string | undefined;
+  /** For SCD type 2, the columns whose change opens a version. */
+  readonly tracked: readonly string[] | undefined;
+}
+
+/**
+ * What the resolver weighs, each as a SELECT. All but `truncate` have the key as `k0, k1…`, and all have the
+ * sequence as `s0, s1…`. Users' columns stay inside the struct `row`, where they cannot clash with ours.
+ */
+export interface Candidates {
+  /** Also `id` (the order of arrival, from 0), `batch`, `kind` (upsert, delete or truncate) and `row`. */
+  readonly events: string;
+  /**
+   * The table's rows for those keys. Also `address`, `row` (may be null where no event ties with it), `rest`
+   * (the columns outside `row`) and, for SCD type 2, the version's end as `e0, e1…`.
+   */
+  readonly stored: string;
+  /**
+   * What earlier batches left for those keys. Also `kind`, `columns` and `row`:
+   * - `tombstone`: a delete.
+   * - `fragment`: the stored row's `columns` date from this sequence, or from never if it is null.
+   * - `event`: an upsert that SCD type 2 cannot read back from its versions.
+   */
+  readonly memory: string;
+  /** The newest truncate of an earlier batch. */
+  readonly truncate?: string;
+  /** Whether any of `events` is a truncate. Those have a null key, and `stored` is then the whole table. */
+  readonly truncates: boolean;
+}
+
+/** What the resolver decided, each as a SELECT. */
+export interface Resolution {
+  /** The key and the sequence of every candidate, stored ones included. */
+  readonly contenders: string;
+  /** `id`, `verdict`, `reason`, `rival` (an event's id), `rival_sequence`, `decided_by` and `wins`. */
+  readonly verdicts: string;
+  /** `action`, `address`, `row`, `rest`, the key, the sequence and, for SCD type 2, the end. */
+  readonly edits: string;
+  /** As in `Candidates`, and whole for each key in it. Keys whose memory is unchanged are left out. */
+  readonly memory: string;
+  /** The newest truncate, if it is newer than the one that the table remembers. */
+  readonly truncate?: string;
+}
+
+function numbered(prefix: string, fields: Schema, alias?: string): string[] {
+  return fields.map((_, i) => `${alias ? `${alias}.` : ''}${prefix}${i}`);
+}
+
+export const keyOf = (shape: Shape, alias?: string) => numbered('k', shape.key, alias);
+export const sequenceOf = (shape: Shape, alias?: string) => numbered('s', shape.sequence, alias);
+export const endOf = (shape: Shape, alias?: string) => numbered('e', shape.sequence, alias);
+
+/** The key and the sequence, as a select list. */
+export function identityOf(shape: Shape, alias?: string): string {
+  return [...keyOf(shape, alias), ...sequenceOf(shape, alias)].join(', ');
+}
+
+export function bestFirstOf(shape: Shape): string {
+  return bestFirst({ sequence: sequenceOf(shape), arrival: 'id' });
+}
+
+/** Pairwise equality, with nulls equal to each other. */
+export function allSame(a: readonly string[], b: readonly string[]): string {
+  return `(${a.map((part, i) => `${part} IS NOT DISTINCT FROM ${b[i]}`).join(' AND ')})`;
+}
+
+export function sameKey(shape: Shape, a: string, b: string): string {
+  return keyOf(shape)
+    .map((part) => `${a}.${part} = ${b}.${part}`)
+    .join(' AND ');
+}
+
+export function sameSequence(shape: Shape, a: string, b: string): string {
+  return allSame(sequenceOf(shape, a), sequenceOf(shape, b));
+}
+
+/** All of `next` for the keys where it differs from `current`, so that a replay has nothing to write. */
+export function changedMemory(shape: Shape, next: string, current: string): string {
+  const entries = (from: string) => `SELECT ${identityOf(shape)}, kind, columns, row FROM ${from}`;
+  const [a, b] = [entries(next), entries(current)];
+  return `${a} SEMI JOIN ((${a} EXCEPT ${b}) UNION ALL (${b} EXCEPT ${a})) USING (${keyOf(shape).join(', ')})`;
+}

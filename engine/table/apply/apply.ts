@@ -1,0 +1,124 @@
+import { HeadpondError } from '../../core/errors.ts';
+import { type Verdict, type VerdictCounts, VERDICTS } from '../../merge/rule.ts';
+import type { Relation } from '../../duck/relation.ts';
+import type { ChangeSet } from '../change-set.ts';
+import type { Snapshot, TableRef } from '../format.ts';
+import type { Job } from '../job.ts';
+import { readSidecar, type RuleState, type Sidecar } from '../sidecar.ts';
+import { write } from '../write.ts';
+import type { Changes } from './events.ts';
+import { rejectedEvents } from './explain.ts';
+import { judge, type Judgement, memoryTypes } from './judge.ts';
+import { extendMemory, writeMemory } from './memory.ts';
+
+export interface Applied {
+  readonly counts: VerdictCounts;
+  readonly committed: boolean;
+  readonly version: string | undefined;
+}
+
+/** Applies one batch of events in one commit, or in none when they change nothing. */
+export async function applyChanges(job: Job, table: TableRef, changes: Changes): Promise<Applied> {
+  let counts = countsOf([], 0);
+  const { committed, version } = await write(job, table, async (snapshot) => {
+    const plan = await planChanges(job, snapshot, await readSidecar(job, snapshot), changes);
+    counts = plan.counts;
+    if (plan.isEmpty) return undefined;
+    return { changes: plan.changes, sidecar: plan.changesSidecar ? plan.sidecar : undefined };
+  });
+  return { counts, committed, version };
+}
+
+/** What `applyChanges` commits. A pipeline adds its position to the sidecar, and commits it itself. */
+export interface ChangesPlan {
+  readonly changes: ChangeSet;
+  /** Writes the new tombstones, and gives the sidecar that names them. */
+  readonly sidecar: () => Promise<Sidecar>;
+  readonly changesSidecar: boolean;
+  /** True when neither a row nor a tombstone changes. */
+  readonly isEmpty: boolean;
+  readonly counts: VerdictCounts;
+  /** The unusable events' columns, and `_problem`. */
+  readonly rejected: Relation;
+}
+
+export async function planChanges(
+  job: Job,
+  snapshot: Snapshot,
+  sidecar: Sidecar,
+  changes: Changes,
+  { skipRejected = false } = {},
+): Promise<ChangesPlan> {
+  const { duck } = job;
+  const judgement = await judge(job, snapshot, sidecar.rule, changes);
+  const { layout, events, firstRejected } = judgement;
+  if (firstRejected && !skipRejected) {
+    throw new HeadpondError(
+      'bad-data',
+      `Row ${firstRejected.id + 1} of the source is unusable: ${firstRejected.problem}.`,
+      {
+        hint: 'Nothing was written. Fix or filter out such rows; EXPLAIN APPLY CHANGES lists them as rejected.',
+      },
+    );
+  }
+  await warnOfNumbersAsText(job, judgement);
+
+  const tally = await duck.rows<Tally>(
+    `SELECT verdict, count(*) AS events FROM (${judgement.verdicts}) GROUP BY 1`,
+  );
+  const edits = await duck.table(judgement.tableEdits);
+  const memory = await duck.table(judgement.memory);
+  const truncate = judgement.truncate === undefined ? undefined : await duck.table(judgement.truncate);
+  const remembers = memory.count > 0 || (truncate?.count ?? 0) > 0;
+
+  const state: RuleState = {
+    memory: [],
+    ...sidecar.rule,
+    key: layout.shape.key.map(({ name }) => name),
+    sequence: layout.shape.sequence,
+    home: layout.home,
+    ...(changes.rule.fromSnapshot && { snapshots: (sidecar.rule?.snapshots ?? 0) + 1 }),
+  };
+  const remembered = async (): Promise<RuleState> => ({
+    ...state,
+    ...(memory.count > 0 && {
+      memory: await extendMemory(job, snapshot, state.memory, memoryTypes(layout), `FROM ${memory.name}`),
+    }),
+    ...(truncate?.count && { truncate: await writeMemory(job, snapshot, `FROM ${truncate.name}`) }),
+  });
+
+  return {
+    changes: { operation: 'apply-changes', semantics: 'exact', schema: layout.schema, edits },
+    sidecar: async () => ({ ...sidecar, rule: await remembered() }),
+    changesSidecar: remembers || JSON.stringify(state) !== JSON.stringify(sidecar.rule),
+    isEmpty: edits.count === 0 && !remembers,
+    counts: countsOf(tally, events.count),
+    rejected: rejectedEvents(events),
+  };
+}
+
+interface Tally {
+  readonly verdict: Verdict;
+  readonly events: bigint;
+}
+
+/** The resolver never sees a rejected event, so those are the remainder. */
+function countsOf(tally: readonly Tally[], total: number): VerdictCounts {
+  const counts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
+  for (const { verdict, events } of tally) counts[verdict] = Number(events);
+  return { ...counts, rejected: total - tally.reduce((sum, { events }) => sum + Number(events), 0) };
+}
+
+async function warnOfNumbersAsText(job: Job, { layout, contenders }: Judgement): Promise<void> {
+  for (const [i, { name, type }] of layout.shape.sequence.entries()) {
+    if (type.kind !== 'string') continue;
+    const { suspect } = await job.duck.row<{ suspect: boolean | null }>(`
+      SELECT bool_and(regexp_full_match(s${i}, '-?[0-9]+')) AND min(length(s${i})) < max(length(s${i})) AS suspect
+      FROM (${contenders})`);
+    if (!suspect) continue;
+    job.warn({
+      message: `The sequence ${name} holds numbers as text, so '9' beats '10'.`,
+      hint: `To compare them as numbers, use SEQUENCE BY CAST(${name} AS BIGINT).`,
+    });
+  }
+}
