@@ -1,0 +1,14 @@
+/** How to reach a bucket. What is left out comes from the standard `AWS_*` variables and files. */
+export interface Remote {
+  readonly endpoint?: string;
+  readonly region?: string;
+  readonly profile?: string;
+  /** Never stored or logged. */
+  readonly keys?: {
+    readonly accessKeyId: string;
+    readonly secretAccessKey: string;
+    readonly sessionToken?: string;
+  };
+  /** Whether EC2's instance metadata may be asked for credentials. */
+  readonly instanceMetadata?: boolean;
+}

@@ -1,0 +1,47 @@
+import { HeadpondError } from '../../core/errors.ts';
+
+const SIGN_IN = 'Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or choose a profile.';
+const RENEW = 'Sign in again (for SSO: aws sso login), then run this again.';
+const NETWORK = 'Check the endpoint and the connection. Local tables keep working.';
+
+const CAUSES: Record<string, [cause: string, hint: string]> = {
+  CredentialsProviderError: ['no usable credentials were found', SIGN_IN],
+  TokenProviderError: ['the SSO session has expired', RENEW],
+  ExpiredToken: ['the credentials have expired', RENEW],
+  TokenRefreshRequired: ['the credentials have expired', RENEW],
+  InvalidAccessKeyId: ['the access key is not known there', SIGN_IN],
+  SignatureDoesNotMatch: ['the secret key is wrong', SIGN_IN],
+  RequestTimeTooSkewed: ["this machine's clock is off", 'Set the clock, then run this again.'],
+  NoSuchBucket: ['the bucket does not exist', 'Create it, or check its name and the endpoint.'],
+  PermanentRedirect: ['the bucket is in another region', 'Set AWS_REGION to that region.'],
+  AuthorizationHeaderMalformed: ['the bucket is in another region', 'Set AWS_REGION to that region.'],
+  TimeoutError: ['the server did not answer', NETWORK],
+  ECONNREFUSED: ['the connection was refused', NETWORK],
+  ECONNRESET: ['the connection was cut', NETWORK],
+  ENOTFOUND: ['the host was not found', NETWORK],
+  EAI_AGAIN: ['the host was not found', NETWORK],
+  403: ['access was denied', "Check the credentials and the bucket's policy."],
+  503: ['the server kept asking us to slow down', 'Run this again in a while.'],
+};
+
+export function statusOf(error: unknown): number | undefined {
+  return (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode;
+}
+
+/** A missing bucket is a 404 too, and must not pass for a missing file. */
+export function isMissingKey(error: unknown): boolean {
+  return statusOf(error) === 404 && (error as Error).name !== 'NoSuchBucket';
+}
+
+export function explainS3Error(location: string, error: unknown): HeadpondError {
+  if (error instanceof HeadpondError) return error;
+  const { name, code, message } = error as NodeJS.ErrnoException;
+  if (name === 'AbortError') return new HeadpondError('cancelled', 'Cancelled.');
+  const [cause, hint] = CAUSES[`${code}`] ??
+    CAUSES[name] ??
+    CAUSES[`${statusOf(error)}`] ?? [message || name];
+  return new HeadpondError('storage', `Cannot use ${location}: ${cause.replace(/\.$/, '')}.`, {
+    hint,
+    cause: error,
+  });
+}

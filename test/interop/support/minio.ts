@@ -1,0 +1,70 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { vi } from 'vitest';
+import { s3Client } from '../../../engine/storage/s3/bucket.ts';
+import { CACHE, run } from './install.ts';
+import { freePort } from './ports.ts';
+
+/** Where MinIO and rclone are, from conda-forge. */
+export function installMinio() {
+  const prefix = path.join(CACHE, 'minio');
+  if (!existsSync(`${prefix}/bin/minio`)) {
+    run(
+      'micromamba',
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      prefix,
+      '--channel',
+      'conda-forge',
+      'minio-server',
+      'rclone',
+    );
+  }
+  return `${prefix}/bin`;
+}
+
+/** A throw-away MinIO on loopback. */
+export async function startMinio() {
+  const folder = await mkdtemp(path.join(tmpdir(), 'headpond-minio-'));
+  const address = `127.0.0.1:${await freePort()}`;
+  const keys = { accessKeyId: 'test-user', secretAccessKey: 'test-password' };
+  const server = spawn(`${installMinio()}/minio`, ['server', '--quiet', '--address', address, folder], {
+    stdio: 'ignore',
+    env: {
+      HOME: folder,
+      MINIO_ROOT_USER: keys.accessKeyId,
+      MINIO_ROOT_PASSWORD: keys.secretAccessKey,
+      MINIO_UPDATE: 'off',
+      MINIO_BROWSER: 'off',
+      MINIO_CALLHOME_ENABLE: 'off',
+    },
+  });
+  const exited = once(server, 'exit');
+  const remote = { endpoint: `http://${address}`, region: 'us-east-1', keys };
+  const client = await s3Client(remote);
+  await vi.waitFor(() => client.listBuckets(), { timeout: 90_000, interval: 200 });
+
+  return {
+    remote,
+    client,
+    /** Makes an empty bucket, and gives its `s3://` URL. */
+    async newBucket() {
+      const name = `b-${randomUUID()}`;
+      await client.createBucket({ Bucket: name });
+      return `s3://${name}`;
+    },
+    async stop() {
+      client.destroy();
+      server.kill('SIGKILL');
+      await exited;
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
