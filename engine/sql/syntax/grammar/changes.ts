@@ -1,0 +1,132 @@
+import type {
+  ApplyChanges,
+  CheckChanges,
+  Clause,
+  ColumnChoice,
+  CreatePipeline,
+  CreateRule,
+  Expression,
+  Statement,
+} from '../tree.ts';
+import { type Cursor, identifier, qualifiedName, syntaxError } from './cursor.ts';
+import { expression, sortKey } from './expression.ts';
+import { singleSource } from './source.ts';
+import { properties, tableClauses } from './table-parts.ts';
+import { insert } from './write.ts';
+
+type Flags = Pick<CreateRule, 'orReplace' | 'ifNotExists'>;
+type LaterClauses = Omit<ApplyChanges, 'kind' | 'span' | 'target' | 'using' | 'from'>;
+
+const condition = (c: Cursor) => ({ condition: expression(c) });
+
+const CLAUSES: {
+  readonly [Name in keyof LaterClauses]-?: readonly [
+    phrase: string,
+    rule: (c: Cursor) => Omit<NonNullable<LaterClauses[Name]>, 'span'>,
+  ];
+} = {
+  keys: ['KEYS', (c) => ({ columns: c.bracketedList(identifier) })],
+  where: ['WHERE', condition],
+  ignoreNullUpdates: ['IGNORE NULL UPDATES', () => ({})],
+  deleteWhen: ['APPLY AS DELETE WHEN', condition],
+  truncateWhen: ['APPLY AS TRUNCATE WHEN', condition],
+  sequenceBy: ['SEQUENCE BY', (c) => ({ expressions: c.list(expression).flatMap(sequenceParts) })],
+  columns: ['COLUMNS', columnChoice],
+  storedAs: ['STORED AS SCD TYPE', scdType],
+  trackHistory: ['TRACK HISTORY ON', columnChoice],
+};
+
+export function applyChanges(c: Cursor): ApplyChanges {
+  const { start } = c;
+  c.expect('APPLY CHANGES', 'AUTO CDC');
+  c.expect('INTO');
+  const head = { target: qualifiedName(c), using: usingClause(c), from: fromClause(c) };
+  const { keys, ...later } = laterClauses(c);
+  const isEnd = c.atStatementEnd || c.at('EXPECT');
+  if (!keys) c.fail('KEYS (column, …)');
+  if (!later.sequenceBy && !head.from.snapshot && isEnd) {
+    c.fail('SEQUENCE BY', 'It names what orders the events of one key, such as SEQUENCE BY changed_at.');
+  }
+  if (!isEnd)
+    c.fail(
+      `${Object.values(CLAUSES)
+        .map(([phrase]) => phrase)
+        .join(', ')} or the end of the statement`,
+    );
+  return { kind: 'apply-changes', ...head, keys, ...later, span: c.since(start) };
+}
+
+function usingClause(c: Cursor): ApplyChanges['using'] {
+  const { start } = c;
+  if (!c.at('USING')) return undefined;
+  const { format, ...clauses } = tableClauses(c);
+  return format && { format, ...clauses, span: c.since(start) };
+}
+
+function fromClause(c: Cursor): ApplyChanges['from'] {
+  const { start } = c;
+  if (!c.take('FROM'))
+    c.fail(
+      'FROM',
+      c.at('LOCATION') || c.at('TBLPROPERTIES') ? 'Put USING hudi or USING delta first.' : undefined,
+    );
+  const snapshot = (c.atAlias(1) || c.at('(', 1)) && c.take('SNAPSHOT');
+  return { snapshot, source: singleSource(c), span: c.since(start) };
+}
+
+function laterClauses(c: Cursor): Partial<LaterClauses> {
+  const found: Record<string, Clause> = {};
+  for (;;) {
+    const { start } = c;
+    const next = Object.entries(CLAUSES).find(([, [phrase]]) => c.take(phrase));
+    if (!next) return found;
+    const [name, [phrase, rule]] = next;
+    if (found[name]) throw syntaxError(`${phrase} is given twice.`, c.since(start));
+    found[name] = { ...rule(c), span: c.since(start) };
+  }
+}
+
+function sequenceParts(part: Expression): Expression[] {
+  return part.kind === 'row' && part.items.length > 0
+    ? part.items.flatMap((item) => sequenceParts(item.expression))
+    : [part];
+}
+
+function columnChoice(c: Cursor): ColumnChoice {
+  if (!c.take('*')) return { except: false, names: c.looseList(identifier) };
+  return { except: true, names: c.take('EXCEPT') ? c.bracketedList(identifier) : [] };
+}
+
+function scdType(c: Cursor): { scdType: 1 | 2 } {
+  if (!/^[12]$/.test(c.peek()?.text ?? '')) c.fail('1 or 2');
+  return { scdType: c.next().text === '1' ? 1 : 2 };
+}
+
+export function check(c: Cursor, start: number): Statement {
+  if (c.take('RULE'))
+    return { kind: 'check-rule', name: identifier(c), expect: expectation(c), span: c.since(start) };
+  return { kind: 'check-changes', apply: applyChanges(c), expect: expectation(c), span: c.since(start) };
+}
+
+function expectation(c: Cursor): CheckChanges['expect'] {
+  const { start } = c;
+  return c.after('EXPECT', () => ({
+    orderBy: c.expect('ORDER BY') && c.list(sortKey),
+    span: c.since(start),
+  }));
+}
+
+export function createRule(c: Cursor, start: number, flags: Flags): CreateRule {
+  const name = identifier(c);
+  c.expect('AS');
+  return { kind: 'create-rule', name, ...flags, apply: applyChanges(c), span: c.since(start) };
+}
+
+export function createPipeline(c: Cursor, start: number, flags: Flags): CreatePipeline {
+  const name = identifier(c);
+  const options = c.after('OPTIONS', properties) ?? {};
+  c.expect('AS');
+  const bodyStart = c.start;
+  const body = c.take('INSERT') ? insert(c, bodyStart) : applyChanges(c);
+  return { kind: 'create-pipeline', name, ...flags, options, body, span: c.since(start) };
+}

@@ -1,0 +1,191 @@
+import { unsupported } from '../../../core/errors.ts';
+import type {
+  AlterAction,
+  CheckConstraint,
+  ColumnDefinition,
+  CreateDatabase,
+  CreateTable,
+  CreateView,
+  Statement,
+} from '../tree.ts';
+import { createPipeline, createRule } from './changes.ts';
+import { type Cursor, identifier, qualifiedName, string, syntaxError } from './cursor.ts';
+import { atBracketedQuery, atQuery, query } from './query.ts';
+import {
+  checkConstraint,
+  columnDefinition,
+  columnPosition,
+  formatName,
+  partitionSpec,
+  properties,
+  propertyKey,
+  refuseKeys,
+  tableClauses,
+} from './table-parts.ts';
+import { dataType } from './types.ts';
+
+export function create(c: Cursor, start: number): Statement {
+  const orReplace = c.take('OR REPLACE');
+  c.refuse('GLOBAL TEMPORARY', 'Leave out GLOBAL.');
+  c.refuse('GLOBAL TEMP', 'Leave out GLOBAL.');
+  const temporary = c.take('TEMPORARY', 'TEMP');
+  refuseOtherObjects(c, 'CREATE');
+  if (!temporary) c.take('EXTERNAL');
+  const object = temporary
+    ? c.expect('VIEW')
+    : c.expect('TABLE', 'VIEW', 'DATABASE', 'SCHEMA', 'NAMESPACE', 'RULE', 'PIPELINE');
+  const ifNotExists = c.take('IF NOT EXISTS');
+  if (orReplace && ifNotExists)
+    throw syntaxError('OR REPLACE and IF NOT EXISTS do not go together.', c.since(start));
+  const flags = { orReplace, ifNotExists };
+  if (object === 'TABLE')
+    return createTable(c, start, orReplace ? 'or-replace' : ifNotExists ? 'if-not-exists' : 'create');
+  if (object === 'VIEW') return createView(c, start, { ...flags, temporary });
+  if (object === 'RULE') return createRule(c, start, flags);
+  if (object === 'PIPELINE') return createPipeline(c, start, flags);
+  if (orReplace) throw syntaxError('A database cannot be replaced.', c.since(start));
+  return createDatabase(c, start, ifNotExists);
+}
+
+function refuseOtherObjects(c: Cursor, verb: string): void {
+  const object = c.choose('FUNCTION', 'INDEX', 'MATERIALIZED VIEW', 'STREAMING TABLE', 'VARIABLE', 'FLOW');
+  if (object) throw unsupported(`${verb} ${object}`, { span: c.since(c.peek(-1)?.start ?? 0) });
+}
+
+export function createTable(c: Cursor, start: number, mode: CreateTable['mode']): CreateTable {
+  const name = qualifiedName(c);
+  const like = c.after('LIKE', qualifiedName);
+  for (const phrase of ['SHALLOW CLONE', 'DEEP CLONE', 'CLONE'])
+    c.refuse(phrase, 'Use CREATE TABLE … AS SELECT.');
+  const columns: ColumnDefinition[] = [];
+  const constraints: CheckConstraint[] = [];
+  if (!like && c.at('(') && !atBracketedQuery(c)) {
+    c.bracketedList(() => {
+      refuseKeys(c);
+      return c.take('CONSTRAINT') ? constraints.push(checkConstraint(c)) : columns.push(columnDefinition(c));
+    });
+  }
+  const clauses = tableClauses(c);
+  const rows = !like && (c.take('AS') || atQuery(c) || c.at('(')) ? query(c) : undefined;
+  return {
+    kind: 'create-table',
+    name,
+    mode,
+    columns,
+    constraints,
+    like,
+    ...clauses,
+    query: rows,
+    span: c.since(start),
+  };
+}
+
+function createView(
+  c: Cursor,
+  start: number,
+  flags: Pick<CreateView, 'temporary' | 'orReplace' | 'ifNotExists'>,
+): CreateView {
+  const common = { kind: 'create-view', name: qualifiedName(c), ...flags } as const;
+  if (flags.temporary && c.at('USING', c.at('(') ? (c.closer() ?? 0) + 1 : 0)) {
+    const columns = c.at('(') ? c.bracketedList(columnDefinition) : [];
+    c.expect('USING');
+    const files = { format: formatName(c), columns, options: c.after('OPTIONS', properties) ?? {} };
+    const span = c.since(start);
+    return { ...common, columns: [], body: { kind: 'files', ...files, span }, span };
+  }
+  const column = () => {
+    const name = identifier(c);
+    c.after('COMMENT', string);
+    return name;
+  };
+  const columns = c.at('(') ? c.bracketedList(column) : [];
+  const comment = c.after('COMMENT', string);
+  c.expect('AS');
+  return { ...common, columns, comment, body: query(c), span: c.since(start) };
+}
+
+function createDatabase(c: Cursor, start: number, ifNotExists: boolean): CreateDatabase {
+  const name = qualifiedName(c);
+  const early = c.after('COMMENT', string);
+  const location = c.after('LOCATION', string);
+  const comment = early ?? c.after('COMMENT', string);
+  c.refuse('WITH DBPROPERTIES');
+  return { kind: 'create-database', name, ifNotExists, comment, location, span: c.since(start) };
+}
+
+export function drop(c: Cursor, start: number): Statement {
+  refuseOtherObjects(c, 'DROP');
+  const object = c.expect('TABLE', 'VIEW', 'DATABASE', 'SCHEMA', 'NAMESPACE', 'RULE', 'PIPELINE');
+  const ifExists = c.take('IF EXISTS');
+  if (object === 'RULE') return { kind: 'drop-rule', name: identifier(c), ifExists, span: c.since(start) };
+  if (object === 'PIPELINE')
+    return { kind: 'drop-pipeline', name: identifier(c), ifExists, span: c.since(start) };
+  const name = qualifiedName(c);
+  if (object === 'VIEW') return { kind: 'drop-view', name, ifExists, span: c.since(start) };
+  if (object === 'TABLE')
+    return { kind: 'drop-table', name, ifExists, purge: c.take('PURGE'), span: c.since(start) };
+  const cascade = c.choose('CASCADE', 'RESTRICT') === 'CASCADE';
+  return { kind: 'drop-database', name, ifExists, cascade, span: c.since(start) };
+}
+
+export function alter(c: Cursor, start: number): Statement {
+  if (c.take('VIEW', 'DATABASE', 'SCHEMA'))
+    throw unsupported(`ALTER ${c.spelling(-1)}`, { span: c.since(start) });
+  c.expect('TABLE');
+  const name = qualifiedName(c);
+  if (c.take('RECOVER PARTITIONS')) return { kind: 'refresh', table: name, span: c.since(start) };
+  return { kind: 'alter-table', name, action: alterAction(c), span: c.since(start) };
+}
+
+function alterAction(c: Cursor): AlterAction {
+  for (const phrase of ['ADD PARTITION', 'ADD IF NOT EXISTS'])
+    c.refuse(phrase, 'A partition appears when rows are written to it.');
+  for (const phrase of ['SET LOCATION', 'REPLACE COLUMNS', 'CLUSTER BY', 'DROP FEATURE']) c.refuse(phrase);
+  if (c.take('RENAME TO')) return { kind: 'rename', to: qualifiedName(c) };
+  if (c.take('RENAME COLUMN'))
+    return { kind: 'rename-column', column: qualifiedName(c), to: c.expect('TO') && identifier(c) };
+  if (c.take('ADD COLUMNS', 'ADD COLUMN'))
+    return { kind: 'add-columns', columns: c.looseList(columnDefinition) };
+  if (c.take('ADD CONSTRAINT')) return { kind: 'add-constraint', constraint: checkConstraint(c) };
+  if (c.take('DROP CONSTRAINT'))
+    return { kind: 'drop-constraint', ifExists: c.take('IF EXISTS'), name: identifier(c) };
+  if (c.take('DROP COLUMNS', 'DROP COLUMN'))
+    return { kind: 'drop-columns', ifExists: c.take('IF EXISTS'), columns: c.looseList(qualifiedName) };
+  if (c.take('SET TBLPROPERTIES', 'SET SERDEPROPERTIES'))
+    return { kind: 'set-properties', properties: properties(c) };
+  if (c.take('UNSET TBLPROPERTIES'))
+    return { kind: 'unset-properties', ifExists: c.take('IF EXISTS'), keys: c.bracketedList(propertyKey) };
+  if (c.take('ALTER', 'CHANGE')) return changeColumn(c);
+  if (!c.take('DROP IF EXISTS', 'DROP'))
+    c.fail('ADD, ALTER, DROP, RENAME, SET TBLPROPERTIES or UNSET TBLPROPERTIES');
+  return { kind: 'drop-partitions', partitions: c.list(() => c.expect('PARTITION') && partitionSpec(c)) };
+}
+
+function changeColumn(c: Cursor): AlterAction {
+  c.take('COLUMN');
+  const column = qualifiedName(c);
+  c.refuse('SET DEFAULT');
+  const nullability = c.choose('SET NOT NULL', 'DROP NOT NULL');
+  if (nullability) return { kind: 'change-column', column, nullable: nullability === 'DROP NOT NULL' };
+  let type = c.after('TYPE', dataType);
+  if (!type && !['COMMENT', 'FIRST', 'AFTER'].includes(c.spelling())) {
+    // Hive's form repeats the name: CHANGE COLUMN a a BIGINT.
+    if (!c.atName()) c.fail('TYPE, COMMENT, FIRST, AFTER, SET NOT NULL or DROP NOT NULL');
+    const { name, span } = identifier(c);
+    if (name.toLowerCase() !== column.parts.at(-1)?.toLowerCase()) {
+      throw syntaxError(
+        `Expected TYPE, or the name ${column.parts.at(-1)} again.`,
+        span,
+        'To rename a column, use RENAME COLUMN.',
+      );
+    }
+    type = dataType(c);
+  }
+  return {
+    kind: 'change-column',
+    column,
+    type,
+    comment: c.after('COMMENT', string),
+    position: columnPosition(c),
+  };
+}

@@ -1,0 +1,46 @@
+import type { Column, Pivot, Source, Unpivot } from '../tree.ts';
+import { alias, type Cursor, identifier, qualifiedName } from './cursor.ts';
+import { aliased } from './expression.ts';
+import { tableAlias } from './source.ts';
+
+export function pivot(c: Cursor, source: Source): Pivot | undefined {
+  if (!c.take('PIVOT (')) return undefined;
+  const aggregates = c.list(aliased);
+  c.expect('FOR');
+  const columns = oneOrSeveral(c, column);
+  c.expect('IN');
+  const values = c.bracketedList(aliased);
+  c.expect(')');
+  return { kind: 'pivot', source, aggregates, columns, values, alias: tableAlias(c), span: source.span };
+}
+
+export function unpivot(c: Cursor, source: Source): Unpivot | undefined {
+  if (!c.take('UNPIVOT')) return undefined;
+  const includeNulls = c.choose('INCLUDE NULLS', 'EXCLUDE NULLS') === 'INCLUDE NULLS';
+  c.expect('(');
+  const valueColumns = oneOrSeveral(c, identifier);
+  c.expect('FOR');
+  const nameColumn = identifier(c);
+  c.expect('IN');
+  const groups = c.bracketedList(() => ({ columns: oneOrSeveral(c, column), alias: alias(c) }));
+  c.expect(')');
+  const { span } = source;
+  return {
+    kind: 'unpivot',
+    source,
+    includeNulls,
+    valueColumns,
+    nameColumn,
+    groups,
+    alias: tableAlias(c),
+    span,
+  };
+}
+
+function oneOrSeveral<T>(c: Cursor, rule: (c: Cursor) => T): T[] {
+  return c.at('(') ? c.bracketedList(rule) : [rule(c)];
+}
+
+function column(c: Cursor): Column {
+  return { kind: 'column', ...qualifiedName(c) };
+}

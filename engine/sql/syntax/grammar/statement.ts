@@ -1,0 +1,109 @@
+import { unsupported } from '../../../core/errors.ts';
+import type { Statement } from '../tree.ts';
+import { applyChanges, check } from './changes.ts';
+import {
+  callProcedure,
+  describe,
+  optimize,
+  refresh,
+  reset,
+  restore,
+  set,
+  show,
+  use,
+  vacuum,
+} from './command.ts';
+import { type Cursor, identifier, qualifiedName } from './cursor.ts';
+import { alter, create, createTable, drop } from './definition.ts';
+import { expression } from './expression.ts';
+import { atQuery, commonTables, queryAfter } from './query.ts';
+import { deleteFrom, insert, merge, truncate, update } from './write.ts';
+
+/** Each rule starts after its first word. */
+const RULES: Readonly<Record<string, (c: Cursor, start: number) => Statement>> = {
+  ALTER: alter,
+  ANALYZE: refresh,
+  CALL: callProcedure,
+  CHECK: check,
+  CREATE: create,
+  DELETE: deleteFrom,
+  DESC: describe,
+  DESCRIBE: describe,
+  DROP: drop,
+  EXPIRE: expire,
+  EXPLAIN: explain,
+  INSERT: insert,
+  MERGE: merge,
+  MSCK: refresh,
+  OPTIMIZE: optimize,
+  REFRESH: refresh,
+  REPAIR: refresh,
+  REPLACE: (c, start) => c.expect('TABLE') && createTable(c, start, 'replace'),
+  RESET: reset,
+  RESTORE: restore,
+  RUN: (c, start) => c.expect('RULE') && { kind: 'run-rule', name: identifier(c), span: c.since(start) },
+  SET: set,
+  SHOW: show,
+  TRUNCATE: truncate,
+  UNCACHE: refresh,
+  UPDATE: update,
+  USE: use,
+  VACUUM: vacuum,
+};
+
+const REFUSED: readonly (readonly [phrase: string, hint?: string])[] = [
+  ['CACHE', 'Use a temporary view, or CREATE TABLE … AS SELECT.'],
+  ['CONVERT TO DELTA', 'Use CREATE TABLE … USING delta AS SELECT.'],
+  ['COPY INTO', 'Use INSERT INTO … SELECT * FROM read_files(…), or a pipeline.'],
+  ['LOAD DATA', 'Use INSERT INTO … SELECT * FROM read_files(…).'],
+  ['BEGIN', 'Each statement commits by itself.'],
+  ['COMMIT', 'Each statement commits by itself.'],
+  ['ROLLBACK', 'Each statement commits by itself. RESTORE undoes commits.'],
+  ['COMMENT ON'],
+  ['DECLARE'],
+  ['EXECUTE IMMEDIATE'],
+  ['GRANT'],
+  ['REORG'],
+  ['REVOKE'],
+];
+
+export function statement(c: Cursor): Statement {
+  const { start } = c;
+  const rule = RULES[c.spelling()];
+  if (rule) return rule(c, c.next().start);
+  if (c.at('APPLY') || c.at('AUTO')) return applyChanges(c);
+  for (const [phrase, hint] of REFUSED) c.refuse(phrase, hint);
+  if (c.at('FROM'))
+    throw unsupported('A statement that starts with FROM', { span: c.here, hint: 'Start with SELECT.' });
+  if (!atQuery(c) && !c.at('(')) c.fail('a statement, such as SELECT, CREATE, INSERT or APPLY CHANGES');
+
+  const common = commonTables(c);
+  if (c.take('INSERT')) return insert(c, start, common);
+  if (c.take('MERGE', 'UPDATE', 'DELETE')) {
+    throw unsupported(`WITH before ${c.spelling(-1)}`, {
+      span: c.since(start),
+      hint: 'Move it into a subquery or a view.',
+    });
+  }
+  return queryAfter(c, start, common);
+}
+
+function explain(c: Cursor, start: number): Statement {
+  if (c.take('RULE')) return { kind: 'explain-rule', name: identifier(c), span: c.since(start) };
+  if (c.at('APPLY') || c.at('AUTO'))
+    return { kind: 'explain-changes', apply: applyChanges(c), span: c.since(start) };
+  throw unsupported('EXPLAIN of a query plan', {
+    span: c.since(start),
+    hint: 'EXPLAIN works on APPLY CHANGES and on RULE name.',
+  });
+}
+
+function expire(c: Cursor, start: number): Statement {
+  c.expect('TOMBSTONES FROM');
+  return {
+    kind: 'expire-tombstones',
+    table: qualifiedName(c),
+    where: c.after('WHERE', expression),
+    span: c.since(start),
+  };
+}
