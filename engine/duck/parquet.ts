@@ -121,7 +121,7 @@ export function copyOptions({ keyValues = {}, fieldIds, compression = 'snappy' }
     ([key, value]) => `${text(key)}: ${typeof value === 'string' ? text(value) : blob(value)}`,
   );
   return [
-    `FORMAT parquet, COMPRESSION ${compression}, RETURN_STATS, USE_TMP_FILE false`,
+    `FORMAT parquet, COMPRESSION ${compression}, RETURN_STATS`,
     // Large dictionaries and bloom filters cost more to build than they save.
     'DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false',
     ...(pairs.length > 0 ? [`KV_METADATA {${pairs.join(', ')}}`] : []),

@@ -1,0 +1,23 @@
+/**
+ * Maps a few items at a time, in order. After a failure it starts no more, and it rejects only once the rest
+ * have settled, so that whoever cleans up is not racing a write.
+ */
+export async function mapConcurrently<T, R>(
+  items: readonly T[],
+  work: (item: T) => Promise<R>,
+  width = 16,
+): Promise<R[]> {
+  const results: R[] = [];
+  const failures: unknown[] = [];
+  const queue = items.entries();
+  const worker = async () => {
+    for (const [i, item] of queue) {
+      if (failures.length > 0) return;
+      results[i] = await work(item);
+    }
+  };
+  const workers = Array.from({ length: Math.min(width, items.length) }, worker);
+  await Promise.all(workers.map((running) => running.catch((error: unknown) => failures.push(error))));
+  if (failures.length > 0) throw failures[0];
+  return results;
+}

@@ -1,0 +1,57 @@
+import type { AsOf, TableFormat } from '../../table/format.ts';
+import type { Job } from '../../table/job.ts';
+import { untilCommitted } from '../../table/write.ts';
+import { describeCommit, history } from './log/history.ts';
+import { DeltaLog } from './log/log.ts';
+import { parseVersion, stateAsOf } from './log/times.ts';
+import { snapshotOf } from './snapshot.ts';
+import { type DeltaTable, tableAt } from './table.ts';
+import { restore } from './upkeep/restore.ts';
+import type { CompileExpression } from './write/constraints.ts';
+import { create, exists } from './write/create.ts';
+
+export interface DeltaFormat extends TableFormat {
+  /** The table in Delta's own terms, for what only Delta can do. */
+  table(job: Job, location: string, asOf?: AsOf): Promise<DeltaTable>;
+}
+
+/** How many tables keep their replayed state in memory. */
+const CACHED_LOGS = 64;
+
+export function deltaFormat({
+  compileExpression,
+}: {
+  readonly compileExpression: CompileExpression;
+}): DeltaFormat {
+  const logs = new Map<string, DeltaLog>();
+  const logOf = (location: string) => {
+    const log = logs.get(location) ?? new DeltaLog(location);
+    logs.delete(location);
+    logs.set(location, log);
+    const [leastRecent] = logs.keys();
+    if (logs.size > CACHED_LOGS && leastRecent) logs.delete(leastRecent);
+    return log;
+  };
+
+  const format: DeltaFormat = {
+    name: 'delta',
+    exists,
+    create: (job, location, definition) => create(job, logOf(location), definition, compileExpression),
+    open: async (job, location, asOf) => snapshotOf(format, await format.table(job, location, asOf)),
+    history: (job, location, limit) => history(job, logOf(location), limit),
+    describeCommit: (job, location, version) => describeCommit(job, logOf(location), parseVersion(version)),
+
+    async table(job, location, asOf) {
+      const log = logOf(location);
+      return tableAt(log, await (asOf ? stateAsOf(job, log, asOf) : log.newest(job)), compileExpression);
+    },
+
+    async restore(job, location, to) {
+      const past = await format.table(job, location, to);
+      await untilCommitted(job, { format, location }, async () =>
+        restore(job, await format.table(job, location), past, snapshotOf(format, past), to),
+      );
+    },
+  };
+  return format;
+}

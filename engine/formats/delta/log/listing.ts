@@ -1,0 +1,50 @@
+import type { Storage } from '../../../storage/storage.ts';
+
+export function logFolder(table: string): string {
+  return `${table}/_delta_log`;
+}
+
+export function logFile(table: string, version: number, extension = 'json'): string {
+  return `${logFolder(table)}/${String(version).padStart(20, '0')}.${extension}`;
+}
+
+export interface Checkpoint {
+  readonly version: number;
+  readonly locations: readonly string[];
+}
+
+/** Both lists ascend by version. Checkpoints with a part missing are left out. */
+export interface LogListing {
+  readonly commits: readonly number[];
+  readonly checkpoints: readonly Checkpoint[];
+}
+
+const COMMIT = /^(\d{20})\.json$/;
+const CHECKPOINT =
+  /^(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10})\.parquet|\.parquet|\.[\w-]+\.(?:json|parquet))$/;
+
+/** `_last_checkpoint` is only a hint, and the whole folder is listed anyway, so it is never read. */
+export async function listLog(storage: Storage, table: string): Promise<LogListing> {
+  const commits: number[] = [];
+  const sets = new Map<string, { version: number; parts: number; locations: string[] }>();
+  for (const name of (await storage.list(logFolder(table))).files) {
+    if (COMMIT.test(name)) commits.push(parseInt(name, 10));
+    const [, version, parts] = CHECKPOINT.exec(name) ?? [];
+    if (version === undefined) continue;
+    const id = parts === undefined ? name : `${version}/${parts}`;
+    const set = sets.get(id) ?? { version: Number(version), parts: Number(parts ?? 1), locations: [] };
+    set.locations.push(`${logFolder(table)}/${name}`);
+    sets.set(id, set);
+  }
+  return { commits, checkpoints: [...sets.values()].filter((set) => set.locations.length === set.parts) };
+}
+
+export function newestVersion({ commits, checkpoints }: LogListing): number | undefined {
+  const newest = Math.max(commits.at(-1) ?? -1, checkpoints.at(-1)?.version ?? -1);
+  return newest < 0 ? undefined : newest;
+}
+
+/** The oldest version whose state can still be rebuilt. */
+export function oldestVersion({ commits, checkpoints }: LogListing): number | undefined {
+  return commits[0] === 0 ? 0 : checkpoints[0]?.version;
+}

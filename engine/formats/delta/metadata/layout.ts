@@ -1,0 +1,50 @@
+import { HeadpondError, required } from '../../../core/errors.ts';
+import { findField } from '../../../core/schema.ts';
+import type { Field, Schema } from '../../../core/types.ts';
+import type { Metadata } from '../log/actions.ts';
+import { mapFields, PHYSICAL_NAME, textMetadata } from './fields.ts';
+import { mappingMode } from './properties.ts';
+import { parseSchema } from './schema-json.ts';
+
+/** How a table's columns lie in its files. */
+export interface Layout {
+  readonly schema: Schema;
+  /** In partitioning order. Their values are in the log, not in the files. */
+  readonly partitionColumns: Schema;
+  readonly dataColumns: Schema;
+  readonly mapping: 'none' | 'name' | 'id';
+  /** The name that files, statistics and partition values use. */
+  physicalName(this: void, field: Field): string;
+}
+
+const layouts = new WeakMap<Metadata, Layout>();
+
+export function layoutOf(metadata: Metadata): Layout {
+  const known = layouts.get(metadata);
+  if (known) return known;
+  const schema = parseSchema(metadata.schemaString);
+  const partitionColumns = metadata.partitionColumns.map((name) => {
+    const column = findField(schema, name);
+    if (column) return column;
+    throw new HeadpondError('corrupt', `The partition column ${name} is not in the table's schema.`);
+  });
+  const mapping = mappingMode(metadata.configuration);
+  const layout: Layout = {
+    schema,
+    partitionColumns,
+    dataColumns: schema.filter((column) => !partitionColumns.includes(column)),
+    mapping,
+    physicalName: (field) =>
+      mapping === 'none' ? field.name : (textMetadata(field, PHYSICAL_NAME) ?? field.name),
+  };
+  layouts.set(metadata, layout);
+  return layout;
+}
+
+export function physicalSchema(layout: Layout, columns: Schema): Schema {
+  return mapFields(columns, (field) => ({ ...field, name: layout.physicalName(field) }));
+}
+
+export function physicalField(layout: Layout, column: Field): Field {
+  return required(physicalSchema(layout, [column])[0], 'a column');
+}

@@ -1,0 +1,87 @@
+import { HeadpondError, unsupported } from '../../../core/errors.ts';
+import { type AtomicKind, type DataType, decimalOf, type Field, type Schema } from '../../../core/types.ts';
+
+type TypeJson =
+  | string
+  | { type: 'struct'; fields: (Omit<Field, 'type'> & { type: TypeJson })[] }
+  | { type: 'array'; elementType: TypeJson; containsNull: boolean }
+  | { type: 'map'; keyType: TypeJson; valueType: TypeJson; valueContainsNull: boolean }
+  | { type: 'udt'; sqlType: TypeJson };
+
+const ATOMIC = new Set(
+  'void boolean byte short integer long float double string binary date timestamp timestamp_ntz'.split(' '),
+);
+
+export function parseSchema(schemaString: string): Schema {
+  try {
+    const type = parseType(JSON.parse(schemaString) as TypeJson);
+    if (type.kind === 'struct') return type.fields;
+    throw new Error('The schema is not a struct.');
+  } catch (cause) {
+    if (cause instanceof HeadpondError) throw cause;
+    throw new HeadpondError('corrupt', "The schema in the table's metadata is missing or damaged.", {
+      cause,
+    });
+  }
+}
+
+export function parseType(json: TypeJson, column = ''): DataType {
+  if (typeof json === 'string') {
+    if (ATOMIC.has(json)) return { kind: json as AtomicKind };
+    if (/^(var)?char\(\d+\)$/.test(json)) return { kind: 'string' };
+    const [, precision, scale] = /^decimal\((\d+),\s*(\d+)\)$/.exec(json) ?? [];
+    if (precision) return decimalOf(Number(precision), Number(scale));
+    throw unsupported(`The type ${json} of the Delta column ${column}`);
+  }
+  switch (json.type) {
+    case 'struct': {
+      const fields = json.fields.map(({ name, type, nullable, metadata = {} }) => ({
+        name: name.toString(),
+        type: parseType(type, name),
+        nullable,
+        ...(Object.keys(metadata).length > 0 && { metadata }),
+      }));
+      return { kind: 'struct', fields };
+    }
+    case 'array':
+      return { kind: 'array', element: parseType(json.elementType, column), containsNull: json.containsNull };
+    case 'map': {
+      const [key, value] = [parseType(json.keyType, column), parseType(json.valueType, column)];
+      return { kind: 'map', key, value, valueContainsNull: json.valueContainsNull };
+    }
+    case 'udt':
+      return parseType(json.sqlType, column);
+  }
+}
+
+export function formatSchema(fields: Schema): string {
+  return JSON.stringify(typeJson({ kind: 'struct', fields }));
+}
+
+export function typeJson(type: DataType): TypeJson {
+  switch (type.kind) {
+    case 'decimal':
+      return `decimal(${type.precision},${type.scale})`;
+    case 'struct':
+      return {
+        type: 'struct',
+        fields: type.fields.map((f) => ({
+          name: f.name,
+          type: typeJson(f.type),
+          nullable: f.nullable,
+          metadata: f.metadata ?? {},
+        })),
+      };
+    case 'array':
+      return { type: 'array', elementType: typeJson(type.element), containsNull: type.containsNull };
+    case 'map':
+      return {
+        type: 'map',
+        keyType: typeJson(type.key),
+        valueType: typeJson(type.value),
+        valueContainsNull: type.valueContainsNull,
+      };
+    default:
+      return type.kind;
+  }
+}

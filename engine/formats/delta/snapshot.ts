@@ -1,0 +1,84 @@
+import { HeadpondError } from '../../core/errors.ts';
+import { FILE_INDEX, ROW_NUMBER } from '../../duck/parquet.ts';
+import { ident } from '../../duck/quote.ts';
+import type { Relation } from '../../duck/relation.ts';
+import { inside } from '../../storage/location.ts';
+import { ADDRESS } from '../../table/change-set.ts';
+import type { Properties, ScanOptions, Snapshot, TableFormat } from '../../table/format.ts';
+import type { Job } from '../../table/job.ts';
+import { skipFiles } from '../skipping.ts';
+import { fileGroupOf } from './files/groups.ts';
+import { decodePath } from './files/paths.ts';
+import { numbered, readFiles } from './files/read.ts';
+import { rangesOf } from './files/statistics.ts';
+import { featuresOf, isActive } from './metadata/features.ts';
+import { partitionNames } from './metadata/revise.ts';
+import { SIDECAR_FOLDER, sidecarIdOf } from './sidecar-id.ts';
+import type { DeltaTable } from './table.ts';
+import { alter } from './write/alter.ts';
+import { addressOf } from './write/edits.ts';
+import { stage } from './write/stage.ts';
+
+export function snapshotOf(format: TableFormat, table: DeltaTable): Snapshot {
+  const { location, state, layout, files } = table;
+  return {
+    format,
+    location,
+    kind: 'delta',
+    version: String(state.version),
+    schema: layout.schema,
+    metaColumns: [],
+    partitionBy:
+      layout.schema.length > 0
+        ? layout.partitionColumns.map(({ name }) => name)
+        : partitionNames(state.metadata),
+    key: [],
+    ordering: [],
+    properties: state.metadata.configuration,
+    facts: factsOf(table),
+    sidecarFolder: inside(location, SIDECAR_FOLDER),
+    sidecarId: () => Promise.resolve(sidecarIdOf(state)),
+    fileGroups: () => Promise.resolve(files.map((file) => fileGroupOf(layout, file))),
+    scan: (job, options = {}) => scan(job, table, options),
+    stage: (job, changes) => stage(job, table, changes),
+    alter: (job, alterations) => alter(job, table, alterations),
+  };
+}
+
+function factsOf({ state, layout }: DeltaTable): Properties {
+  const { protocol, metadata } = state;
+  return {
+    Protocol: `reader ${protocol.minReaderVersion}, writer ${protocol.minWriterVersion}`,
+    Features: featuresOf(protocol).join(', ') || 'none',
+    'Row changes': isActive(state, 'deletionVectors') ? 'deletion vectors' : 'copy-on-write',
+    ...(layout.mapping !== 'none' && { 'Column mapping': `by ${layout.mapping}` }),
+    ...(metadata.description && { Comment: metadata.description }),
+  };
+}
+
+async function scan(job: Job, table: DeltaTable, options: ScanOptions): Promise<Relation> {
+  const { layout } = table;
+  table.log.readers.add(job);
+  let files = numbered(table.files);
+  if (options.groups) {
+    const wanted = new Set(options.groups);
+    files = files.filter(({ file }) => wanted.delete(decodePath(file.path)));
+    const [unknown] = wanted;
+    if (unknown !== undefined) {
+      throw new HeadpondError(
+        'not-found',
+        `Version ${table.version} of ${table.location} has no file ${unknown}.`,
+      );
+    }
+  }
+  const kept = await skipFiles(job.duck, files, layout.schema, options, (column) => {
+    const rangeOf = rangesOf(layout, column);
+    return ({ file }) => rangeOf(file);
+  });
+  const columns = layout.schema.map(({ name }) => ident(name));
+  if (options.addresses) columns.push(`${addressOf(FILE_INDEX, ROW_NUMBER)} AS ${ADDRESS}`);
+  return {
+    sql: `SELECT ${columns.join(', ') || 'NULL'} FROM (${await readFiles(job, table, kept)})`,
+    schema: layout.schema,
+  };
+}

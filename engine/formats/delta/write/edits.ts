@@ -1,0 +1,97 @@
+import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
+import { columnList, ident } from '../../../duck/quote.ts';
+import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
+import type { Job } from '../../../table/job.ts';
+import { partitionKey } from '../files/partitions.ts';
+import { readFiles, type Source } from '../files/read.ts';
+import type { Add } from '../log/actions.ts';
+import { type Constraints, requireChecks, withGenerated } from './constraints.ts';
+import { isWorthSorting, PARTITION } from './file-writer.ts';
+
+/** A change set's edits, checked and counted. */
+export interface Edits {
+  /** A SELECT of the table's columns, ACTION, FILE_INDEX, ROW_NUMBER and the new row's PARTITION. */
+  readonly sql: string;
+  readonly groups: readonly EditGroup[];
+}
+
+/** Edits that do the same to rows of one file, and whose new rows share a partition. */
+export interface EditGroup {
+  readonly action: 'insert' | 'update' | 'delete';
+  readonly file: number | null;
+  readonly partition: string | null;
+  readonly count: number;
+}
+
+export const IS_WRITTEN = `${ACTION} <> 'delete'`;
+
+export function addressOf(file: string, row: string): string {
+  return `{'file': ${file}, 'row': ${row}}`;
+}
+
+export async function prepareEdits(
+  job: Job,
+  source: Source,
+  files: readonly Add[],
+  { edits, semantics, operation }: ChangeSet,
+  constraints: Constraints,
+): Promise<Edits> {
+  if (!edits || edits.count === 0) return { sql: '', groups: [] };
+  const { duck } = job;
+  // Only a merge can address a row twice. The later edit wins.
+  const mayRepeat =
+    semantics === 'native' && operation === 'merge' && (await repeatsAddresses(job, edits.name));
+  let rows = `SELECT ${columnList(source.layout.schema)}, ${ACTION},
+    ${ADDRESS}.file AS ${FILE_INDEX}, ${ADDRESS}.row AS ${ROW_NUMBER} FROM ${edits.name}
+    ${mayRepeat ? `QUALIFY ${ADDRESS} IS NULL OR rowid = max(rowid) OVER (PARTITION BY ${ADDRESS})` : ''}`;
+  if (constraints.generated.length > 0) {
+    const unassigned = await withoutStoredGenerated(job, source, files, rows, constraints);
+    rows = `FROM ${(await duck.table(withGenerated(constraints, unassigned, IS_WRITTEN))).name}`;
+  }
+  await requireChecks(job, constraints, `FROM (${rows}) WHERE ${IS_WRITTEN}`);
+
+  const sql = `SELECT *, CASE WHEN ${IS_WRITTEN} THEN ${partitionKey(source.layout)} END AS ${PARTITION} FROM (${rows})`;
+  const groups = await duck.rows<EditGroup>(
+    `SELECT CAST(${ACTION} AS VARCHAR) AS action, CAST(${FILE_INDEX} AS INTEGER) AS file, ${PARTITION} AS partition,
+       CAST(count(*) AS DOUBLE) AS count
+     FROM (${sql}) GROUP BY ALL ORDER BY ALL`,
+  );
+  if (isWorthSorting(edits.count, groups.length)) {
+    return { sql: `FROM ${(await duck.table(`${sql} ORDER BY ${FILE_INDEX}, ${PARTITION}`)).name}`, groups };
+  }
+  const hasManyPartitions = new Set(groups.map(({ partition }) => partition)).size > 3;
+  return { sql: hasManyPartitions ? `FROM ${(await duck.table(sql)).name}` : sql, groups };
+}
+
+async function repeatsAddresses(job: Job, table: string): Promise<boolean> {
+  const query = `SELECT count(${ADDRESS}) > count(DISTINCT ${ADDRESS}) AS repeats FROM ${table}`;
+  return (await job.duck.row<{ repeats: boolean }>(query)).repeats;
+}
+
+/** An update that leaves a generated column as it was stored did not assign it, so it is generated anew. */
+async function withoutStoredGenerated(
+  job: Job,
+  source: Source,
+  files: readonly Add[],
+  rows: string,
+  { generated }: Constraints,
+): Promise<string> {
+  const updated = await job.duck.rows<{ i: bigint }>(
+    `SELECT DISTINCT ${FILE_INDEX} AS i FROM (${rows}) WHERE ${ACTION} = 'update'`,
+  );
+  const wanted = new Set(updated.map(({ i }) => Number(i)));
+  const stored = await readFiles(
+    job,
+    source,
+    files.flatMap((file, index) => (wanted.has(index) ? [{ file, index }] : [])),
+  );
+  const columns = generated
+    .map(({ column }) => ident(column.name))
+    .map((name) => `CASE WHEN e.${name} IS DISTINCT FROM s.${name} THEN e.${name} END AS ${name}`);
+  return `SELECT e.* REPLACE (${columns.join(', ')})
+    FROM (${rows}) e LEFT JOIN (${stored}) s USING (${FILE_INDEX}, ${ROW_NUMBER})`;
+}
+
+export function countOf(groups: readonly EditGroup[], action?: EditGroup['action']): number {
+  return groups.reduce((sum, group) => sum + (!action || group.action === action ? group.count : 0), 0);
+}

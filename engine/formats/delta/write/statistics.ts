@@ -1,0 +1,95 @@
+import { type DataType, type Field, isIntegral, type Schema } from '../../../core/types.ts';
+import type { ColumnStatistics, WrittenParquet } from '../../../duck/parquet.ts';
+import type { Metadata } from '../log/actions.ts';
+import { layoutOf } from '../metadata/layout.ts';
+import { STATISTICS_COLUMNS } from '../metadata/properties.ts';
+
+/** Long enough to keep a UUID whole. */
+const STRING_PREFIX = 64;
+
+/** The `stats` of a new file. Built as text, so that no bound passes through a float. */
+export function formatStatistics(metadata: Metadata, { rows, columns }: WrittenParquet): string {
+  const { dataColumns, physicalName } = layoutOf(metadata);
+  const indexed = indexedLeaves(metadata);
+  const byPath = new Map(columns.map((column) => [JSON.stringify(column.path), column]));
+
+  type Render = (column: ColumnStatistics, type: DataType) => string | undefined;
+  const object = (fields: Schema, parent: readonly string[], render: Render): string => {
+    const members = fields.flatMap((field) => {
+      const path = [...parent, physicalName(field)];
+      const column = indexed.has(field) ? byPath.get(JSON.stringify(path)) : undefined;
+      const value =
+        field.type.kind === 'struct'
+          ? object(field.type.fields, path, render)
+          : column && render(column, field.type);
+      return value === undefined || value === '{}' ? [] : [`${JSON.stringify(physicalName(field))}:${value}`];
+    });
+    return `{${members.join(',')}}`;
+  };
+  const minValues = object(dataColumns, [], (column, type) => bounds(column, type)?.[0]);
+  const maxValues = object(dataColumns, [], (column, type) => bounds(column, type)?.[1]);
+  const nullCount = object(dataColumns, [], ({ nulls }) => nulls?.toString());
+  return `{"numRecords":${rows},"minValues":${minValues},"maxValues":${maxValues},"nullCount":${nullCount}}`;
+}
+
+export function indexedLeaves(metadata: Metadata): ReadonlySet<Field> {
+  const leaves = (fields: Schema, parent: string): [name: string, field: Field][] =>
+    fields.flatMap((field) => {
+      const name = `${parent}${field.name.toLowerCase()}.`;
+      return field.type.kind === 'struct' ? leaves(field.type.fields, name) : [[name, field]];
+    });
+  const all = leaves(layoutOf(metadata).dataColumns, '');
+  const named = metadata.configuration[STATISTICS_COLUMNS]
+    ?.split(',')
+    .map((name) => `${name.trim().replaceAll('`', '').toLowerCase()}.`);
+  const count = Number(metadata.configuration['delta.dataSkippingNumIndexedCols'] ?? 32);
+  const chosen = all.filter(([name], i) =>
+    named ? named.some((n) => name.startsWith(n)) : count < 0 || i < count,
+  );
+  return new Set(chosen.map(([, field]) => field));
+}
+
+/** Both ends as JSON, or neither: some readers take one missing end for a column of nulls. */
+function bounds({ min, max, hasNaN }: ColumnStatistics, type: DataType): [string, string] | undefined {
+  if (min === undefined || max === undefined || hasNaN) return undefined;
+  const [low, high] =
+    type.kind === 'string'
+      ? [JSON.stringify(Array.from(min).slice(0, STRING_PREFIX).join('')), stringCeiling(max)]
+      : [bound(min, type), bound(max, type)];
+  return low === undefined || high === undefined ? undefined : [low, high];
+}
+
+function stringCeiling(max: string): string | undefined {
+  const characters = Array.from(max);
+  if (characters.length <= STRING_PREFIX) return JSON.stringify(max);
+  const next = characters[STRING_PREFIX] ?? '';
+  if (next === '\u{10FFFF}') return undefined;
+  return JSON.stringify(
+    characters.slice(0, STRING_PREFIX).join('') + (next < '\x7f' ? '\x7f' : '\u{10FFFF}'),
+  );
+}
+
+function bound(value: string, type: DataType): string | undefined {
+  if (isIntegral(type)) return value;
+  switch (type.kind) {
+    case 'decimal':
+      return value.replace(/^(-?)\./, (_, sign: string) => `${sign}0.`);
+    case 'float':
+    case 'double': {
+      const number = type.kind === 'float' ? Math.fround(Number(value)) : Number(value);
+      if (!Number.isFinite(number)) return undefined;
+      return Object.is(number, -0) ? '-0.0' : String(number).replace(/^-?\d+$/, '$&.0');
+    }
+    case 'date':
+      return /^\d{4}-\d\d-\d\d$/.test(value) ? `"${value}"` : undefined;
+    case 'timestamp':
+    case 'timestamp_ntz': {
+      const [, day, time, fraction = ''] =
+        /^(\d{4}-\d\d-\d\d) ([\d:]{8})(?:\.(\d+))?(?:\+00)?$/.exec(value) ?? [];
+      const digits = fraction.padEnd(fraction.length > 3 ? 6 : 3, '0');
+      return day && `"${day}T${time}.${digits}${type.kind === 'timestamp' ? 'Z' : ''}"`;
+    }
+    default:
+      return undefined;
+  }
+}

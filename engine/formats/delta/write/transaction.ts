@@ -1,0 +1,160 @@
+import { randomUUID } from 'node:crypto';
+import { asHeadpondError } from '../../../core/errors.ts';
+import type { CommitOutcome, Properties } from '../../../table/format.ts';
+import type { Job } from '../../../table/job.ts';
+import { type Action, formatActions } from '../log/actions.ts';
+import { cleanUpLog } from '../log/clean-up.ts';
+import { logFile } from '../log/listing.ts';
+import type { DeltaLog } from '../log/log.ts';
+import type { TableState } from '../log/state.ts';
+import { inCommitTimestamp } from '../log/times.ts';
+import { writeCheckpoint } from '../log/write-checkpoint.ts';
+import { isActive } from '../metadata/features.ts';
+import {
+  checkpointInterval,
+  TIMESTAMPS_SINCE_TIME,
+  TIMESTAMPS_SINCE_VERSION,
+} from '../metadata/properties.ts';
+import { type Definition, definitionActions } from '../metadata/revise.ts';
+import { userMetadata } from '../settings.ts';
+
+export interface Draft {
+  readonly operation: string;
+  readonly parameters?: Properties;
+  readonly metrics?: Readonly<Record<string, number>>;
+  /** The table's protocol and metadata afterwards, if they change. */
+  readonly definition?: Definition;
+  readonly actions?: readonly Action[];
+  readonly metadata?: Properties;
+  readonly isBlindAppend?: boolean;
+  /** Whether the commit is still right after another writer's. If so it is tried again without new files. */
+  readonly survives?: (winner: readonly Action[]) => boolean;
+}
+
+const MAX_ATTEMPTS = 50;
+
+/** One commit on top of a state, or the first of a table, and the files written for it. */
+export class Transaction {
+  /** The locations of the files that only this commit would refer to. */
+  readonly made: string[] = [];
+  readonly #job: Job;
+  readonly #log: DeltaLog;
+  readonly #base: TableState | undefined;
+  #attempt: { readonly version: number; readonly content: Buffer } | undefined;
+
+  constructor(job: Job, log: DeltaLog, base: TableState | undefined) {
+    this.#job = job;
+    this.#log = log;
+    this.#base = base;
+  }
+
+  async commit(draft: Draft): Promise<CommitOutcome> {
+    const [job, log] = [this.#job, this.#log];
+    let base = this.#base;
+    for (let attempts = 1; ; attempts++) {
+      const version = (base?.version ?? -1) + 1;
+      if (base && !(await log.continues(job, base))) {
+        return { status: 'conflict', reason: 'the table was replaced.' };
+      }
+      const content = Buffer.from(formatActions(await this.#actions(draft, base)));
+      this.#attempt = { version, content };
+      // A retried request can be refused because its first try got through.
+      if ((await job.storage.create(logFile(log.location, version), content)) || (await this.#hasLanded())) {
+        if (base) await this.#afterCommit(log.advance(base, content));
+        return { status: 'committed', version: String(version) };
+      }
+
+      const conflict = {
+        status: 'conflict',
+        reason: `another writer committed version ${version} first.`,
+      } as const;
+      if (!draft.survives || draft.definition || attempts === MAX_ATTEMPTS) return conflict;
+      base = await log.newest(job);
+      for (let won = version; won <= base.version; won++) {
+        const winner = await log.read(job, won);
+        if (winner.some(({ metaData, protocol }) => metaData ?? protocol) || !draft.survives(winner))
+          return conflict;
+      }
+    }
+  }
+
+  /** Removes the files, unless the commit landed. When that cannot be told, it fails and leaves them. */
+  async discard(): Promise<void> {
+    if (!(await this.#hasLanded())) await this.#job.storage.remove(this.made);
+  }
+
+  /** Runs `work`, and discards unless it commits. */
+  async run(work: () => Promise<CommitOutcome>): Promise<CommitOutcome> {
+    let outcome: CommitOutcome | undefined;
+    try {
+      return (outcome = await work());
+    } finally {
+      if (outcome?.status !== 'committed') await this.discard().catch(() => undefined);
+    }
+  }
+
+  async #hasLanded(): Promise<boolean> {
+    if (!this.#attempt) return false;
+    const stored = await this.#log.readBytes(this.#job, this.#attempt.version);
+    return stored?.equals(this.#attempt.content) ?? false;
+  }
+
+  async #actions(draft: Draft, base: TableState | undefined): Promise<Action[]> {
+    const job = this.#job;
+    const timestamp = job.now();
+    let { definition } = draft;
+    let stamp: number | undefined;
+    const after = definition ?? base;
+    if (after && isActive(after, 'inCommitTimestamp')) {
+      stamp = Math.max(timestamp, base ? (await this.#timeOf(base)) + 1 : 0);
+      if (base && !isActive(base, 'inCommitTimestamp'))
+        definition = stampedSince(after, base.version + 1, stamp);
+    }
+
+    const hasMetadata = draft.metadata && Object.keys(draft.metadata).length > 0;
+    const commitInfo = {
+      inCommitTimestamp: stamp,
+      timestamp,
+      operation: draft.operation,
+      operationParameters: draft.parameters ?? {},
+      readVersion: this.#base?.version,
+      isolationLevel: 'Serializable',
+      isBlindAppend: draft.isBlindAppend ?? false,
+      operationMetrics: Object.fromEntries(
+        Object.entries(draft.metrics ?? {}).map(([key, n]) => [key, String(n)]),
+      ),
+      userMetadata: hasMetadata ? JSON.stringify(draft.metadata) : userMetadata(job),
+      engineInfo: 'Headpond',
+      txnId: randomUUID(),
+    };
+    return [
+      { commitInfo },
+      ...(definition ? definitionActions(base, definition) : []),
+      ...(draft.actions ?? []),
+    ];
+  }
+
+  async #timeOf(state: TableState): Promise<number> {
+    if (isActive(state, 'inCommitTimestamp')) return inCommitTimestamp(this.#job, this.#log, state.version);
+    return (await this.#job.storage.stat(logFile(state.location, state.version)))?.modified ?? 0;
+  }
+
+  /** The commit stands whatever happens here. */
+  async #afterCommit(state: TableState): Promise<void> {
+    if (state.version % checkpointInterval(state.metadata.configuration) !== 0) return;
+    try {
+      await writeCheckpoint(this.#job, state);
+      await cleanUpLog(this.#job, this.#log, state);
+    } catch (error) {
+      this.#job.warn({
+        message: `Version ${state.version} is committed, but its checkpoint failed: ${asHeadpondError(error).message}`,
+        hint: 'No rows are affected. A later commit writes the next checkpoint.',
+      });
+    }
+  }
+}
+
+function stampedSince({ protocol, metadata }: Definition, version: number, time: number): Definition {
+  const since = { [TIMESTAMPS_SINCE_VERSION]: String(version), [TIMESTAMPS_SINCE_TIME]: String(time) };
+  return { protocol, metadata: { ...metadata, configuration: { ...metadata.configuration, ...since } } };
+}
