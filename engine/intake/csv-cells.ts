@@ -1,0 +1,172 @@
+import { randomUUID } from 'node:crypto';
+import { HeadpondError, type Place, required } from '../core/errors.ts';
+import { fileList, text } from '../duck/quote.ts';
+import type { Job } from '../table/job.ts';
+import { type CsvLayout, splitRows } from './csv-layout.ts';
+import type { FileOptions } from './options.ts';
+import { FILE, findRecord, ID, PROBLEM, runsOf } from './records.ts';
+import { linesOf, rewrite, type TextFile, wrongEncoding } from './text-file.ts';
+
+export interface CsvFile extends TextFile {
+  /** Its place in the list of files. */
+  readonly index: number;
+  readonly layout: CsvLayout;
+  /** The column that each cell goes to. */
+  readonly columns: readonly number[];
+}
+
+/** Every cell as text. */
+export interface Cells {
+  /** `c0, c1…`, ID, FILE, PROBLEM, and `line` for a row that could not be split. */
+  readonly sql: string;
+  placeOf(id: number): Promise<Place>;
+}
+
+interface Reject {
+  readonly path: string;
+  readonly offset: bigint;
+  readonly kind: string;
+  readonly line: string;
+}
+
+export async function loadCells(job: Job, files: readonly CsvFile[], count: number, options: FileOptions) {
+  try {
+    return await load(job, files, count, options);
+  } catch (error) {
+    if (!(error instanceof HeadpondError) || !/state machine|new_line/.test(error.message)) throw error;
+    // DuckDB takes one kind of line ending per file, and files that were joined or edited have two.
+    const even: CsvFile[] = [];
+    for (const file of files) {
+      even.push({ ...file, path: await rewrite(job, file, 'utf-8', (part) => part.replaceAll('\r', '')) });
+    }
+    return load(job, even, count, options);
+  }
+}
+
+async function load(
+  job: Job,
+  files: readonly CsvFile[],
+  count: number,
+  options: FileOptions,
+): Promise<Cells> {
+  const { duck } = job;
+  const all = Array.from({ length: count }, (_, i) => i);
+  const nothing = all.map((i) => `NULL::VARCHAR AS c${i}, `).join('');
+  const own = `0::BIGINT AS ${FILE}, NULL::VARCHAR AS ${PROBLEM}, NULL::VARCHAR AS line`;
+  const { name } = await duck.table(`SELECT ${nothing} ${own} WHERE false`);
+  const rejected: { file: CsvFile; offset: number }[] = [];
+  const rejectRows: string[] = [];
+
+  for (const { first, items } of runsOf(files, (file) => JSON.stringify([file.layout, file.columns]))) {
+    const rejects = `r_${randomUUID().replaceAll('-', '')}`;
+    const indexes = `[${items.map(({ index }) => index).join()}][file_index::BIGINT + 1]`;
+    await duck.run(
+      `INSERT INTO ${name} BY NAME SELECT ${indexes} AS ${FILE}, ${scan(first, items, rejects, options)}`,
+    );
+    const found = await duck.rows<Reject>(`
+      SELECT file_path AS path, line_byte_position AS "offset", min(error_type::VARCHAR) AS kind, min(csv_line) AS line
+      FROM ${rejects} JOIN ${rejects}_scans USING (scan_id, file_id) GROUP BY file_id, 1, 2 ORDER BY file_id, 2`);
+    for (const reject of found) {
+      const file = items.find(({ path }) => path === reject.path) ?? first;
+      const line = reject.line.replace(/^[\r\n]+|[\r\n]+$/g, '');
+      if (isBlank(line, file.layout)) continue;
+      const offset = Number(reject.offset) + reject.line.indexOf(line);
+      rejected.push({ file, offset });
+      rejectRows.push(
+        `(${file.index}, ${text(await describe(file, offset, reject.kind, line))}, ${text(line)})`,
+      );
+    }
+  }
+  const { rows } = await duck.row<{ rows: bigint }>(`SELECT count(*) AS rows FROM ${name}`);
+  if (rejectRows.length > 0) {
+    await duck.run(`INSERT INTO ${name} (${FILE}, ${PROBLEM}, line) VALUES ${rejectRows.join()}`);
+  }
+
+  const sql = `SELECT *, rowid AS ${ID} FROM ${name}`;
+  return {
+    sql,
+    async placeOf(id) {
+      const reject = rejected[id - Number(rows)];
+      if (reject) return { file: reject.file.location, line: await lineAt(reject.file, reject.offset) };
+      const { file: index, before } = await findRecord(job, sql, id);
+      const file = required(
+        files.find((other) => other.index === index),
+        'a file',
+      );
+      return { file: file.location, line: await lineOfRow(file, before) };
+    },
+  };
+}
+
+function scan(
+  { layout, columns }: CsvFile,
+  files: readonly CsvFile[],
+  rejects: string,
+  options: FileOptions,
+) {
+  const cells = columns.map((_, i) => (layout.padded ? `nullif(ltrim(f${i}), '')` : `f${i}`));
+  const repeatsHeader = layout.header
+    ?.slice(0, layout.width)
+    .map((cell, i) => `coalesce(f${i}, '') = ${text(cell)}`);
+  return `${cells.map((cell, i) => `${cell} AS c${columns[i]}`).join(', ')}
+    FROM read_csv(${fileList(files.map(({ path }) => path))}, auto_detect = false, header = false,
+      columns = {${columns.map((_, i) => `f${i}: 'VARCHAR'`).join(', ')}}, skip = ${layout.skip},
+      delim = ${text(layout.separator)}, quote = ${text(layout.quote)}, escape = ${text(layout.quote && layout.escape)},
+      nullstr = [${[...new Set(['', options.nullValue ?? ''])].map(text).join(', ')}], compression = 'none', hive_partitioning = false,
+      store_rejects = true, rejects_table = '${rejects}', rejects_scan = '${rejects}_scans')
+    WHERE (${columns.map((_, i) => `ltrim(f${i}) <> ''`).join(' OR ')})
+      AND NOT (${layout.width > 1 && repeatsHeader ? repeatsHeader.join(' AND ') : false})`;
+}
+
+async function describe(file: CsvFile, offset: number, kind: string, line: string): Promise<string> {
+  const { separator, quote, escape, width } = file.layout;
+  if (kind === 'INVALID ENCODING') throw wrongEncoding(file.location, 'utf-8', await lineAt(file, offset));
+  if (kind.endsWith('COLUMNS')) {
+    const cells = splitRows(line, separator, quote, escape)[0]?.cells.length;
+    return `it has ${cells} ${cells === 1 ? 'cell' : 'cells'}, not ${width} (${line.slice(0, 80)})`;
+  }
+  // These can swallow the rows that follow, so they cannot be set aside as one bad record.
+  const message =
+    kind === 'UNQUOTED VALUE' ? 'A quote is not closed where its cell ends.' : 'A row is over 2 MB long.';
+  throw new HeadpondError('bad-data', message, {
+    place: { file: file.location, line: await lineAt(file, offset) },
+    hint: `Write a quote inside a cell as "", or pass escape => '\\\\' or quote => ''.`,
+  });
+}
+
+function isBlank(line: string, { separator, quote }: CsvLayout): boolean {
+  return (
+    line
+      .replaceAll(separator, '')
+      .replaceAll(quote + quote, '')
+      .replaceAll('\x1a', '')
+      .trim() === ''
+  );
+}
+
+async function lineAt(file: CsvFile, offset: number): Promise<number> {
+  const ending = file.head.includes('\r\n') ? 2 : 1;
+  let end = 0;
+  let last = 1;
+  for await (const [line, bytes] of linesOf(file)) {
+    end += bytes.length + ending;
+    last = line;
+    if (end > offset) break;
+  }
+  return last;
+}
+
+/** The line on which a row of data starts. */
+async function lineOfRow(file: CsvFile, before: number): Promise<number | undefined> {
+  const { layout } = file;
+  let [skip, left, inQuotes] = [layout.skip, before, false];
+  for await (const [line, bytes] of linesOf(file)) {
+    const content = bytes.toString();
+    if (!inQuotes && skip-- <= 0 && !isBlank(content, layout) && left-- === 0) return line;
+    const quotes = layout.quote
+      ? content.replaceAll(layout.escape + layout.quote, '').split(layout.quote)
+      : [''];
+    if (quotes.length % 2 === 0) inQuotes = !inQuotes;
+  }
+  return undefined;
+}

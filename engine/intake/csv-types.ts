@@ -1,0 +1,200 @@
+import { HeadpondError } from '../core/errors.ts';
+import { type DataType, DATE, decimalOf, DOUBLE, isNumeric, LONG, TIMESTAMP } from '../core/types.ts';
+import { text } from '../duck/quote.ts';
+import type { Job } from '../table/job.ts';
+import type { Cells } from './csv-cells.ts';
+import { NULLS } from './csv-layout.ts';
+import { fractional, fractionalType, INTEGER, type Measure, measure, numberReader } from './numbers.ts';
+import type { Conventions, Typing } from './options.ts';
+import { AS_TEXT, type Reader } from './readers.ts';
+import { ID, type TextColumn } from './records.ts';
+import { booleanReader, readerFor } from './scalars.ts';
+import { DATE_PATTERN, timeReader, timestampPattern } from './times.ts';
+
+export interface CsvColumn {
+  readonly name: string;
+  /** SQL for its cell. */
+  readonly cell: string;
+  readonly type: DataType | undefined;
+  readonly strict: boolean;
+}
+
+/** A type that a column might have. One sample value can rule it out, but only all of them can prove it. */
+interface Guess {
+  readonly pattern: string;
+  readonly reader: Reader;
+  readonly assumes?: Conventions;
+}
+
+const STRICT = { strict: true };
+
+/** The cell, as a number or a date would be read from it. */
+function valueText(cell: string): string {
+  const trimmed = `CASE WHEN ${cell} LIKE ' %' OR ${cell} LIKE '% ' THEN trim(${cell}) ELSE ${cell} END`;
+  return `CASE WHEN ${trimmed} NOT IN (${NULLS.map(text).join(', ')}) THEN ${trimmed} END`;
+}
+
+/** Types every column by all of its values. */
+export async function typeCells(
+  job: Job,
+  cells: Cells,
+  columns: readonly CsvColumn[],
+  typing: Typing,
+  commasSeparate: boolean,
+) {
+  const values = `SELECT ${columns.map((c, i) => `${valueText(c.cell)} AS v${i}, `).join('')} ${ID} FROM (${cells.sql})`;
+  const fitting = await prove(
+    job,
+    values,
+    columns.map((column) => guessesFor(column, typing)),
+  );
+  const conventions = await settle(job, cells, values, columns, fitting, typing, commasSeparate);
+  const settled = { ...typing, ...conventions };
+
+  const typed: TextColumn[] = [];
+  for (const [i, { name, cell, type, strict }] of columns.entries()) {
+    const guess = fitting[i]?.find((g) => agrees(g, conventions)) ?? fitting[i]?.[0];
+    const own = { ...settled, ...guess?.assumes };
+    const mark = guess?.assumes?.decimal;
+    const exact = type ?? (mark && (await exactType(job, values, `v${i}`, mark)));
+    // What was proved over every value need not be checked again.
+    const proved = guess ? { ...guess.reader, fails: undefined } : AS_TEXT;
+    const reader = exact ? readerFor(exact, own, { strict }) : proved;
+    typed.push({ name, reader, text: reader === AS_TEXT ? cell : valueText(cell) });
+  }
+  return { columns: typed, conventions };
+}
+
+/** The type for fractions that a double would change. */
+async function exactType(job: Job, values: string, value: string, mark: '.' | ',') {
+  const plain = `SELECT ${fractional(mark, STRICT).plain(value)} AS n FROM (${values}) WHERE ${value} IS NOT NULL`;
+  const { long } = await job.duck.row<{ long: boolean }>(
+    `SELECT EXISTS (FROM (${values}) WHERE strlen(${value}) > 15 OR contains(lower(${value}), 'e')) AS long`,
+  );
+  if (!long) return undefined;
+  const { found } = await job.duck.row<{ found: Measure }>(`SELECT ${measure('n')} AS found FROM (${plain})`);
+  return found.survives ? undefined : fractionalType(found);
+}
+
+function guessesFor({ type, strict }: CsvColumn, typing: Typing): Guess[] {
+  const numbers = (typing.decimal ? [typing.decimal] : (['.', ','] as const)).map((decimal): Guess => {
+    const notation = fractional(decimal, { strict });
+    return {
+      pattern: notation.pattern,
+      reader: numberReader(DOUBLE, notation, { strict: false }),
+      assumes: { decimal },
+    };
+  });
+  const times = (own: DataType): Guess[] => {
+    if (own.kind === 'date' ? typing.dateFormat : typing.timestampFormat) {
+      // A count since 1970 looks like any number, so it is read only into a declared column.
+      const isEpoch = `${typing.dateFormat} ${typing.timestampFormat}`.includes('epoch_');
+      return isEpoch ? [] : [{ pattern: '.*', reader: readerFor(own, typing, { strict }) }];
+    }
+    const pattern = own.kind === 'date' ? DATE_PATTERN : timestampPattern({ strict });
+    const orders = typing.dateOrder ? [typing.dateOrder] : ([undefined, 'dmy', 'mdy'] as const);
+    return orders.map((dateOrder) => ({
+      pattern,
+      reader: timeReader(own, dateOrder, { strict }),
+      assumes: dateOrder && { dateOrder },
+    }));
+  };
+  if (type) return isNumeric(type) ? numbers : /^(date|timestamp)/.test(type.kind) ? times(type) : [];
+  if (typing.infer === false) return [];
+  return [
+    ...times(DATE),
+    ...times(TIMESTAMP),
+    ...[LONG, decimalOf(38, 0)].map((own) => ({
+      pattern: INTEGER.pattern,
+      reader: numberReader(own, INTEGER, STRICT),
+    })),
+    ...numbers,
+    { pattern: 'true|false', reader: booleanReader(STRICT) },
+  ];
+}
+
+/** For each column, the first guess that fits every value, with its rival if that fits too. */
+async function prove(job: Job, values: string, guesses: readonly Guess[][]): Promise<Guess[][]> {
+  const ask = async (aggregates: readonly string[]) =>
+    (
+      await job.duck.row<{ found: (string | null)[] }>(
+        `SELECT [${aggregates.join()}]::VARCHAR[] AS found FROM (${values})`,
+      )
+    ).found;
+  const allowing = (open: readonly Guess[], value: string) =>
+    open.filter(({ pattern }) => new RegExp(`^(${pattern})$`, 'i').test(value));
+
+  if (guesses.every((own) => own.length === 0)) return guesses.map(() => []);
+  const samples = await ask(guesses.map((_, i) => `any_value(v${i})`));
+  let open = guesses.map((own, i) => (samples[i] == null ? [] : allowing(own, samples[i])));
+  const fitting = guesses.map((): Guess[] => []);
+  while (open.some((own) => own.length > 0)) {
+    const misfits = await ask(
+      open.map(([guess], i) =>
+        guess ? `any_value(v${i}) FILTER (${guess.reader.fails?.(`v${i}`)})` : 'NULL',
+      ),
+    );
+    open = open.map(([guess, ...rest], i) => {
+      const misfit = misfits[i];
+      if (misfit != null || !guess) return allowing(rest, misfit ?? '');
+      fitting[i]?.push(guess);
+      return guess.assumes
+        ? rest.filter((other) => other.assumes && other.reader.type === guess.reader.type)
+        : [];
+    });
+  }
+  return fitting;
+}
+
+function agrees({ assumes = {} }: Guess, conventions: Conventions): boolean {
+  return assumes.decimal
+    ? assumes.decimal === conventions.decimal
+    : assumes.dateOrder === conventions.dateOrder;
+}
+
+const DOUBTS = {
+  decimal: {
+    means: 'have a decimal point or a decimal comma',
+    hint: "Pass decimal => '.' or decimal => ','.",
+  },
+  dateOrder: {
+    means: 'have the day or the month first',
+    hint: "Pass dateOrder => 'dmy' or dateOrder => 'mdy'.",
+  },
+};
+
+/** A column that reads two ways follows the columns that read only one way. Failing that, it stops the read. */
+async function settle(
+  job: Job,
+  cells: Cells,
+  values: string,
+  columns: readonly CsvColumn[],
+  fitting: readonly Guess[][],
+  typing: Typing,
+  commasSeparate: boolean,
+): Promise<Conventions> {
+  const proved = <Key extends keyof Conventions>(key: Key): Conventions[Key] => {
+    const seen = new Set(fitting.flatMap((own) => (own.length === 1 && own[0]?.assumes?.[key]) || []));
+    return typing[key] ?? (seen.size === 1 ? ([...seen][0] as Conventions[Key]) : undefined);
+  };
+  const conventions = { decimal: proved('decimal'), dateOrder: proved('dateOrder') };
+  for (const [i, [one, other]] of fitting.entries()) {
+    const key = one?.assumes?.decimal ? 'decimal' : 'dateOrder';
+    if (!one || !other || conventions[key]) continue;
+    // In a comma-separated file, a lone point is a decimal point.
+    const doubtful = key === 'decimal' && commasSeparate ? `contains(v${i}, ',')` : true;
+    const { id, value } = await job.duck.row<{ id: bigint | null; value: string }>(`
+      SELECT min(${ID}) AS id, arg_min(v${i}, ${ID}) AS value FROM (${values})
+      WHERE ${doubtful} AND ${one.reader.value(`v${i}`)} <> ${other.reader.value(`v${i}`)}`);
+    if (id === null) continue;
+    throw new HeadpondError(
+      'bad-data',
+      `'${value}' in the column ${columns[i]?.name} could ${DOUBTS[key].means}.`,
+      {
+        place: await cells.placeOf(Number(id)),
+        hint: DOUBTS[key].hint,
+      },
+    );
+  }
+  return conventions;
+}

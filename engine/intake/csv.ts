@@ -1,0 +1,118 @@
+import { HeadpondError } from '../core/errors.ts';
+import { findField, sameName } from '../core/schema.ts';
+import { text } from '../duck/quote.ts';
+import type { Job } from '../table/job.ts';
+import { type CsvFile, loadCells } from './csv-cells.ts';
+import { type CsvLayout, detectLayout, tidyName } from './csv-layout.ts';
+import { typeCells } from './csv-types.ts';
+import type { Conventions, Detection, FileOptions } from './options.ts';
+import { chooseColumns, type FileRecords, ID, typeRecords } from './records.ts';
+import type { TextFile } from './text-file.ts';
+
+/** A file's layout, and a name for each of its cells. */
+export interface Arranged {
+  readonly layout: CsvLayout;
+  readonly names: readonly string[];
+}
+
+/** Columns match across files by name, in any case and order. */
+export async function readCsv(
+  job: Job,
+  texts: readonly TextFile[],
+  options: FileOptions,
+  arrange = (file: TextFile) => arrangeCsv(job, file, options),
+): Promise<FileRecords> {
+  const names: string[] = [];
+  const indexOf = (name: string) => names.findIndex((other) => sameName(other, name));
+  const files = texts.flatMap((file, index): CsvFile[] => {
+    const arranged = arrange(file);
+    if (!arranged) return [];
+    names.push(...arranged.names.filter((name) => indexOf(name) < 0));
+    return [{ ...file, index, layout: arranged.layout, columns: arranged.names.map(indexOf) }];
+  });
+  requireOneKindOfTop(files, options);
+  const cells = await loadCells(job, files, names.length, options);
+
+  const found: string[] = [];
+  for (const [i, name] of names.entries()) {
+    // Spreadsheets end rows with separators, which make columns with no name and no values.
+    const isUnnamed = /^_c\d+$/.test(name) && files[0]?.layout.header;
+    if (!isUnnamed || (await job.duck.rows(`FROM (${cells.sql}) WHERE c${i} <> '' LIMIT 1`)).length > 0)
+      found.push(name);
+  }
+  const cellOf = (name: string) => (indexOf(name) < 0 ? 'NULL::VARCHAR' : `c${indexOf(name)}`);
+  const wanted = chooseColumns(job, found, options).map((column) => ({
+    ...column,
+    cell: cellOf(column.name),
+  }));
+  const commasSeparate = files.every(({ layout }) => layout.separator !== ';');
+  const { columns, conventions } = await typeCells(job, cells, wanted, options, commasSeparate);
+
+  const headers = files.flatMap(({ layout }) => layout.header ?? []).map((cell) => cell.trim());
+  const object = `json_object(${found.map((name) => `${text(name)}, ${cellOf(name)}`).join(', ')})::VARCHAR`;
+  return {
+    ...(await typeRecords(job, cells.sql, columns)),
+    conventions,
+    detected: describe(files[0]?.layout, conventions),
+    renamed: new Map(headers.filter((cell) => cell !== tidyName(cell)).map((cell) => [cell, tidyName(cell)])),
+    originals: `SELECT ${ID}, coalesce(line, ${object}) AS payload, encode(payload) AS bytes FROM (${cells.sql})`,
+    placeOf: (id) => cells.placeOf(id),
+  };
+}
+
+export function arrangeCsv(job: Job, file: TextFile, options: FileOptions): Arranged | undefined {
+  const layout = detectLayout(file, options);
+  if (!layout) return undefined;
+  const { header, titles, width } = layout;
+  if (titles.length > 0) {
+    job.warn({
+      message: `Skipped as a title in ${file.location}: ${titles.map((title) => JSON.stringify(title)).join(', ')}.`,
+      hint: 'If that is data, pass skipRows => 0.',
+    });
+  }
+  const written = Array.from({ length: width }, (_, i) => tidyName(header?.[i] ?? '') || `_c${i}`);
+  const { schema } = options;
+  // As in Spark, a schema renames columns by position. A header that uses its names is believed instead.
+  const byPosition = schema && !written.some((name) => findField(schema, name));
+  if (byPosition && schema.length !== width) {
+    throw new HeadpondError(
+      'bad-data',
+      `The file has ${width} columns, but the schema has ${schema.length}.`,
+      {
+        place: { file: file.location },
+      },
+    );
+  }
+  const names = byPosition ? schema.map(({ name }) => name) : written;
+  const repeated = names.find((name, i) => names.findIndex((other) => sameName(other, name)) < i);
+  if (repeated === undefined) return { layout, names };
+  throw new HeadpondError('bad-data', `The header has two columns named ${repeated}.`, {
+    place: { file: file.location, line: layout.skip },
+    hint: 'Rename one. If the line is data, pass header => false.',
+  });
+}
+
+/** Otherwise one file's first row would be lost as a header, or its columns would not line up. */
+function requireOneKindOfTop(files: readonly CsvFile[], { schema }: FileOptions): void {
+  const [headed, bare] = [true, false].map((has) => files.find(({ layout }) => !!layout.header === has));
+  if (schema || !headed || !bare) return;
+  throw new HeadpondError(
+    'bad-data',
+    `${headed.location} seems to have a header, but ${bare.location} does not.`,
+    {
+      hint: 'Pass header => true or false, or name the columns with schema.',
+    },
+  );
+}
+
+function describe(layout: CsvLayout | undefined, { decimal, dateOrder }: Conventions): Detection[] {
+  if (!layout) return [];
+  const above = layout.skip - (layout.header ? 1 : 0);
+  return [
+    { label: 'Separator', value: layout.separator.replace('\t', '\\t'), option: 'sep' },
+    { label: 'Header', value: String(layout.header !== undefined), option: 'header' },
+    ...(above > 0 ? [{ label: 'Lines skipped', value: String(above), option: 'skipRows' }] : []),
+    ...(decimal ? [{ label: 'Decimal mark', value: decimal, option: 'decimal' }] : []),
+    ...(dateOrder ? [{ label: 'Date order', value: dateOrder, option: 'dateOrder' }] : []),
+  ];
+}

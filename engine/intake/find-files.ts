@@ -1,0 +1,89 @@
+import { HeadpondError } from '../core/errors.ts';
+import { baseName, parentOf, relativeTo } from '../storage/location.ts';
+import type { FileEntry, Storage } from '../storage/storage.ts';
+import type { FileFormat } from './options.ts';
+
+export interface FoundFiles {
+  /** The folder that partition folders are counted from. */
+  readonly root: string;
+  readonly files: readonly FileEntry[];
+}
+
+const byName = new Intl.Collator('en', { numeric: true });
+
+/** A file, the files below a folder, or those that a glob matches. `part-9` comes before `part-10`. */
+export async function findFiles(storage: Storage, location: string, namePattern = '*'): Promise<FoundFiles> {
+  const file = await storage.stat(location);
+  if (file) return { root: parentOf(location), files: [file] };
+
+  let root = location;
+  let files = await storage.walk(root);
+  const wildcard = location.search(/[*?[{]/);
+  if (files.length === 0 && wildcard >= 0) {
+    root = parentOf(location.slice(0, wildcard));
+    const matches = globPattern(location, '(/|$)');
+    files = (await storage.walk(root)).filter((entry) => matches.test(entry.location));
+  }
+  const paths = files.map((entry) => relativeTo(root, entry.location));
+  refuseTables(root, paths);
+  const named = globPattern(namePattern, '$');
+  return {
+    root,
+    files: files
+      .filter((entry, i) => !isHidden(paths[i] ?? '') && named.test(baseName(entry.location)))
+      .sort((a, b) => byName.compare(a.location, b.location)),
+  };
+}
+
+/** As in Spark, `_key=value` is a partition, not a hidden folder. */
+function isHidden(path: string): boolean {
+  return /(^|\/)(\.|_(?![^/]*=[^/]*\/))/.test(path);
+}
+
+/** A table's folder also holds rows that were replaced or deleted. */
+function refuseTables(root: string, paths: readonly string[]): void {
+  for (const path of paths) {
+    const [, folder, marker] = /^(.*?)\/?(?<![^/])(_delta_log|\.hoodie)\//.exec(path) ?? [];
+    if (!marker) continue;
+    const table = folder ? `${root}/${folder}` : root;
+    const format = marker === '.hoodie' ? 'hudi' : 'delta';
+    throw new HeadpondError('invalid', `${table} is a ${format} table, whose files also hold old rows.`, {
+      hint: `Read it as ${format}.\`${table}\`, or name one file.`,
+    });
+  }
+}
+
+function globPattern(glob: string, ending: string): RegExp {
+  const escaped = (part: string) => part.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+  const translate = (part: string): string =>
+    part.replace(/\*\*\/|\[[!^]?[\w.-]+\]|\{[^{}]*\}|[^]/g, (token) => {
+      if (token.length === 1) return { '*': '[^/]*', '?': '[^/]' }[token] ?? escaped(token);
+      if (token.startsWith('[')) return token.replace('[!', '[^');
+      return token === '**/' ? '(.*/)?' : `(${token.slice(1, -1).split(',').map(translate).join('|')})`;
+    });
+  return new RegExp(`^${translate(glob)}${ending}`);
+}
+
+const EXTENSIONS: Record<FileFormat, RegExp> = {
+  csv: /\.(csv|tsv|psv|tab|txt)(\.gz)?$/i,
+  json: /\.(json|jsonl|ndjson)(\.gz)?$/i,
+  parquet: /\.(parquet|pq)$/i,
+};
+
+export function formatByName(location: string): FileFormat | undefined {
+  return (Object.keys(EXTENSIONS) as FileFormat[]).find((format) => EXTENSIONS[format].test(location));
+}
+
+/** The one format that the files' names agree on. */
+export function formatOfFiles(files: readonly FileEntry[]): FileFormat {
+  const [first] = files;
+  const format = first && formatByName(first.location);
+  const odd = files.find(({ location }) => !format || formatByName(location) !== format);
+  if (format && !odd) return format;
+  const message = format
+    ? `${first.location} and ${odd?.location} are of different formats.`
+    : `The name of ${odd?.location} does not show its format.`;
+  throw new HeadpondError('invalid', message, {
+    hint: "Pass format => 'csv', 'json' or 'parquet', or choose files with a glob such as *.csv.",
+  });
+}

@@ -1,0 +1,101 @@
+import { HeadpondError } from '../core/errors.ts';
+import { findField } from '../core/schema.ts';
+import { type Field, sameType, type Schema, TIMESTAMP } from '../core/types.ts';
+import { readParquet, ROW_NUMBER } from '../duck/parquet.ts';
+import { fileList, ident } from '../duck/quote.ts';
+import { duckType } from '../duck/types.ts';
+import type { Job } from '../table/job.ts';
+import type { Typing } from './options.ts';
+import { problemOf } from './readers.ts';
+import { chooseColumns, FILE, type FileRecords, ID, PROBLEM } from './records.ts';
+import { readerFor } from './scalars.ts';
+import { mergeSchemas } from './widen.ts';
+
+const ROWS_PER_FILE = 2 ** 36;
+
+/** Every file's columns, by name, in types that hold all of their values. */
+export async function readParquetFiles(
+  job: Job,
+  locations: readonly string[],
+  typing: Typing,
+): Promise<FileRecords> {
+  const paths = await job.storage.localPaths(locations);
+  const stored = await storedSchema(job, locations, paths, typing);
+  const columns = chooseColumns(
+    job,
+    stored.map(({ name }) => name),
+    typing,
+  ).map(({ name, type, strict }) => {
+    const own = findField(stored, name);
+    const wanted = type && !(strict && own) ? type : (own?.type ?? TIMESTAMP);
+    // Through text, which is checked to fit. A cast would round 2.9 to 3.
+    const reader =
+      own && !sameType(own.type, wanted) ? readerFor(wanted, typing, { strict: false }) : undefined;
+    const text = `CAST(${ident(name)} AS VARCHAR)`;
+    const value = reader?.value(text) ?? (own ? ident(name) : `CAST(NULL AS ${duckType(wanted)})`);
+    return { name, type: wanted, value, checks: reader ? [{ name, reader, text }] : [] };
+  });
+  const rows = readParquet(paths, stored, { timeZone: job.timeZone, positions: true });
+  const id = `${FILE} * ${ROWS_PER_FILE} + ${ROW_NUMBER} AS ${ID}`;
+  const object = `to_json(struct_pack(${stored.map(({ name }) => ident(name)).join(', ')}))::VARCHAR`;
+  return {
+    schema: columns.map(({ name, type }) => ({ name, type, nullable: true })),
+    sql: `SELECT ${columns.map(({ name, value }) => `${value} AS ${ident(name)}, `).join('')} ${id}, ${FILE},
+      ${problemOf(columns.flatMap(({ checks }) => checks))} AS ${PROBLEM} FROM (${rows})`,
+    detected: [],
+    originals: `SELECT ${id}, ${object} AS payload, encode(${object}) AS bytes FROM (${rows})`,
+    placeOf: (own) =>
+      Promise.resolve({
+        file: `${locations[Math.floor(own / ROWS_PER_FILE)]}, row ${(own % ROWS_PER_FILE) + 1}`,
+      }),
+  };
+}
+
+async function storedSchema(
+  job: Job,
+  locations: readonly string[],
+  paths: readonly string[],
+  typing: Typing,
+) {
+  const layouts = await job.duck
+    .rows<{ path: string; legacy: string[] | null; nanos: string[] | null }>(`
+      SELECT min(file_name) AS path, any_value(legacy) AS legacy, any_value(nanos) AS nanos FROM (
+        SELECT file_name, list([name, type, converted_type, logical_type, scale::VARCHAR, precision::VARCHAR]) AS layout,
+          list(name) FILTER (type = 'INT96') AS legacy, list(name) FILTER (logical_type LIKE '%NanoSeconds%') AS nanos
+        FROM parquet_schema(${fileList(paths)}) GROUP BY 1)
+      GROUP BY layout ORDER BY 1`)
+    .catch((error: unknown) => {
+      if (!(error instanceof HeadpondError) || error.code !== 'bad-data') throw error;
+      const file = locations[paths.findIndex((path) => error.message.includes(`'${path}'`))];
+      throw new HeadpondError('bad-data', `${file ?? 'A file'} is not Parquet, or is cut off.`, {
+        cause: error,
+      });
+    });
+  let schema: Schema = [];
+  const declared = typing.schema ?? typing.hints ?? [];
+  for (const { path, legacy, nanos } of layouts) {
+    const source = `read_parquet(${fileList([path])}, hive_partitioning = false)`;
+    // Spark's INT96 holds an instant, though it says nothing of zones.
+    const own = (await job.duck.describe(`FROM ${source}`)).map((f) =>
+      legacy?.includes(f.name) && f.type.kind === 'timestamp_ntz' ? { ...f, type: TIMESTAMP } : f,
+    );
+    for (const { name } of own.filter((f) => nanos?.includes(f.name))) await warnOfNanos(job, source, name);
+    // Where files disagree about a declared column, each is read as text and converted from that.
+    const asText = (f: Field): Field => {
+      const [a, b] = [findField(schema, f.name), findField(own, f.name)];
+      return findField(declared, f.name) && a && b && !sameType(a.type, b.type)
+        ? { ...f, type: { kind: 'string' } }
+        : f;
+    };
+    schema = mergeSchemas(schema.map(asText), own.map(asText), `in ${locations[paths.indexOf(path)]}`);
+  }
+  return schema;
+}
+
+async function warnOfNanos(job: Job, source: string, name: string): Promise<void> {
+  const cut = await job.duck.rows(`FROM ${source} WHERE epoch_ns(${ident(name)}) % 1000 <> 0 LIMIT 1`);
+  if (cut.length === 0) return;
+  job.warn({
+    message: `Timestamps hold microseconds, so ${name} lost its nanoseconds. Close values may now tie.`,
+  });
+}

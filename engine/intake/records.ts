@@ -1,0 +1,118 @@
+import { HeadpondError, type Place } from '../core/errors.ts';
+import { findField } from '../core/schema.ts';
+import type { Schema } from '../core/types.ts';
+import { ident } from '../duck/quote.ts';
+import type { Job } from '../table/job.ts';
+import type { Conventions, Detection, Typing } from './options.ts';
+import { problemOf, type Reader } from './readers.ts';
+
+/** A record's place in its input: a BIGINT that rises with the file, then the row. */
+export const ID = '_hp_id';
+/** Its file, as an index into the list of files. */
+export const FILE = '_hp_file';
+/** Why it is unusable, or null. */
+export const PROBLEM = '_hp_problem';
+
+/** Typed rows, in order, of which some may be unusable. */
+export interface Records {
+  readonly schema: Schema;
+  /** The schema's columns, ID, FILE and PROBLEM. */
+  readonly sql: string;
+}
+
+export interface FileRecords extends Records {
+  readonly detected: readonly Detection[];
+  readonly conventions?: Conventions;
+  /** Columns whose names were tidied, by the name in the file. */
+  readonly renamed?: ReadonlyMap<string, string>;
+  /** ID, the record's `bytes`, and `payload`: the record as JSON, or null. */
+  readonly originals: string;
+  placeOf(id: number): Promise<Place>;
+}
+
+export interface TextColumn {
+  readonly name: string;
+  readonly reader: Reader;
+  /** SQL over the source's columns. */
+  readonly text: string;
+}
+
+/** Reads the columns of `source`, which also has ID, FILE and PROBLEM. */
+export async function typeRecords(
+  job: Job,
+  source: string,
+  columns: readonly TextColumn[],
+): Promise<Records> {
+  const named = columns.map((column, i) => ({ ...column, text: `_hp_t${i}` }));
+  const own = `${ID}, ${FILE}`;
+  const texts = `SELECT ${columns.map((c, i) => `${c.text} AS _hp_t${i}, `).join('')} ${own}, ${PROBLEM} FROM (${source})`;
+  const values = named.map(({ name, reader, text }) => `${reader.value(text)} AS ${ident(name)}, `);
+  for (const column of named) await warnOfNewTies(job, texts, column);
+  return {
+    schema: columns.map(({ name, reader }) => ({ name, type: reader.type, nullable: true })),
+    sql: `SELECT ${values.join('')} ${own}, coalesce(${PROBLEM}, ${problemOf(named)}) AS ${PROBLEM} FROM (${texts})`,
+  };
+}
+
+async function warnOfNewTies(job: Job, texts: string, { name, reader, text }: TextColumn): Promise<void> {
+  if (!reader.truncates) return;
+  const [tie] = await job.duck.rows<{ low: string; high: string }>(`
+    SELECT min(${text}) AS low, max(${text}) AS high FROM (${texts}) GROUP BY ${reader.value(text)}
+    HAVING low <> high AND bool_or(${reader.truncates(text)}) LIMIT 1`);
+  if (!tie) return;
+  job.warn({
+    message: `Timestamps hold microseconds, so ${tie.low} and ${tie.high} in ${name} became equal.`,
+    hint: `To keep their order, read ${name} as STRING or BIGINT with schemaHints.`,
+  });
+}
+
+/** The columns to read, in order, each with the type that it was given, if any. */
+export function chooseColumns(job: Job, found: readonly string[], typing: Typing) {
+  const { schema, hints = [], known = [] } = typing;
+  const lacking = (given: Schema) => found.filter((name) => !findField(given, name));
+  const left = schema ? lacking(schema) : [];
+  if (left.length > 0) {
+    job.warn({ message: `The schema leaves out ${left.join(', ')}, which the input has.` });
+  }
+  const listed = schema
+    ? schema.map(({ name }) => name)
+    : [...known.map(({ name }) => name), ...lacking(known)];
+  const isListed = (name: string) => listed.some((other) => other.toLowerCase() === name.toLowerCase());
+  return [...listed, ...hints.map(({ name }) => name).filter((name) => !isListed(name))].map((name) => {
+    const declared = findField(schema ?? hints, name) ?? findField(hints, name);
+    return { name, type: (declared ?? findField(known, name))?.type, strict: !declared };
+  });
+}
+
+export const MISFIT_HINT =
+  'Correct it, or say how to read it with schema, schemaHints, decimal or dateFormat.';
+
+export async function requireUsable(job: Job, records: FileRecords): Promise<void> {
+  const { id, problem } = await job.duck.row<{ id: bigint | null; problem: string }>(`
+    SELECT min(${ID}) AS id, arg_min(${PROBLEM}, ${ID}) AS problem FROM (${records.sql}) WHERE ${PROBLEM} IS NOT NULL`);
+  if (id === null) return;
+  throw new HeadpondError('bad-data', `A record is unusable: ${problem}.`, {
+    place: await records.placeOf(Number(id)),
+    hint: problem.includes('does not fit') ? MISFIT_HINT : 'Correct or remove it.',
+  });
+}
+
+/** The file that a record is in, and how many of that file's records come before it. */
+export async function findRecord(job: Job, source: string, id: number) {
+  const { file, before } = await job.duck.row<{ file: bigint; before: bigint }>(`
+    WITH own AS (SELECT ${FILE} AS file FROM (${source}) WHERE ${ID} = ${id})
+    SELECT (FROM own) AS file, count(*) AS before FROM (${source}) WHERE ${FILE} = (FROM own) AND ${ID} < ${id}`);
+  return { file: Number(file), before: Number(before) };
+}
+
+/** Neighbours that share a key, so that each run can be read by one scan and stay in order. */
+export function runsOf<T>(items: readonly T[], keyOf: (item: T) => string) {
+  const runs: { key: string; start: number; first: T; items: T[] }[] = [];
+  for (const [start, item] of items.entries()) {
+    const key = keyOf(item);
+    const last = runs.at(-1);
+    if (last?.key === key) last.items.push(item);
+    else runs.push({ key, start, first: item, items: [item] });
+  }
+  return runs;
+}

@@ -1,0 +1,89 @@
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { parseSchema } from '../../../engine/sql/syntax/parse.ts';
+import { read } from './support.ts';
+
+const json = (content, options = {}) => read({ 'a.json': content }, options);
+const OBJECTS = [
+  { id: '007', stops: [{ at: 1 }] },
+  { id: '7', stops: [], fare: 2.5 },
+];
+const LINES = OBJECTS.map((object) => JSON.stringify(object)).join('\n');
+
+test.each([
+  ['lines', LINES],
+  ['a mark, CRLF and blank lines', `\ufeff${LINES.replace('\n', '\r\n\r\n')}\r\n`],
+  ['gzip', gzipSync(LINES)],
+  ['an array', JSON.stringify(OBJECTS, null, 2)],
+  ['indented objects', OBJECTS.map((object) => JSON.stringify(object, null, 2)).join('\n')],
+  ['keys in another case', LINES.replace('"id":"7"', '"ID":"7"')],
+])('reads %s', async (_, content) => {
+  expect(await json(content)).toMatchObject({
+    columns: 'id string, stops array<struct<at:bigint>>, fare double',
+    rows: ["007|[{'at': 1}]|∅", '7|[]|2.5'],
+  });
+});
+
+test('keeps every digit, at any depth', async () => {
+  const content = String.raw`{"a":9007199254740993,"b":18446744073709551615,"c":{"d":[12345678901234567.891]},"e":"x\" 1.5"}
+    {"a":-1,"b":1,"c":{"d":[0.5]},"f":0.30000000000000004}`;
+  expect(await json(content)).toMatchObject({
+    columns: 'a bigint, b decimal(38,0), c struct<d:array<decimal(38,3)>>, e string, f double',
+    rows: [
+      "9007199254740993|18446744073709551615|{'d': [12345678901234567.891]}|x\" 1.5|∅",
+      "-1|1|{'d': [0.500]}|∅|0.30000000000000004",
+    ],
+  });
+});
+
+test('the last record has a say in the types', async () => {
+  const { columns, rows } = await json(`${'{"a":1,"b":1}\n'.repeat(30_000)}{"a":2.9,"b":"007","c":true}`);
+  expect([columns, rows.at(-1)]).toEqual(['a double, b string, c boolean', '2.9|007|true']);
+});
+
+test.each([
+  ['{"a":1}\n\n{"a":\n{"a":2}\n', 'not valid JSON', 3],
+  ['{"a":\n{"a":2}\n', 'not valid JSON', 1],
+  ['{"a":1}{"a":2}\n', 'not valid JSON', 1],
+  ['{"a":1}\n5\n', 'not a JSON object', 2],
+  ['{"a":1,"A":2}\n', 'different values for a and A', 1],
+])('%j stops with its line', async (content, message, line) => {
+  await expect(json(content)).rejects.toMatchObject({
+    message: expect.stringContaining(message),
+    place: { line },
+  });
+});
+
+test('an array that is cut off is refused', async () => {
+  await expect(json('[{"a":1},{"a":2}')).rejects.toThrow('cut off');
+  await expect(json('[{"a":1},{"a":')).rejects.toThrow('cut off');
+});
+
+test('declared types are converted exactly, or refused', async () => {
+  const hints = parseSchema('fare DECIMAL(9,2), at TIMESTAMP, tags MAP<STRING,INT>');
+  const { rows } = await json('{"fare":19.99,"at":"2024-01-02T03:04:05Z","tags":{"a":1}}', { hints });
+  expect(rows).toEqual(['19.99|2024-01-02 03:04:05+00|{a=1}']);
+  await expect(json('{"fare":19.999}', { hints })).rejects.toThrow('does not fit decimal(9,2)');
+  await expect(json('{"tags":{"a":1.5}}', { hints })).rejects.toThrow('does not fit map');
+});
+
+const parquet =
+  (...queries) =>
+  async (job, folder) => {
+    for (const [i, query] of queries.entries())
+      await job.duck.run(`COPY (${query}) TO '${folder}/${i}.parquet'`);
+  };
+
+test('Parquet files merge by name into types that lose nothing', async () => {
+  expect(await read(parquet('SELECT 1 AS qty', "SELECT 'x' AS note, 1.6 AS QTY"))).toMatchObject({
+    columns: 'qty decimal(11,1), note string',
+    rows: ['1.0|∅', '1.6|x'],
+  });
+  const clash = parquet('SELECT 1 AS id', "SELECT '007' AS id");
+  await expect(read(clash)).rejects.toThrow('The column id was int, but is string in');
+  expect((await read(clash, { hints: parseSchema('id STRING') })).rows).toEqual(['1', '007']);
+  await expect(read(parquet('SELECT 2.9 AS qty'), { hints: parseSchema('qty INT') })).rejects.toThrow(
+    'does not fit int',
+  );
+  await expect(read({ 'a.parquet': 'id,name\n1,a longer line' })).rejects.toThrow('a.parquet is not Parquet');
+});
