@@ -1,0 +1,30 @@
+import { createStore, useStore } from '../ui/index.ts';
+
+export interface Route {
+  readonly page: string;
+  readonly argument: string;
+}
+
+function readHash(): Route {
+  const [, page = '', argument = ''] = /^#\/([^/]*)\/?(.*)$/.exec(location.hash) ?? [];
+  try {
+    return { page, argument: decodeURIComponent(argument) };
+  } catch {
+    return { page, argument };
+  }
+}
+
+export const route = createStore(readHash());
+
+addEventListener('popstate', () => route.set(readHash()));
+
+export function useRoute(): Route {
+  return useStore(route);
+}
+
+export function openPage(page: string, argument = '', { replace = false } = {}): void {
+  const hash = `#/${page}/${encodeURIComponent(argument).replaceAll('%2F', '/')}`;
+  if (hash === location.hash) return;
+  history[replace ? 'replaceState' : 'pushState'](null, '', hash);
+  route.set({ page, argument });
+}

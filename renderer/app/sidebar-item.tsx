@@ -1,0 +1,40 @@
+import type { LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Button } from 'react-aria-components';
+
+interface SidebarItemProps {
+  readonly children: string;
+  readonly onPress: () => void;
+  readonly icon?: LucideIcon;
+  /** In the icon's place, such as a lesson's number. */
+  readonly mark?: ReactNode;
+  /** At the right end: a kind, a lag, a tick. */
+  readonly detail?: ReactNode;
+  /** A `Menu`, which takes the detail's place under the pointer or the focus. */
+  readonly menu?: ReactNode;
+  readonly isCurrent?: boolean;
+  readonly isExpanded?: boolean;
+  /** For an item that adds something. */
+  readonly isQuiet?: boolean;
+}
+
+export function SidebarItem(props: SidebarItemProps) {
+  const { children, onPress, icon: Icon, mark, detail, menu, isCurrent, isExpanded, isQuiet } = props;
+  return (
+    <div className="sidebar-item" data-current={isCurrent || undefined} data-quiet={isQuiet || undefined}>
+      <Button
+        className="sidebar-link"
+        onPress={onPress}
+        aria-current={isCurrent || undefined}
+        aria-expanded={isExpanded}
+      >
+        {(Icon ?? mark) && <span className="sidebar-mark">{Icon ? <Icon aria-hidden /> : mark}</span>}
+        <span className="grow truncate" title={children}>
+          {children}
+        </span>
+        {detail && <span className="sidebar-detail">{detail}</span>}
+      </Button>
+      {menu && <span className="sidebar-menu">{menu}</span>}
+    </div>
+  );
+}

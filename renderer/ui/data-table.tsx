@@ -1,0 +1,68 @@
+import type { ReactNode } from 'react';
+import type { Tone } from './feedback.tsx';
+import './data-table.css';
+
+export interface Column<Row> {
+  readonly title: string;
+  readonly render: (row: Row) => ReactNode;
+  readonly align?: 'end';
+}
+
+interface DataTableProps<Row> {
+  readonly label: string;
+  readonly columns: readonly Column<Row>[];
+  readonly rows: readonly Row[];
+  readonly onSelect?: (row: Row) => void;
+  readonly isSelected?: (row: Row) => boolean;
+  readonly toneOf?: (row: Row) => Tone | undefined;
+  readonly empty?: ReactNode;
+  readonly maxHeight?: number;
+}
+
+/** For up to a few hundred rows that are already here. A query's result goes in `ResultView`. */
+export function DataTable<Row>(props: DataTableProps<Row>) {
+  const { label, columns, rows, onSelect, isSelected, toneOf, empty = 'No rows', maxHeight = 320 } = props;
+  return (
+    <div className="data-table" style={{ maxHeight }} role="group" aria-label={label} tabIndex={0}>
+      <table aria-label={label}>
+        <thead>
+          <tr>
+            {columns.map(({ title, align }, i) => (
+              <th key={i} scope="col" data-align={align}>
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr
+              key={index}
+              data-tone={toneOf?.(row)}
+              aria-current={isSelected?.(row) || undefined}
+              tabIndex={onSelect && 0}
+              onClick={() => onSelect?.(row)}
+              onKeyDown={(event) =>
+                event.key === 'Enter' && event.target === event.currentTarget && onSelect?.(row)
+              }
+            >
+              {columns.map(({ render, align }, i) => (
+                <td key={i} data-align={align}>
+                  {render(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {rows.length === 0 && <p className="data-table-empty">{empty}</p>}
+    </div>
+  );
+}
+
+/** A stored value. Null and empty text cannot be mistaken for each other, or for the word "null". */
+export function DataValue({ value }: { value: string | number | bigint | boolean | null | undefined }) {
+  if (value == null || value === '')
+    return <span className="mono absent">{value == null ? 'null' : 'empty'}</span>;
+  return <span className="mono">{String(value)}</span>;
+}

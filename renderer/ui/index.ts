@@ -1,0 +1,14 @@
+import './tokens.css';
+import './base.css';
+
+export { Button, IconButton, Keys, type Option, Segmented, Spinner, Tooltip } from './button.tsx';
+export { type Column, DataTable, DataValue } from './data-table.tsx';
+export { confirm, Dialog, Dialogs, showDialog } from './dialog.tsx';
+export { Badge, Banner, EmptyState, ErrorBanner, Loading, type Tone } from './feedback.tsx';
+export { Checkbox, NumberField, Select, Slider, TextField } from './fields.tsx';
+export { Facts, Frame, FrameHead, type FrameProps, Page, Section } from './frame.tsx';
+export { Menu, MenuItem, MenuSeparator, Popover } from './menu.tsx';
+export { createStore, type Store, useStore } from './store.ts';
+export { Tabs } from './tabs.tsx';
+export { toast, toastError, Toasts } from './toast.tsx';
+export { count, duration, fileSize } from './words.ts';
