@@ -1,0 +1,87 @@
+import { mkdir } from 'node:fs/promises';
+import type { Clock } from './core/clock.ts';
+import { HeadpondError } from './core/errors.ts';
+import { Database } from './duck/database.ts';
+import { deltaFormat } from './formats/delta/index.ts';
+import type { Dialect, Engine } from './sql/context.ts';
+import { OpenJobs, Session } from './sql/session.ts';
+import { coreDialect } from './sql/statements/dialect.ts';
+import { compileExpression } from './sql/stored-expression.ts';
+import { Catalog } from './state/catalog.ts';
+import { State } from './state/state.ts';
+import { inside, isRemote, toLocation } from './storage/location.ts';
+import type { Remote } from './storage/remote.ts';
+import { routedStorage } from './storage/router.ts';
+import type { Storage } from './storage/storage.ts';
+
+export type { Engine } from './sql/context.ts';
+
+const DIALECTS: readonly Dialect[] = [coreDialect];
+
+export interface EngineOptions {
+  /** Made on first use. The default is `HEADPOND_WORKSPACE`, or else `~/Headpond`. */
+  readonly folder?: string;
+  /** Such as `512MB`. Past it the engine spills to disk. */
+  readonly memoryLimit?: string;
+  /** How to reach S3, where the standard variables do not say. */
+  readonly remote?: Remote;
+  readonly storage?: Storage;
+  readonly now?: Clock;
+}
+
+/** The only place where the parts are wired together. */
+export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
+  const folder = await workspaceFolder(options.folder ?? (process.env.HEADPOND_WORKSPACE || '~/Headpond'));
+  const state = new State(inside(folder, 'headpond.sqlite'));
+  const duckdb = await Database.open(options).catch((error: unknown) => {
+    state.close();
+    throw error;
+  });
+  const jobs = new OpenJobs();
+  let closed: Promise<void> | undefined;
+  const engine: Engine = {
+    folder,
+    state,
+    duckdb,
+    catalog: new Catalog(state, folder),
+    storage:
+      options.storage ??
+      routedStorage({ cacheFolder: inside(folder, '.cache/s3'), remoteFor: () => options.remote ?? {} }),
+    formats: {
+      hudi: { name: 'hudi', exists: async () => false } as never,
+      delta: deltaFormat({ compileExpression }),
+    },
+    now: options.now ?? Date.now,
+    dialect: {
+      statements: joined((dialect) => dialect.statements),
+      tableFunctions: joined((dialect) => dialect.tableFunctions),
+      procedures: joined((dialect) => dialect.procedures),
+    },
+    session: (settings) => new Session(engine, jobs, settings),
+    close: () =>
+      (closed ??= jobs
+        .close()
+        .then(() => duckdb.close())
+        .finally(() => state.close())),
+  };
+  return engine;
+}
+
+function joined<Part>(partOf: (dialect: Dialect) => Part | undefined): Part {
+  return Object.assign({}, ...DIALECTS.map(partOf)) as Part;
+}
+
+async function workspaceFolder(typed: string): Promise<string> {
+  const folder = toLocation(typed);
+  const hint = 'Choose a folder on this computer that you can write to.';
+  if (isRemote(folder))
+    throw new HeadpondError('invalid', 'A workspace cannot be on S3, though its tables can.', { hint });
+  try {
+    await mkdir(folder, { recursive: true });
+    return folder;
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    const reason = code === 'EEXIST' || code === 'ENOTDIR' ? 'a file is in the way' : code;
+    throw new HeadpondError('storage', `Could not make the workspace ${folder}: ${reason}.`, { hint, cause });
+  }
+}

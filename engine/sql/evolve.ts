@@ -1,0 +1,102 @@
+import { HeadpondError } from '../core/errors.ts';
+import { findField, requireUniqueNames, sameName } from '../core/schema.ts';
+import { type DataType, field, type Field, isIntegral, type Schema, typeName } from '../core/types.ts';
+import type { Snapshot } from '../table/format.ts';
+import type { Job } from '../table/job.ts';
+import { AUTO_MERGE } from './setting-policy.ts';
+import { isTrue } from './settings.ts';
+
+/** How a write may change a table's schema. */
+export interface Evolution {
+  readonly addColumns: boolean;
+  /** Only as far as the table's format can. Otherwise values are converted to the column's type. */
+  readonly widenTypes: boolean;
+}
+
+const INTEGRALS = ['byte', 'short', 'integer', 'long'];
+
+/** Hudi takes new columns unless told otherwise, and Delta only when told to. */
+export function evolutionOf({ settings }: Job, { kind, properties }: Snapshot): Evolution {
+  const isOn = (key: string) => isTrue(settings.get(key) ?? properties[key]);
+  if (kind === 'delta') return { addColumns: isOn(AUTO_MERGE), widenTypes: isOn(AUTO_MERGE) };
+  return { addColumns: true, widenTypes: isOn('hoodie.schema.on.read.enable') };
+}
+
+/** The table's schema once it has taken in these columns, matched by name at every depth. */
+export function evolve(job: Job, snapshot: Snapshot, incoming: Schema, evolution: Evolution): Schema {
+  requireUniqueNames(incoming);
+  const wanted = incoming.filter(({ name }) => !findField(snapshot.metaColumns, name));
+  if (snapshot.schema.length === 0) return storable(wanted);
+  // A change of type would change how these are spelled in keys and paths.
+  const fixed = [...snapshot.key, ...snapshot.partitionBy, ...snapshot.ordering];
+
+  const fields = (stored: Schema, arriving: Schema, prefix: string): Schema => {
+    const added = arriving.filter(({ name }) => !findField(stored, name));
+    const names = added.map(({ name }) => prefix + name).join(', ');
+    if (added.length > 0 && !evolution.addColumns) throw noSuchColumn(snapshot, names);
+    if (added.length > 0) job.warn({ message: `The table takes in a new column: ${names}.` });
+    const kept = stored.map((column) => {
+      const other = findField(arriving, column.name);
+      return other ? { ...column, type: type(column.type, other.type, prefix + column.name) } : column;
+    });
+    return [...kept, ...storable(added)];
+  };
+
+  const type = (stored: DataType, arriving: DataType, path: string): DataType => {
+    if (stored.kind === 'struct' && arriving.kind === 'struct')
+      return { ...stored, fields: fields(stored.fields, arriving.fields, `${path}.`) };
+    if (stored.kind === 'array' && arriving.kind === 'array')
+      return { ...stored, element: type(stored.element, arriving.element, `${path}.element`) };
+    if (stored.kind === 'map' && arriving.kind === 'map')
+      return { ...stored, value: type(stored.value, arriving.value, `${path}.value`) };
+    if (
+      !evolution.widenTypes ||
+      fixed.some((name) => sameName(name, path)) ||
+      !widens(snapshot, stored, arriving)
+    )
+      return stored;
+    job.warn({ message: `The column ${path} widens from ${typeName(stored)} to ${typeName(arriving)}.` });
+    return arriving;
+  };
+
+  return fields(snapshot.schema, wanted, '');
+}
+
+function noSuchColumn({ kind }: Snapshot, names: string): HeadpondError {
+  const allow = kind === 'delta' ? `, or SET ${AUTO_MERGE} = true` : '';
+  return new HeadpondError('invalid', `The table has no column named ${names}.`, {
+    hint: `Leave it out of the source, or add it with ALTER TABLE … ADD COLUMNS${allow}.`,
+  });
+}
+
+function widens({ kind, properties }: Snapshot, from: DataType, to: DataType): boolean {
+  if (kind === 'delta' && !isTrue(properties['delta.enableTypeWidening'])) return false;
+  if (isIntegral(from) && isIntegral(to)) return INTEGRALS.indexOf(to.kind) > INTEGRALS.indexOf(from.kind);
+  if (from.kind === 'decimal' && to.kind === 'decimal') {
+    const scaleGained = to.scale - from.scale;
+    return to.precision > from.precision && scaleGained >= 0 && to.precision - from.precision >= scaleGained;
+  }
+  return to.kind === 'double' && (from.kind === 'float' || (kind !== 'delta' && from.kind === 'integer'));
+}
+
+/** A query's columns as a table's: nullable, without metadata, and refused if no file could hold them. */
+export function storable(schema: Schema): Schema {
+  requireUniqueNames(schema);
+  for (const column of schema) requireStorable(column, column.type);
+  return schema.map(({ name, type }) => field(name, type));
+}
+
+function requireStorable(column: Field, type: DataType): void {
+  if (type.kind === 'void' || type.kind === 'interval') {
+    throw new HeadpondError(
+      'invalid',
+      `A table cannot store the column ${column.name}, which is ${typeName(column.type)}.`,
+      {
+        hint: `Give it another type, as in CAST(${type.kind === 'void' ? 'NULL' : '…'} AS STRING).`,
+      },
+    );
+  }
+  if (type.kind === 'array') requireStorable(column, type.element);
+  if (type.kind === 'map') for (const side of [type.key, type.value]) requireStorable(column, side);
+  if (type.kind === 'struct') storable(type.fields);
+}

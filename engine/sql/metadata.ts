@@ -1,0 +1,35 @@
+import { type DataType, type Field, typeName } from '../core/types.ts';
+import { quoteName, quoteString } from './syntax/names.ts';
+
+/** The keys under which Spark and Delta keep parts of a column's definition. */
+export const GENERATED = 'delta.generationExpression';
+export const BOUNDED_TEXT = '__CHAR_VARCHAR_TYPE_STRING';
+
+export function metadataText({ metadata }: Field, key: string): string | undefined {
+  const value = metadata?.[key];
+  return typeof value === 'string' ? value : undefined;
+}
+
+/** A column as CREATE TABLE would define it. */
+export function columnText(column: Field): string {
+  const [comment, generated, bounded] = ['comment', GENERATED, BOUNDED_TEXT].map((key) =>
+    metadataText(column, key),
+  );
+  const words = [
+    quoteName(column.name),
+    column.type.kind === 'string' && bounded ? bounded.toUpperCase() : typeText(column.type),
+    !column.nullable && 'NOT NULL',
+    generated !== undefined && `GENERATED ALWAYS AS (${generated})`,
+    comment !== undefined && `COMMENT ${quoteString(comment)}`,
+  ];
+  return words.filter(Boolean).join(' ');
+}
+
+/** Unlike `typeName`, it can be parsed back whatever the fields are called. */
+export function typeText(type: DataType): string {
+  if (type.kind === 'array') return `ARRAY<${typeText(type.element)}>`;
+  if (type.kind === 'map') return `MAP<${typeText(type.key)}, ${typeText(type.value)}>`;
+  return type.kind === 'struct'
+    ? `STRUCT<${type.fields.map(columnText).join(', ')}>`
+    : typeName(type).toUpperCase();
+}

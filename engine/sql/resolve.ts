@@ -1,0 +1,202 @@
+import { HeadpondError } from '../core/errors.ts';
+import { findField } from '../core/schema.ts';
+import { type Schema, TIMESTAMP } from '../core/types.ts';
+import { columnList } from '../duck/quote.ts';
+import type { Relation } from '../duck/relation.ts';
+import type { AsOf, Snapshot } from '../table/format.ts';
+import type { Arguments, Context, Reading, Rows } from './context.ts';
+import type { View } from './session.ts';
+import type {
+  Expression,
+  FunctionSource,
+  NamedArgument,
+  Query,
+  Source,
+  TableSource,
+  TimeTravel,
+} from './syntax/tree.ts';
+import {
+  entryName,
+  isFormatName,
+  labelOf,
+  pathOf,
+  requireTable,
+  type Table,
+  temporaryView,
+} from './tables.ts';
+import {
+  type Environment,
+  evaluateConstant,
+  type Readable,
+  translateQuery,
+  translateSource,
+} from './translate/index.ts';
+import { fileRows, insideView, storedView } from './views.ts';
+
+/** A context in which every read of a table gets the same snapshot: for these tables, the one given. */
+export function consistent(context: Context, ...pinned: Snapshot[]): Context & { reading: Reading } {
+  const reading = context.reading ?? { startedAt: context.job.now(), snapshots: new Map(), views: [] };
+  if (pinned.length === 0) return { ...context, reading };
+  const snapshots = new Map(pinned.map((snapshot) => [snapshot.location, Promise.resolve(snapshot)]));
+  return { ...context, reading: { ...reading, snapshots } };
+}
+
+export function environmentOf(outer: Context): Environment {
+  const context = consistent(outer);
+  const { job, session, reading } = context;
+  return {
+    duck: job.duck,
+    timeZone: job.timeZone,
+    now: reading.startedAt,
+    database: session.database,
+    table: (source) => (source.stream ? streamed(context, source) : named(context, source)),
+    tableFunction: (source) => (source.stream ? streamed(context, source) : called(context, source)),
+  };
+}
+
+export function queryRows(context: Context, query: Query): Promise<Relation> {
+  return translateQuery(query, environmentOf(context));
+}
+
+/** The rows of one FROM item, with the columns that `*` leaves out last. */
+export async function sourceRows(
+  context: Context,
+  source: Source,
+): Promise<Rows & { qualifier: readonly string[] }> {
+  const { sql, schema, hidden, qualifier } = await translateSource(source, environmentOf(context));
+  return { sql, schema: [...schema, ...hidden], hidden: hidden.map(({ name }) => name), qualifier };
+}
+
+export function qualifierOf({ entry }: Table): string[] {
+  return entry ? ['spark_catalog', entry.database, entry.name] : [];
+}
+
+async function named(context: Context & { reading: Reading }, source: TableSource): Promise<Readable> {
+  const found = viewOf(context, source);
+  if (found) {
+    if (source.asOf) {
+      throw new HeadpondError(
+        'invalid',
+        `Only a Hudi or Delta table has a history, and ${source.name.parts.join('.')} is not one.`,
+        { span: source.asOf.span },
+      );
+    }
+    const { view, name, qualifier } = found;
+    const rows =
+      name === undefined ? await view(context) : await insideView(context, name, view, source.span);
+    return { ...readable(rows), qualifier };
+  }
+
+  const { job, reading } = context;
+  const table = await requireTable(context, source.name);
+  const { format, location } = table;
+  const opening = source.asOf
+    ? format.open(job, location, await asOfOf(context, source.asOf))
+    : (reading.snapshots.get(location) ?? format.open(job, location));
+  if (!source.asOf) reading.snapshots.set(location, opening);
+  const snapshot = await opening;
+  return {
+    schema: [...snapshot.metaColumns, ...snapshot.schema],
+    qualifier: qualifierOf(table),
+    read: async (bounds) => (await snapshot.scan(job, { bounds })).sql,
+  };
+}
+
+function viewOf(
+  context: Context,
+  { name }: TableSource,
+): { view: View; name?: string; qualifier?: string[] } | undefined {
+  const path = pathOf(context, name);
+  if (path)
+    return isFormatName(path.format)
+      ? undefined
+      : { view: () => fileRows(context, path.location, { format: path.format }) };
+  const temporary = temporaryView(context, name);
+  if (temporary) return { view: temporary, name: name.parts.join().toLowerCase() };
+  const entry = context.engine.catalog.entry(entryName(context, name));
+  if (entry?.kind !== 'view') return undefined;
+  return {
+    view: storedView(entry),
+    name: labelOf(entry),
+    qualifier: ['spark_catalog', entry.database, entry.name],
+  };
+}
+
+async function called(context: Context, source: FunctionSource): Promise<Readable | undefined> {
+  const { tableFunctions } = context.engine.dialect;
+  const run = Object.hasOwn(tableFunctions, source.name) ? tableFunctions[source.name] : undefined;
+  return run && readable(await run(context, await argumentsOf(context, source)));
+}
+
+async function streamed(context: Context, source: TableSource | FunctionSource): Promise<Readable> {
+  if (context.stream) return readable(await context.stream(context, source));
+  throw new HeadpondError(
+    'invalid',
+    'STREAM works only in a pipeline, which remembers how far it has read.',
+    {
+      hint: 'Leave out STREAM to read everything once, or put CREATE PIPELINE name AS before the statement.',
+      span: source.stream,
+    },
+  );
+}
+
+function readable({ sql, schema: all, hidden: names = [] }: Rows): Readable {
+  const hidden: Schema = names.flatMap((name) => findField(all, name) ?? []);
+  const schema = all.filter((column) => !hidden.includes(column));
+  const ordered = hidden.length === 0 ? sql : `SELECT ${columnList([...schema, ...hidden])} FROM (${sql})`;
+  return { schema, hidden, read: () => Promise.resolve(ordered) };
+}
+
+export async function argumentsOf(
+  context: Context,
+  call: { readonly args: readonly Expression[]; readonly named: readonly NamedArgument[] },
+): Promise<Arguments> {
+  const repeated = call.named.find(
+    ({ name }, i) => call.named.findIndex((other) => other.name.toLowerCase() === name.toLowerCase()) < i,
+  );
+  if (repeated)
+    throw new HeadpondError('invalid', `The argument ${repeated.name} is given twice.`, {
+      span: repeated.span,
+    });
+  const values = await constants(
+    context,
+    call.named.map(({ value }) => value),
+  );
+  const pairs = call.named.flatMap(({ name }, i) =>
+    values[i] === undefined ? [] : [[name, values[i]] as const],
+  );
+  return { positional: await constants(context, call.args), named: Object.fromEntries(pairs) };
+}
+
+/** Each as CAST(… AS STRING) gives it. A bare name gives its own text. */
+export function constants(
+  context: Context,
+  expressions: readonly Expression[],
+): Promise<(string | undefined)[]> {
+  const environment = environmentOf(context);
+  return Promise.all(
+    expressions.map(async (expression) => {
+      if (expression.kind === 'literal' && expression.type.kind === 'string') return expression.text;
+      if (expression.kind === 'column' && !/^current_/i.test(expression.parts.join()))
+        return expression.parts.join('.');
+      return (await evaluateConstant(expression, environment)).text ?? undefined;
+    }),
+  );
+}
+
+export async function asOfOf(context: Context, { kind, value, span }: TimeTravel): Promise<AsOf> {
+  const environment = environmentOf(context);
+  const { type, text } = await evaluateConstant(value, environment);
+  if (text === null) throw new HeadpondError('invalid', `The ${kind} to travel to is null.`, { span });
+  // Hudi's instants go after TIMESTAMP AS OF too.
+  if (kind === 'version' || /^\d{14}(\d{3})?$/.test(text)) return { version: text };
+  const isTime = ['string', 'date', 'timestamp', 'timestamp_ntz'].includes(type.kind);
+  const { epochMillis } = isTime
+    ? await evaluateConstant(value, environment, TIMESTAMP)
+    : { epochMillis: undefined };
+  if (epochMillis !== undefined) return { epochMillis, ...(type.kind === 'string' && { typed: text }) };
+  throw new HeadpondError('invalid', `${text} is not a timestamp.`, {
+    hint: 'For a version, use VERSION AS OF.',
+    span,
+  });
+}

@@ -1,0 +1,150 @@
+import { asHeadpondError } from '../core/errors.ts';
+import type { Relation } from '../duck/relation.ts';
+import { DEFAULT_DATABASE } from '../state/catalog.ts';
+import type { Job, Warning } from '../table/job.ts';
+import type { Context, Engine, Rows, SessionOptions } from './context.ts';
+import { dispatch } from './dispatch.ts';
+import { Settings } from './settings.ts';
+import { parseScript } from './syntax/parse.ts';
+import { located } from './syntax/place.ts';
+import type { Statement } from './syntax/tree.ts';
+
+export interface JobOptions {
+  readonly signal?: AbortSignal;
+  readonly onWarning?: (warning: Warning) => void;
+  readonly onProgress?: (step: string) => void;
+  /** The file that the SQL came from, for errors. */
+  readonly file?: string;
+}
+
+/** A context whose job lasts until it is released. */
+export interface OpenContext extends Context {
+  readonly warnings: readonly Warning[];
+  release(): Promise<void>;
+}
+
+/**
+ * `relation` has not run yet, and reads the table's files when it does: use it, or copy it with
+ * `job.duck.table`, before the next statement. The job and its working tables last until `release`.
+ */
+export interface Result extends OpenContext {
+  readonly statement: Statement;
+  readonly relation: Relation | undefined;
+}
+
+/** A temporary view. It is asked for its rows once by each statement that reads it. */
+export type View = (context: Context) => Promise<Rows> | Rows;
+
+/** What SQL remembers between statements: the current database, settings and temporary views. */
+export class Session {
+  readonly engine: Engine;
+  readonly directory: string;
+  readonly settings = new Settings();
+  /** By lower-case name. */
+  readonly views = new Map<string, View>();
+  database: string;
+  readonly #jobs: OpenJobs;
+
+  constructor(engine: Engine, jobs: OpenJobs, options: SessionOptions = {}) {
+    this.engine = engine;
+    this.#jobs = jobs;
+    this.database = options.database?.toLowerCase() ?? DEFAULT_DATABASE;
+    this.directory = options.directory ?? process.cwd();
+  }
+
+  /** Another session that starts as this one is now. */
+  fork({ database = this.database, directory = this.directory }: SessionOptions = {}): Session {
+    const copy = new Session(this.engine, this.#jobs, { database, directory });
+    for (const [key, value] of this.settings.values) copy.settings.set(key, value);
+    for (const [name, view] of this.views) copy.views.set(name, view);
+    return copy;
+  }
+
+  /** A relation must not outlive the job whose working tables it reads. */
+  bindView(name: string, view: View | Rows): void {
+    this.views.set(name.toLowerCase(), typeof view === 'function' ? view : () => view);
+  }
+
+  /** Parses the whole script, then runs a statement each time the caller asks. The caller releases each. */
+  async *run(
+    script: string,
+    options: JobOptions = {},
+  ): AsyncGenerator<Result & { readonly isLast: boolean }> {
+    let statements: Statement[];
+    try {
+      statements = parseScript(script);
+    } catch (error) {
+      throw located(asHeadpondError(error), script, options.file);
+    }
+    for (const statement of statements) {
+      yield { ...(await this.execute(script, statement, options)), isLast: statement === statements.at(-1) };
+    }
+  }
+
+  /** Runs one statement that was parsed from `text`. */
+  async execute(text: string, statement: Statement, options: JobOptions = {}): Promise<Result> {
+    const context = await this.open(text, options);
+    try {
+      return { ...context, statement, relation: await dispatch(context, statement) };
+    } catch (error) {
+      await context.release();
+      throw located(asHeadpondError(error).with({ span: statement.span }), text, options.file);
+    }
+  }
+
+  /** Runs work that is not a statement. Spans in its errors must point into `text`. */
+  async withContext<T>(text: string, work: (context: Context) => Promise<T>, options: JobOptions = {}) {
+    const context = await this.open(text, options);
+    try {
+      return await work(context);
+    } catch (error) {
+      throw located(asHeadpondError(error), text, options.file);
+    } finally {
+      await context.release();
+    }
+  }
+
+  async open(text: string, options: JobOptions = {}): Promise<OpenContext> {
+    const { engine, settings } = this;
+    const signal = AbortSignal.any([this.#jobs.closing, ...(options.signal ? [options.signal] : [])]);
+    if (signal.aborted) throw asHeadpondError(new DOMException('Cancelled.', 'AbortError'));
+    const { timeZone } = settings;
+    const warnings: Warning[] = [];
+    const job: Job = {
+      duck: await engine.duckdb.connect({ timeZone, signal }),
+      storage: engine.storage,
+      now: engine.now,
+      signal,
+      timeZone,
+      settings: new Map(settings.values),
+      warn(warning) {
+        // A statement that runs again after a lost race would say it twice.
+        if (warnings.some(({ message }) => message === warning.message)) return;
+        warnings.push(warning);
+        options.onWarning?.(warning);
+      },
+      progress: (step) => options.onProgress?.(step),
+    };
+    return { engine, session: this, job, text, warnings, release: this.#jobs.add(job) };
+  }
+}
+
+/** The jobs of one workspace, which must all end before its database closes. */
+export class OpenJobs {
+  readonly #releases = new Set<() => Promise<void>>();
+  readonly #closing = new AbortController();
+  readonly closing = this.#closing.signal;
+
+  /** Returns the job's release, which may be called more than once. */
+  add(job: Job): () => Promise<void> {
+    let closed: Promise<void> | undefined;
+    const release = () => (closed ??= job.duck.close().finally(() => this.#releases.delete(release)));
+    this.#releases.add(release);
+    return release;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled([...this.#releases].map((release) => release()));
+  }
+}

@@ -1,0 +1,67 @@
+import { HeadpondError } from '../core/errors.ts';
+import { isDeltaSetting } from '../formats/delta/settings.ts';
+
+export const OVERWRITE_MODE = 'spark.sql.sources.partitionOverwriteMode';
+export const HUDI_OVERWRITE_MODE = 'hoodie.datasource.overwrite.mode';
+export const DEFAULT_FORMAT = 'spark.sql.sources.default';
+export const AUTO_MERGE = 'spark.databricks.delta.schema.autoMerge.enabled';
+
+/** Settings that would change rows, with the values for which Headpond does what Spark does. */
+const VALUES = new Map<string, readonly string[]>([
+  [OVERWRITE_MODE, ['static', 'dynamic']],
+  [HUDI_OVERWRITE_MODE, ['static', 'dynamic']],
+  [DEFAULT_FORMAT, ['hudi', 'delta']],
+  [AUTO_MERGE, ['true', 'false']],
+  ['spark.sql.ansi.enabled', ['true']],
+  ['spark.sql.ansi.doubleQuotedIdentifiers', ['false']],
+  ['spark.sql.caseSensitive', ['false']],
+  ['spark.sql.decimalOperations.allowPrecisionLoss', ['true']],
+  ['spark.sql.groupByOrdinal', ['true']],
+  ['spark.sql.orderByOrdinal', ['true']],
+  ['spark.sql.legacy.timeParserPolicy', ['corrected', 'exception']],
+  ['spark.sql.mapKeyDedupPolicy', ['exception']],
+  ['spark.sql.parser.escapedStringLiterals', ['false']],
+  ['spark.sql.storeAssignmentPolicy', ['ansi']],
+  ['spark.sql.timestampType', ['timestamp_ltz']],
+  ['spark.sql.files.ignoreCorruptFiles', ['false']],
+  ['spark.sql.files.ignoreMissingFiles', ['false']],
+  ['spark.sql.parquet.binaryAsString', ['false']],
+  ['spark.sql.parquet.outputTimestampType', ['timestamp_micros', 'int96']],
+]);
+
+/** Spark SQL's settings for speed, plumbing and display. */
+const HARMLESS_SQL = new RegExp(
+  `^spark\\.sql\\.(${[
+    'extensions|catalog\\.|catalogImplementation|warehouse\\.dir|hive\\.|cli\\.|thriftServer\\.|ui\\.|repl\\.|debug\\.',
+    'shuffle\\.|adaptive\\.|autoBroadcastJoinThreshold|broadcastTimeout|cbo\\.|codegen\\.|execution\\.|join\\.',
+    'optimizer\\.|statistics\\.|streaming\\.|inMemoryColumnarStorage\\.|queryExecutionListeners|crossJoin\\.enabled',
+    'files\\.(max|min|openCost)|sources\\.(parallelPartitionDiscovery|bucketing|commitProtocolClass)',
+    '(parquet|orc|avro)\\.(compression|filterPushdown|enableVectorized|columnarReader|writeLegacyFormat|output\\.committer|fs\\.)',
+  ].join('|')})`,
+);
+
+const HARMLESS_DELTA =
+  /\.delta\.(logStore|optimizeWrite|autoCompact|optimize\.|merge\.(repartition|materialize|optimize|enableLowShuffle)|snapshotPartitions|stats\.|vacuum\.parallel|formatCheck|preview|catalog\.update|checkLatestSchemaOnRead)/i;
+
+/** A setting that is not implemented is accepted when it cannot change any row, and refused otherwise. */
+export function requireAcceptable(key: string, value: string): void {
+  const allowed = VALUES.get(key);
+  if (allowed ? allowed.includes(value.toLowerCase()) : isAccepted(key, value)) return;
+  throw new HeadpondError('unsupported', `The setting ${key} = ${value} is not supported.`, {
+    hint: allowed
+      ? `It may be ${allowed.join(' or ')}.`
+      : 'Headpond does not implement it, and ignoring it could change rows. Remove it, or check its spelling.',
+  });
+}
+
+function isAccepted(key: string, value: string): boolean {
+  if (/^spark\.sql\./i.test(key)) return HARMLESS_SQL.test(key) || isSparkDefault(key, value);
+  if (/^spark\.(databricks\.)?delta\./i.test(key)) return isDeltaSetting(key) || HARMLESS_DELTA.test(key);
+  // The rest configure a cluster, or belong to the user.
+  return true;
+}
+
+function isSparkDefault(key: string, value: string): boolean {
+  if (/RebaseModeIn(Read|Write)$/.test(key)) return /^(corrected|exception)$/i.test(value);
+  return /^spark\.sql\.legacy\.(createHiveTableByDefault|sizeOfNull)$/.test(key) && /^false$/i.test(value);
+}

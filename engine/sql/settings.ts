@@ -1,0 +1,48 @@
+import { HeadpondError, unsupported } from '../core/errors.ts';
+import { requireAcceptable } from './setting-policy.ts';
+
+export const TIME_ZONE = 'spark.sql.session.timeZone';
+
+/** A session's settings. Only those that are honoured, or cannot change a row, get in. */
+export class Settings {
+  readonly #values = new Map<string, string>();
+  readonly values: ReadonlyMap<string, string> = this.#values;
+
+  get timeZone(): string {
+    return zoneName(this.#values.get(TIME_ZONE) ?? 'UTC');
+  }
+
+  set(key: string, value: string): void {
+    if (key === TIME_ZONE) zoneName(value);
+    else requireAcceptable(key, value);
+    this.#values.set(key, value);
+  }
+
+  /** Forgets one setting, or all. */
+  reset(key?: string): void {
+    if (key === undefined) this.#values.clear();
+    else this.#values.delete(key);
+  }
+}
+
+export function isTrue(value: string | undefined): boolean {
+  return value?.toLowerCase() === 'true';
+}
+
+/** The name by which DuckDB knows a zone. */
+function zoneName(typed: string): string {
+  if (/^(UTC|GMT|UT|Z|Etc\/UTC)$/.test(typed)) return 'UTC';
+  const hint = 'Name a region, such as Asia/Kolkata or America/New_York.';
+  const [, sign, hours, minutes = '00'] = /^(?:UTC|GMT|UT)?([+-])(\d\d?)(?::?(\d\d))?$/.exec(typed) ?? [];
+  if (minutes !== '00')
+    throw unsupported(`The time zone ${typed}, which is not a whole number of hours,`, { hint });
+  if (Number(hours) === 0) return 'UTC';
+  // These names have the opposite sign.
+  const name = sign ? `Etc/GMT${sign === '+' ? '-' : '+'}${Number(hours)}` : typed;
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: name });
+    return name;
+  } catch {
+    throw new HeadpondError('invalid', `There is no time zone named ${typed}.`, { hint });
+  }
+}

@@ -1,0 +1,187 @@
+import { HeadpondError } from '../../core/errors.ts';
+import { findField, sameName } from '../../core/schema.ts';
+import { sameType, type Schema, typeName } from '../../core/types.ts';
+import type { EntryName, TableEntry } from '../../state/catalog.ts';
+import { baseName, inside } from '../../storage/location.ts';
+import type { FormatName, Snapshot, TableDefinition } from '../../table/format.ts';
+import type { Context } from '../context.ts';
+import type { QualifiedName } from '../syntax/tree.ts';
+import {
+  entryName,
+  formatAt,
+  labelOf,
+  locationOf,
+  pathOf,
+  requireDatabase,
+  requirePlainName,
+  type Table,
+  tableOf,
+} from '../tables.ts';
+
+export interface NewTable extends Omit<TableDefinition, 'name' | 'database'> {
+  readonly format: FormatName;
+  /** As typed. Without one, a named table is managed. */
+  readonly location?: string;
+}
+
+export interface Created {
+  readonly table: Table;
+  /** True when a table was already at the location. */
+  readonly attached: boolean;
+  /** Takes back the name, and the files too unless they were there before. For a first write that failed. */
+  undo(): Promise<void>;
+}
+
+/**
+ * Makes a table with a name or at a path, or attaches the one at its location. With `schema` or `partitionBy`,
+ * an attached table must match them. With `rule`, it is taken as it is.
+ */
+export async function createTable(context: Context, name: QualifiedName, wanted: NewTable): Promise<Created> {
+  const created = await buildTable(context, name, wanted);
+  const { entry } = created.table;
+  if (!entry) return created;
+  const { catalog } = context.engine;
+  // A rival that took the name may be using the same files, so they stay.
+  if (!catalog.add(entry)) throw alreadyExists(entry, name);
+  return { ...created, undo: () => (catalog.remove(entry), created.undo()) };
+}
+
+export function alreadyExists(entry: EntryName, { span }: QualifiedName): HeadpondError {
+  return new HeadpondError('already-exists', `${labelOf(entry)} already exists.`, {
+    hint: 'Drop it first, or add IF NOT EXISTS or OR REPLACE.',
+    span,
+  });
+}
+
+/** The files of `createTable`, with an entry that the catalog does not have yet. */
+export async function buildTable(context: Context, name: QualifiedName, wanted: NewTable): Promise<Created> {
+  const { job } = context;
+  const table = await placeFor(context, name, wanted);
+  const { format, location, entry } = table;
+  const present = await formatAt(context, location);
+  if (present && present !== format) {
+    throw new HeadpondError(
+      'invalid',
+      `${location} holds a ${present.name} table, not a ${format.name} one.`,
+      { span: name.span },
+    );
+  }
+
+  const before = present ? undefined : await job.storage.list(location);
+  const definition = { ...wanted, name: entry?.name ?? baseName(location), database: entry?.database };
+  if (!before || !(await format.create(job, location, definition))) {
+    if (!wanted.rule) requireMatch(context, await format.open(job, location), wanted);
+    if (entry?.managed)
+      job.warn({ message: `${table.label} takes over the table that was already at ${location}.` });
+    return { table, attached: true, undo: () => Promise.resolve() };
+  }
+
+  const undo = async () => {
+    // Another writer may have found the table and filled it.
+    const groups = format.open(job, location).then((snapshot) => snapshot.fileGroups(job));
+    if ((await groups.catch(() => [])).length > 0) return;
+    if (before.files.length + before.folders.length === 0) return job.storage.removeFolder(location);
+    const { folders } = await job.storage.list(location);
+    const added = folders.filter(
+      (folder) => !before.folders.includes(folder) && ['.hoodie', '_delta_log', '_headpond'].includes(folder),
+    );
+    for (const folder of added) await job.storage.removeFolder(inside(location, folder));
+  };
+  return { table, attached: false, undo };
+}
+
+async function placeFor(context: Context, name: QualifiedName, wanted: NewTable): Promise<Table> {
+  const { format } = wanted;
+  const typed = wanted.location === undefined ? undefined : locationOf(context, wanted.location);
+  const path = pathOf(context, name);
+  if (path) {
+    if (path.format !== format || (typed ?? path.location) !== path.location) {
+      throw new HeadpondError('invalid', 'The path disagrees with USING or LOCATION.', { span: name.span });
+    }
+    return { format: context.engine.formats[format], location: path.location, label: path.location };
+  }
+  const parts = entryName(context, name);
+  requirePlainName(parts.name, name);
+  const folder = requireDatabase(context, parts.database, name).location;
+  const location = typed ?? (await managedLocation(context, inside(folder, parts.name), format));
+  const entry: TableEntry = {
+    ...parts,
+    kind: 'table',
+    format,
+    location,
+    managed: typed === undefined,
+    comment: wanted.comment,
+  };
+  return tableOf(context, entry);
+}
+
+/** A folder that is empty, or holds a table that has lost its name. DROP TABLE will delete all of it. */
+async function managedLocation(context: Context, preferred: string, format: FormatName): Promise<string> {
+  const taken = new Set(
+    context.engine.catalog.entries().map((entry) => entry.kind === 'table' && entry.location),
+  );
+  for (let n = 1; ; n++) {
+    const location = n === 1 ? preferred : `${preferred}-${n}`;
+    if (taken.has(location)) continue;
+    const { files, folders } = await context.job.storage.list(location);
+    if (files.length + folders.length === 0 || (await formatAt(context, location))?.name === format)
+      return location;
+  }
+}
+
+function requireMatch({ job }: Context, snapshot: Snapshot, wanted: NewTable): void {
+  const mismatch = mismatchOf(snapshot, wanted);
+  if (mismatch) {
+    throw new HeadpondError('invalid', `The table at ${snapshot.location} has ${mismatch}.`, {
+      hint: 'To attach it as it is, give only USING and LOCATION. For a new table, choose another LOCATION.',
+    });
+  }
+  const facts = hudiFacts(snapshot);
+  const ignored = Object.entries(wanted.properties)
+    .filter(([key, value]) => !facts.has(key.toLowerCase()) && snapshot.properties[key] !== value)
+    .map(([key]) => key);
+  if (ignored.length === 0) return;
+  job.warn({
+    message: `The table at ${snapshot.location} keeps its own properties, so these were not applied: ${ignored.join(', ')}.`,
+    hint: 'Change them with ALTER TABLE … SET TBLPROPERTIES.',
+  });
+}
+
+/** How a table differs from what was asked for, where that decides which rows it holds. */
+export function mismatchOf(
+  snapshot: Snapshot,
+  { schema, partitionBy, properties }: NewTable,
+): string | undefined {
+  if (schema.length > 0 && !sameColumns(schema, snapshot.schema)) {
+    return `the columns (${describe(snapshot.schema)}), not (${describe(schema)})`;
+  }
+  const facts = hudiFacts(snapshot).set('partitions', snapshot.partitionBy.join());
+  const given = { ...properties, ...(partitionBy.length > 0 && { partitions: partitionBy.join() }) };
+  for (const [key, value] of Object.entries(given)) {
+    const fact = facts.get(key.toLowerCase());
+    if (fact !== undefined && !sameName(fact, value.replaceAll(' ', '')))
+      return `${key} (${fact}), not (${value})`;
+  }
+  return undefined;
+}
+
+function hudiFacts({ kind, key, ordering }: Snapshot): Map<string, string> {
+  const facts = {
+    type: kind.slice(-3),
+    primarykey: key.join(),
+    precombinefield: ordering.join(),
+    orderingfields: ordering.join(),
+  };
+  return new Map(kind === 'delta' ? [] : Object.entries(facts));
+}
+
+function sameColumns(a: Schema, b: Schema): boolean {
+  return (
+    a.length === b.length &&
+    a.every(({ name, type }) => sameType(type, findField(b, name)?.type ?? { kind: 'void' }))
+  );
+}
+
+function describe(schema: Schema): string {
+  return schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
+}

@@ -1,0 +1,127 @@
+import { HeadpondError, unsupported } from '../../../core/errors.ts';
+import { findField } from '../../../core/schema.ts';
+import { type DataType, type Schema, structOf } from '../../../core/types.ts';
+import type { Alteration, Snapshot } from '../../../table/format.ts';
+import { untilCommitted } from '../../../table/write.ts';
+import type { Context } from '../../context.ts';
+import { environmentOf } from '../../resolve.ts';
+import { textOf } from '../../syntax/place.ts';
+import type { AlterAction, AlterTable, QualifiedName } from '../../syntax/tree.ts';
+import { entryName, requireDatabase, requirePlainName, requireTable, type Table } from '../../tables.ts';
+import { translateCondition } from '../../translate/index.ts';
+import { alreadyExists } from '../create-table.ts';
+import { empty } from '../write/delete.ts';
+import { fieldOf } from './new-table.ts';
+
+type SchemaAction = Exclude<AlterAction, { kind: 'rename' | 'drop-partitions' }>;
+
+export async function alterTable(context: Context, { name, action }: AlterTable): Promise<void> {
+  const table = await requireTable(context, name);
+  if (action.kind === 'rename') return rename(context, table, action.to);
+  if (action.kind === 'drop-partitions') {
+    if (table.format.name === 'delta')
+      throw unsupported('DROP PARTITION on a Delta table', { hint: 'Use DELETE FROM … WHERE.' });
+    for (const partition of action.partitions) await empty(context, table, partition);
+    return;
+  }
+  await untilCommitted(context.job, table, async (snapshot) => {
+    const alterations = await alterationsOf(context, snapshot, action);
+    return alterations.length > 0
+      ? snapshot.alter(context.job, alterations)
+      : { status: 'committed', version: snapshot.version };
+  });
+}
+
+/** Only the name changes. The files stay where they are, so that nothing that reads them by path breaks. */
+function rename(context: Context, { entry }: Table, to: QualifiedName): void {
+  if (!entry) throw new HeadpondError('invalid', 'A path has no name to change.');
+  const wanted = entryName(
+    context,
+    to.parts.length === 1 ? { ...to, parts: [entry.database, ...to.parts] } : to,
+  );
+  requirePlainName(wanted.name, to);
+  requireDatabase(context, wanted.database, to);
+  if (!context.engine.catalog.rename(entry, wanted)) throw alreadyExists(wanted, to);
+}
+
+async function alterationsOf(
+  context: Context,
+  snapshot: Snapshot,
+  action: SchemaAction,
+): Promise<Alteration[]> {
+  const { schema, properties } = snapshot;
+  switch (action.kind) {
+    case 'add-columns':
+      return action.columns.map((column) => {
+        const { name, position, generated } = column;
+        if (generated)
+          throw unsupported('Adding a generated column to a table that exists', { span: generated.span });
+        const parent = requirePath(schema, { ...name, parts: name.parts.slice(0, -1) });
+        return {
+          kind: 'add-column',
+          parent,
+          field: fieldOf(context, column, snapshot.format.name),
+          position,
+        };
+      });
+    case 'drop-columns':
+      return action.columns
+        .filter((column) => !action.ifExists || findPath(schema, column.parts))
+        .map((column) => ({ kind: 'drop-column', column: requirePath(schema, column) }));
+    case 'rename-column':
+      return [{ kind: 'rename-column', column: requirePath(schema, action.column), to: action.to.name }];
+    case 'change-column':
+      return [{ ...action, column: requirePath(schema, action.column) }];
+    case 'set-properties':
+      return [action];
+    case 'unset-properties': {
+      const keys = action.keys.filter((key) => Object.hasOwn(properties, key));
+      const missing = action.keys.find((key) => !keys.includes(key));
+      if (missing !== undefined && !action.ifExists) {
+        throw new HeadpondError('not-found', `The table has no property ${missing}.`, {
+          hint: 'Add IF EXISTS.',
+        });
+      }
+      return keys.length > 0 ? [{ kind: 'unset-properties', keys }] : [];
+    }
+    case 'add-constraint': {
+      const { name, condition } = action.constraint;
+      await translateCondition(condition, [{ schema }], environmentOf(context));
+      return [{ kind: 'add-constraint', name: name.name, expression: textOf(context.text, condition) }];
+    }
+    case 'drop-constraint': {
+      const { name } = action.name;
+      const isAbsent = !Object.hasOwn(properties, `delta.constraints.${name.toLowerCase()}`);
+      return isAbsent && action.ifExists ? [] : [{ kind: 'drop-constraint', name }];
+    }
+  }
+}
+
+/** A column or nested field, in the table's own spelling. */
+function findPath(schema: Schema, parts: readonly string[]): string[] | undefined {
+  const path: string[] = [];
+  let type: DataType = structOf(schema);
+  for (const part of parts) {
+    const found = findField(childrenOf(type), part);
+    if (!found) return undefined;
+    path.push(found.name);
+    type = found.type;
+  }
+  return path;
+}
+
+function childrenOf(type: DataType): Schema {
+  if (type.kind === 'array') return [{ name: 'element', type: type.element, nullable: true }];
+  if (type.kind === 'map')
+    return (['key', 'value'] as const).map((name) => ({ name, type: type[name], nullable: true }));
+  return type.kind === 'struct' ? type.fields : [];
+}
+
+function requirePath(schema: Schema, { parts, span }: QualifiedName): string[] {
+  const path = findPath(schema, parts);
+  if (path) return path;
+  throw new HeadpondError('invalid', `There is no column named ${parts.join('.')}.`, {
+    hint: `The columns are ${schema.map(({ name }) => name).join(', ')}.`,
+    span,
+  });
+}

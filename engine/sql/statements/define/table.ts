@@ -1,0 +1,119 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import type { Relation } from '../../../duck/relation.ts';
+import type { TableEntry } from '../../../state/catalog.ts';
+import type { Context } from '../../context.ts';
+import { queryRows } from '../../resolve.ts';
+import type { CreateTable, DropTable } from '../../syntax/tree.ts';
+import {
+  entryName,
+  findTable,
+  formatAt,
+  labelOf,
+  locationOf,
+  noSuchTable,
+  pathOf,
+  type Table,
+  temporaryView,
+} from '../../tables.ts';
+import { alreadyExists, buildTable, type NewTable } from '../create-table.ts';
+import { insertByName } from '../write/insert.ts';
+import { writeNative } from '../write/target.ts';
+import { newTable } from './new-table.ts';
+import { replaceInPlace } from './replace.ts';
+
+export async function defineTable(context: Context, statement: CreateTable): Promise<void> {
+  const { catalog } = context.engine;
+  const { name, mode, query } = statement;
+  const isPath = pathOf(context, name) !== undefined;
+  const old = isPath ? undefined : catalog.entry(entryName(context, name));
+  const exists = (isPath ? await findTable(context, name) : old) !== undefined;
+  const replace = mode === 'replace' || mode === 'or-replace';
+  if (exists && mode === 'if-not-exists') return;
+  if (!exists && mode === 'replace') throw noSuchTable(context, name);
+  if (old && (!replace || old.kind === 'view')) throw alreadyExists(old, name);
+
+  const rows = query && (await queryRows(context, query));
+  const wanted = await newTable(context, statement, rows?.schema, old?.format);
+  const replacedAt = replace ? await replaceInPlace(context, statement, wanted, old) : undefined;
+  if (replacedAt && old) return void catalog.add({ ...old, comment: wanted.comment }, { replace });
+  const { entry } = replacedAt
+    ? (await buildTable(context, name, { ...wanted, schema: [], partitionBy: [], properties: {} })).table
+    : await filledTable(context, statement, wanted, rows);
+
+  // The name comes last, so that a failure leaves any earlier table of that name as it was.
+  if (entry && !catalog.add(entry, { replace })) throw alreadyExists(entry, name);
+  if (old) await removeFiles(context, old);
+}
+
+async function filledTable(
+  context: Context,
+  statement: CreateTable,
+  wanted: NewTable,
+  rows?: Relation,
+): Promise<Table> {
+  const { name, query } = statement;
+  if (!query || !rows) return (await buildTable(context, name, wanted)).table;
+  const occupied = (location: string) =>
+    new HeadpondError('already-exists', `There is already a table at ${location}.`, {
+      hint: `Attach it with CREATE TABLE name LOCATION '${location}', or choose another name or LOCATION.`,
+      span: name.span,
+    });
+  const location =
+    wanted.location === undefined ? pathOf(context, name)?.location : locationOf(context, wanted.location);
+  if (location && (await formatAt(context, location))) throw occupied(location);
+
+  const created = await buildTable(context, name, wanted);
+  if (created.attached) throw occupied(created.table.location);
+  // Hudi loads a new table in bulk, which keeps repeated keys.
+  const settings = new Map([
+    ['hoodie.spark.sql.insert.into.operation', 'bulk_insert'],
+    ...context.job.settings,
+  ]);
+  try {
+    await writeNative({ ...context, job: { ...context.job, settings } }, created.table, (target) =>
+      insertByName(target, name, query, rows),
+    );
+    return created.table;
+  } catch (error) {
+    await created.undo();
+    throw error;
+  }
+}
+
+export async function dropTable(context: Context, { name, ifExists, purge }: DropTable): Promise<void> {
+  if (pathOf(context, name)) {
+    throw new HeadpondError('invalid', 'A path has no name to drop.', {
+      hint: 'To remove the table, delete its folder.',
+      span: name.span,
+    });
+  }
+  if (temporaryView(context, name)) return void context.session.views.delete(name.parts.join().toLowerCase());
+  const entry = context.engine.catalog.entry(entryName(context, name));
+  if (!entry && ifExists) return;
+  if (!entry) throw noSuchTable(context, name);
+  if (entry.kind === 'view')
+    throw new HeadpondError('invalid', `${labelOf(entry)} is a view.`, {
+      hint: 'Use DROP VIEW.',
+      span: name.span,
+    });
+  context.engine.catalog.remove(entry);
+  await removeFiles(context, entry);
+  if (purge && !entry.managed) {
+    context.job.warn({
+      message: `${labelOf(entry)} has a LOCATION, so PURGE leaves its files at ${entry.location}.`,
+    });
+  }
+}
+
+/** Deletes the files of a managed table that has left the catalog, unless another name still leads to them. */
+export async function removeFiles(
+  { engine, job }: Context,
+  { managed, location }: TableEntry,
+): Promise<void> {
+  if (!managed) return;
+  const user = engine.catalog
+    .entries()
+    .find((other) => other.kind === 'table' && `${other.location}/`.startsWith(`${location}/`));
+  if (user) job.warn({ message: `The files at ${location} stay, because ${labelOf(user)} uses them.` });
+  else await job.storage.removeFolder(location);
+}

@@ -1,0 +1,67 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import type { Context } from '../../context.ts';
+import { textOf } from '../../syntax/place.ts';
+import type { CreateView, DropView } from '../../syntax/tree.ts';
+import {
+  entryName,
+  labelOf,
+  locationOf,
+  noSuchTable,
+  requireDatabase,
+  requirePlainName,
+  temporaryView,
+} from '../../tables.ts';
+import { entering, viewFrom } from '../../views.ts';
+import { alreadyExists } from '../create-table.ts';
+
+export async function createView(context: Context, statement: CreateView): Promise<void> {
+  const { engine, session, text } = context;
+  const { name, comment, orReplace, ifNotExists } = statement;
+  const view = viewFrom(text, statement, session);
+  if (statement.temporary) {
+    const { span } = name;
+    const key = name.parts.join('.').toLowerCase();
+    if (name.parts.length > 1)
+      throw new HeadpondError('invalid', 'A temporary view belongs to no database.', {
+        hint: 'Give it a name of one part.',
+        span,
+      });
+    if (session.views.has(key) && ifNotExists) return;
+    if (session.views.has(key) && !orReplace) {
+      throw new HeadpondError('already-exists', `The temporary view ${key} already exists.`, {
+        hint: 'Use CREATE OR REPLACE TEMPORARY VIEW.',
+        span,
+      });
+    }
+    await view(entering(context, key));
+    return session.bindView(key, view);
+  }
+
+  const parts = entryName(context, name);
+  requirePlainName(parts.name, name);
+  requireDatabase(context, parts.database, name);
+  const old = engine.catalog.entry(parts);
+  if (old && ifNotExists) return;
+  if (old && (!orReplace || old.kind === 'table')) throw alreadyExists(old, name);
+  await view(entering(context, labelOf(parts)));
+  const origin = {
+    sql: textOf(text, statement),
+    currentDatabase: session.database,
+    directory: locationOf(context, '.'),
+  };
+  if (!engine.catalog.add({ ...parts, kind: 'view', ...origin, comment }, { replace: orReplace }))
+    throw alreadyExists(parts, name);
+}
+
+export function dropView(context: Context, { name, ifExists }: DropView): void {
+  if (temporaryView(context, name)) return void context.session.views.delete(name.parts.join().toLowerCase());
+  const entry = context.engine.catalog.entry(entryName(context, name));
+  if (!entry && ifExists) return;
+  if (!entry) throw noSuchTable(context, name);
+  if (entry.kind === 'table')
+    throw new HeadpondError('invalid', `${labelOf(entry)} is a table.`, {
+      hint: 'Use DROP TABLE.',
+      span: name.span,
+    });
+  context.engine.catalog.remove(entry);
+}

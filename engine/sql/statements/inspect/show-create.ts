@@ -1,0 +1,33 @@
+import type { Relation } from '../../../duck/relation.ts';
+import type { Context } from '../../context.ts';
+import { columnText } from '../../metadata.ts';
+import { quoteName, quoteString } from '../../syntax/names.ts';
+import type { AboutTable } from '../../syntax/tree.ts';
+import { entryName, openTable, pathOf } from '../../tables.ts';
+import { definingProperties } from '../define/new-table.ts';
+import { textRows } from './listing.ts';
+
+export async function showCreateTable(
+  context: Context,
+  { table: name }: AboutTable<'show-create-table'>,
+): Promise<Relation> {
+  const found = pathOf(context, name) ? undefined : context.engine.catalog.entry(entryName(context, name));
+  if (found?.kind === 'view') return textRows(['createtab_stmt'], [[found.sql]]);
+
+  const { table, snapshot } = await openTable(context, name);
+  const { entry, format, location } = table;
+  const parts = entry ? [entry.database, entry.name] : [format.name, location];
+  const properties = Object.entries(definingProperties(snapshot)).map((pair) =>
+    pair.map(quoteString).join(' = '),
+  );
+  const block = (items: readonly string[]) => `(\n  ${items.join(',\n  ')})`;
+  const lines = [
+    `CREATE TABLE ${parts.map(quoteName).join('.')}${snapshot.schema.length > 0 ? ` ${block(snapshot.schema.map(columnText))}` : ''}`,
+    `USING ${format.name}`,
+    snapshot.partitionBy.length > 0 && `PARTITIONED BY (${snapshot.partitionBy.map(quoteName).join(', ')})`,
+    entry?.comment !== undefined && `COMMENT ${quoteString(entry.comment)}`,
+    entry && !entry.managed && `LOCATION ${quoteString(location)}`,
+    properties.length > 0 && `TBLPROPERTIES ${block(properties)}`,
+  ];
+  return textRows(['createtab_stmt'], [[lines.filter(Boolean).join('\n')]]);
+}

@@ -1,0 +1,88 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import { requireField } from '../../../core/schema.ts';
+import { BOOLEAN, field, STRING } from '../../../core/types.ts';
+import { ident, text } from '../../../duck/quote.ts';
+import { type Relation, relationOf } from '../../../duck/relation.ts';
+import type { Entry } from '../../../state/catalog.ts';
+import type { Context } from '../../context.ts';
+import { sourceRows } from '../../resolve.ts';
+import type { AboutTable, ShowListing, ShowPartitions, ShowProperties } from '../../syntax/tree.ts';
+import { databaseName, openTable, requireDatabase } from '../../tables.ts';
+import { cast } from '../../translate/index.ts';
+import { partitionValues, targetOf } from '../write/target.ts';
+import { matcher, textRows } from './listing.ts';
+
+export function showDatabases({ engine }: Context, { pattern }: ShowListing): Relation {
+  const names = engine.catalog.databases().map(({ name }) => name);
+  return textRows(
+    ['namespace'],
+    names.filter(matcher(pattern)).map((name) => [name]),
+  );
+}
+
+export function showTables(context: Context, { kind, database, pattern }: ShowListing): Relation {
+  const { engine, session } = context;
+  const { name } = requireDatabase(
+    context,
+    database ? databaseName(context, database) : session.database,
+    database,
+  );
+  const isListed = (entry: Entry) => kind === 'show-tables' || entry.kind === 'view';
+  const stored = engine.catalog
+    .entries(name)
+    .filter(isListed)
+    .map((entry) => [name, entry.name, false] as const);
+  const temporary = [...session.views.keys()].sort().map((view) => ['', view, true] as const);
+  const isWanted = matcher(pattern);
+  const schema = [
+    field('namespace', STRING),
+    field(kind === 'show-tables' ? 'tableName' : 'viewName', STRING),
+    field('isTemporary', BOOLEAN),
+  ];
+  return relationOf(
+    schema,
+    [...stored, ...temporary].filter((row) => isWanted(row[1])),
+  );
+}
+
+export async function showColumns(
+  context: Context,
+  { table }: AboutTable<'show-columns'>,
+): Promise<Relation> {
+  const { schema } = await sourceRows(context, { kind: 'table', name: table, span: table.span });
+  return textRows(
+    ['col_name'],
+    schema.map(({ name }) => [name]),
+  );
+}
+
+export async function showProperties(context: Context, { table, key }: ShowProperties): Promise<Relation> {
+  const { properties } = (await openTable(context, table)).snapshot;
+  const pairs = Object.entries(properties).filter(([name]) => key === undefined || name === key);
+  if (key !== undefined && pairs.length === 0)
+    throw new HeadpondError('not-found', `The table has no property ${key}.`);
+  return textRows(
+    ['key', 'value'],
+    pairs.sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
+}
+
+/** The partitions that hold rows, as `column=value`, whatever their folders are called. */
+export async function showPartitions(context: Context, statement: ShowPartitions): Promise<Relation> {
+  const { job } = context;
+  const { table, snapshot } = await openTable(context, statement.table);
+  if (snapshot.partitionBy.length === 0)
+    throw new HeadpondError('invalid', `${table.label} is not partitioned.`, { span: statement.table.span });
+  const wanted = await partitionValues(targetOf(context, table, snapshot), statement.partition);
+  const parts = snapshot.partitionBy.map((path) => {
+    const { name, type } = requireField(snapshot.schema, path);
+    const value = cast({ sql: ident(name), type }, STRING, job).sql;
+    return `${text(`${name}=`)} || coalesce(${value}, '__HIVE_DEFAULT_PARTITION__')`;
+  });
+  const conditions = [...wanted].map(([{ name }, value]) => `${ident(name)} IS NOT DISTINCT FROM ${value}`);
+  const { sql } = await snapshot.scan(job);
+  return {
+    sql: `SELECT DISTINCT concat_ws('/', ${parts.join(', ')}) AS "partition" FROM (${sql}) WHERE ${conditions.join(' AND ') || 'true'} ORDER BY 1`,
+    schema: [field('partition', STRING)],
+  };
+}

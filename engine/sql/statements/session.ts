@@ -1,0 +1,31 @@
+import { unsupported } from '../../core/errors.ts';
+import type { Relation } from '../../duck/relation.ts';
+import type { Context } from '../context.ts';
+import { argumentsOf } from '../resolve.ts';
+import { TIME_ZONE } from '../settings.ts';
+import type { CallProcedure, SetSetting } from '../syntax/tree.ts';
+import { textRows } from './inspect/listing.ts';
+
+const SECRET = /secret|password|token|credential|access[._]?key|jaas/i;
+
+export function set({ session }: Context, { key, value }: SetSetting): Relation | void {
+  const { settings } = session;
+  if (key !== undefined && value !== undefined) return settings.set(key, value);
+  const all = new Map([[TIME_ZONE, 'UTC'], ...settings.values]);
+  const keys = key === undefined ? [...all.keys()].sort() : [key];
+  const shown = (name: string) =>
+    all.has(name) && SECRET.test(name) ? '*********(redacted)' : all.get(name);
+  return textRows(
+    ['key', 'value'],
+    keys.map((name) => [name, shown(name) ?? '<undefined>']),
+  );
+}
+
+export async function call(context: Context, statement: CallProcedure): Promise<Relation | void> {
+  const procedures = new Map(Object.entries(context.engine.dialect.procedures));
+  const procedure = procedures.get(statement.name);
+  if (procedure) return procedure(context, await argumentsOf(context, statement));
+  throw unsupported(`The procedure ${statement.name}`, {
+    hint: `The procedures are ${[...procedures.keys()].sort().join(', ')}.`,
+  });
+}

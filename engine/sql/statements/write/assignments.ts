@@ -1,0 +1,87 @@
+import { HeadpondError, type Span } from '../../../core/errors.ts';
+import { findField, requireField, sameName } from '../../../core/schema.ts';
+import type { Field, Schema } from '../../../core/types.ts';
+import { ident } from '../../../duck/quote.ts';
+import { member } from '../../../duck/reshape.ts';
+import { typedNull } from '../../../duck/types.ts';
+import type { Assignment } from '../../syntax/tree.ts';
+import { type InScope, translateExpression, type Typed } from '../../translate/index.ts';
+import { stored, type Target } from './target.ts';
+
+/** A value for a column, or for a field inside one. */
+export interface Assigned {
+  readonly path: readonly string[];
+  readonly value: Typed;
+  readonly span: Span;
+}
+
+export async function translateAssignments(
+  target: Target,
+  own: InScope,
+  scope: readonly InScope[],
+  assignments: readonly Assignment[],
+): Promise<Assigned[]> {
+  const assigned: Assigned[] = [];
+  for (const { column, value } of assignments) {
+    const path = withoutQualifier(column.parts, own.qualifier ?? []);
+    assigned.push({
+      path,
+      value: await translateExpression(value, scope, target.environment),
+      span: column.span,
+    });
+  }
+  return assigned;
+}
+
+function withoutQualifier(parts: readonly string[], qualifier: readonly string[]): readonly string[] {
+  for (let length = Math.min(qualifier.length, parts.length - 1); length > 0; length--) {
+    if (qualifier.slice(-length).every((name, i) => sameName(name, parts[i] ?? '')))
+      return parts.slice(length);
+  }
+  return parts;
+}
+
+export function assignedTo(assigned: readonly Assigned[], name: string): Assigned[] {
+  return assigned.filter(({ path }) => sameName(path[0] ?? '', name));
+}
+
+/** SQL for each of `schema`'s columns. Those that get no value keep `previous`, or else are null. */
+export function rowAfter(
+  target: Target,
+  schema: Schema,
+  assigned: readonly Assigned[],
+  previous: (column: Field) => string | undefined,
+): string[] {
+  for (const { path, span } of assigned) requireField(schema, path[0] ?? '', span);
+  return schema.map((column) => {
+    const own = assignedTo(assigned, column.name);
+    const old = previous(column);
+    const [first, second] = own;
+    if (!first) return old ?? typedNull(column.type);
+    if (own.some(({ path }) => path.length === 1)) {
+      if (second)
+        throw new HeadpondError('invalid', `${column.name} is assigned more than once.`, {
+          span: second.span,
+        });
+      return stored(target, first.value, column, {
+        byName: matchesByName(first.value, column),
+        span: first.span,
+      });
+    }
+    if (column.type.kind !== 'struct')
+      throw new HeadpondError('invalid', `${column.name} is not a struct, so it has no fields.`, {
+        span: first.span,
+      });
+    const { fields } = column.type;
+    const inner = own.map((each) => ({ ...each, path: each.path.slice(1) }));
+    const values = rowAfter(target, fields, inner, ({ name }) => old && member(old, name));
+    return `struct_pack(${fields.map(({ name }, i) => `${ident(name)} := ${values[i]}`).join(', ')})`;
+  });
+}
+
+/** Structs match by name, unless none of the value's names is the column's, as with `struct(1, 2)`. */
+function matchesByName({ type }: Typed, column: Field): boolean {
+  if (type.kind !== 'struct' || column.type.kind !== 'struct') return true;
+  const { fields } = column.type;
+  return type.fields.some(({ name }) => findField(fields, name));
+}

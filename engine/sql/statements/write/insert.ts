@@ -1,0 +1,166 @@
+import { HeadpondError, unsupported } from '../../../core/errors.ts';
+import { findField, requireField, requireUniqueNames } from '../../../core/schema.ts';
+import { type Field, type Schema, typeName } from '../../../core/types.ts';
+import { raise } from '../../../duck/errors.ts';
+import { columnList, ident, text } from '../../../duck/quote.ts';
+import type { Relation } from '../../../duck/relation.ts';
+import { typedNull } from '../../../duck/types.ts';
+import type { Overwrite } from '../../../table/change-set.ts';
+import type { Context } from '../../context.ts';
+import { evolutionOf, evolve } from '../../evolve.ts';
+import { GENERATED, metadataText } from '../../metadata.ts';
+import { queryRows } from '../../resolve.ts';
+import { HUDI_OVERWRITE_MODE, OVERWRITE_MODE } from '../../setting-policy.ts';
+import { textOf } from '../../syntax/place.ts';
+import type { Expression, Insert, QualifiedName, Query } from '../../syntax/tree.ts';
+import { requireTable } from '../../tables.ts';
+import { translateCondition } from '../../translate/index.ts';
+import { deletions } from './delete.ts';
+import {
+  byColumnName,
+  countsRow,
+  type NativeChanges,
+  partitionValues,
+  scopeOf,
+  stored,
+  type Target,
+  writeNative,
+} from './target.ts';
+
+/** One of the query's columns, under the name of the table's column that it goes to. */
+type Arriving = Field & { readonly sql: string };
+
+export async function insert(context: Context, statement: Insert): Promise<Relation> {
+  const table = await requireTable(context, statement.table);
+  const counts = await writeNative(context, table, async (target) =>
+    planInsert(target, statement, await queryRows(target.context, statement.query)),
+  );
+  return countsRow(counts, true);
+}
+
+export function insertByName(
+  target: Target,
+  table: QualifiedName,
+  query: Query,
+  rows: Relation,
+): Promise<NativeChanges> {
+  const clauses = { overwrite: false, partition: [], columns: [], byName: true };
+  return planInsert(target, { kind: 'insert', table, ...clauses, query, span: query.span }, rows);
+}
+
+export async function planInsert(target: Target, statement: Insert, rows: Relation): Promise<NativeChanges> {
+  const fixed = await partitionValues(target, statement.partition);
+  const appends = inTableOrder(target, statement, rows, fixed);
+  const changes = { operation: 'insert', schema: appends.schema, appends } as const;
+  if (statement.replaceWhere)
+    return { ...changes, ...(await replacement(target, statement.replaceWhere, appends)) };
+  return statement.overwrite ? { ...changes, overwrite: overwriteOf(target, fixed) } : changes;
+}
+
+function inTableOrder(
+  target: Target,
+  statement: Insert,
+  rows: Relation,
+  fixed: ReadonlyMap<Field, string>,
+): Relation {
+  const { context, snapshot } = target;
+  const { byName, query } = statement;
+  const numbered = rows.schema.map((column, i) => ({ ...column, sql: `_hp_${i}` }));
+  const source = `(${rows.sql}) q(${numbered.map(({ sql }) => sql).join(', ')})`;
+  // As in Hudi, SELECT * from another Hudi table may be inserted: its meta columns are dropped.
+  const given = numbered.filter(({ name }) => !findField(snapshot.metaColumns, name));
+
+  const evolves =
+    snapshot.schema.length === 0 ||
+    (snapshot.kind === 'delta' && evolutionOf(context.job, snapshot).addColumns);
+  const arriving = named(target, statement, given, fixed, evolves);
+  const schema = evolves ? evolvedSchema(target, arriving, byName) : snapshot.schema;
+
+  const constants = byColumnName(fixed);
+  const columns = schema.map((column) => {
+    const value = arriving.find((candidate) => findField([candidate], column.name));
+    if (value) return stored(target, value, column, { byName, span: query.span });
+    if (Object.hasOwn(constants, column.name)) return constants[column.name];
+    // The format fills in a generated column.
+    if (column.nullable || metadataText(column, GENERATED)) return typedNull(column.type);
+    throw new HeadpondError('invalid', `The column ${column.name} is NOT NULL, and gets no value.`, {
+      span: statement.table.span,
+    });
+  });
+  const sql = `SELECT ${schema.map(({ name }, i) => `${columns[i]} AS ${ident(name)}`).join(', ')} FROM ${source}`;
+  return { sql, schema };
+}
+
+function named(
+  target: Target,
+  statement: Insert,
+  given: readonly Arriving[],
+  fixed: ReadonlyMap<Field, string>,
+  evolves: boolean,
+): Arriving[] {
+  const { schema } = target.snapshot;
+  const { span } = statement.query;
+  const listed = statement.byName ? given.map(({ name }) => ({ name, span })) : statement.columns;
+  const isByPosition = listed.length === 0;
+  const names = isByPosition ? schema.filter((column) => !fixed.has(column)) : listed;
+  if (given.length < names.length || (given.length > names.length && !(isByPosition && evolves))) {
+    const wanted = `${names.length} column${names.length === 1 ? '' : 's'} (${names.map(({ name }) => name).join(', ')})`;
+    throw new HeadpondError(
+      'invalid',
+      `${target.table.label} expects ${wanted}, but each row has ${given.length}.`,
+      {
+        hint: 'Give a value for each, or list the columns that you fill: INSERT INTO t (a, b) …',
+        span,
+      },
+    );
+  }
+  for (const { name, span: at } of listed) {
+    const column = evolves ? findField(schema, name) : requireField(schema, name, at);
+    if (column && fixed.has(column))
+      throw new HeadpondError('invalid', `The PARTITION clause already gives ${name} a value.`, { span: at });
+  }
+  const arriving = given.map((column, i) => ({ ...column, name: names[i]?.name ?? column.name }));
+  requireUniqueNames(arriving, listed[0]?.span ?? span);
+  return arriving;
+}
+
+/** Matched by position, a struct's field names mean nothing, so it cannot gain fields. */
+function evolvedSchema({ context, snapshot }: Target, arriving: Schema, byName: boolean): Schema {
+  const isPositionalStruct = ({ name, type }: Field) =>
+    !byName && typeName(type).includes('struct<') && findField(snapshot.schema, name);
+  const evolving = arriving.filter((column) => !isPositionalStruct(column));
+  return evolve(context.job, snapshot, evolving, { addColumns: true, widenTypes: true });
+}
+
+function overwriteOf({ context, snapshot }: Target, fixed: ReadonlyMap<Field, string>): Overwrite {
+  const { settings } = context.job;
+  const isHudi = snapshot.kind !== 'delta';
+  const operation = isHudi ? settings.get('hoodie.datasource.write.operation')?.toLowerCase() : undefined;
+  const mode = (isHudi ? settings.get(HUDI_OVERWRITE_MODE) : undefined) ?? settings.get(OVERWRITE_MODE);
+  if (snapshot.partitionBy.length === 0 || operation === 'insert_overwrite_table') return { scope: 'table' };
+  if (mode?.toLowerCase() === 'dynamic' || operation === 'insert_overwrite')
+    return { scope: 'written-partitions' };
+  return fixed.size > 0 ? { scope: 'partitions', values: byColumnName(fixed) } : { scope: 'table' };
+}
+
+async function replacement(
+  target: Target,
+  where: Expression,
+  rows: Relation,
+): Promise<Partial<NativeChanges>> {
+  const { context, snapshot, environment } = target;
+  if (snapshot.kind !== 'delta') {
+    throw unsupported('REPLACE WHERE on a Hudi table', {
+      hint: 'Use INSERT OVERWRITE … PARTITION, or DELETE and then INSERT.',
+      span: where.span,
+    });
+  }
+  const { schema } = rows;
+  const scope = scopeOf(target);
+  const predicate = textOf(context.text, where);
+  const condition = await translateCondition(where, [{ ...scope, schema }], environment);
+  const message = `concat(${text(`A new row does not match REPLACE WHERE ${predicate}: `)}, left(CAST(row(${columnList(schema, 't')}) AS VARCHAR), 200))`;
+  const sql = `SELECT * FROM (${rows.sql}) t WHERE CASE WHEN ${condition} THEN true ELSE ${raise('bad-data', message)} END`;
+  const edits = await deletions(target, scope, where, schema);
+  return { appends: { sql, schema }, edits, parameters: { mode: 'Overwrite', predicate } };
+}

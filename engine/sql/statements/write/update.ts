@@ -1,0 +1,48 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import { ident } from '../../../duck/quote.ts';
+import type { Relation } from '../../../duck/relation.ts';
+import { ACTION, ADDRESS } from '../../../table/change-set.ts';
+import type { Snapshot } from '../../../table/format.ts';
+import type { Context } from '../../context.ts';
+import type { Update } from '../../syntax/tree.ts';
+import { requireTable } from '../../tables.ts';
+import { type Assigned, assignedTo, rowAfter, translateAssignments } from './assignments.ts';
+import { matchingRows, predicateOf } from './delete.ts';
+import { countsRow, scopeOf, writeNative } from './target.ts';
+
+export async function update(
+  context: Context,
+  { table, alias, assignments, where }: Update,
+): Promise<Relation> {
+  const counts = await writeNative(context, await requireTable(context, table), async (target) => {
+    const { schema } = target.snapshot;
+    const scope = scopeOf(target, alias);
+    const assigned = await translateAssignments(target, scope, [scope], assignments);
+    requireSamePlace(target.snapshot, assigned);
+
+    const values = rowAfter(target, schema, assigned, ({ name }) => `t.${ident(name)}`);
+    const columns = schema.map(({ name }, i) => `${values[i]} AS ${ident(name)}`);
+    const rows = `SELECT ${columns.join(', ')}, 'update' AS ${ACTION}, t.${ADDRESS} ${await matchingRows(target, scope, where)}`;
+    const edits = await context.job.duck.table(rows);
+    return edits.count === 0
+      ? undefined
+      : { operation: 'update', schema, edits, parameters: predicateOf(context, where) };
+  });
+  return countsRow(counts, false);
+}
+
+function requireSamePlace({ kind, key, partitionBy }: Snapshot, assigned: readonly Assigned[]): void {
+  if (kind === 'delta') return;
+  for (const name of [...key, ...partitionBy]) {
+    const [found] = assignedTo(assigned, name);
+    if (!found) continue;
+    throw new HeadpondError(
+      'invalid',
+      `Hudi does not let UPDATE change ${name}, which is part of the ${key.includes(name) ? 'record key' : 'partition path'}.`,
+      {
+        hint: 'Insert the changed row, and delete the old one.',
+        span: found.span,
+      },
+    );
+  }
+}

@@ -1,0 +1,34 @@
+import { asHeadpondError, HeadpondError, unsupported } from '../core/errors.ts';
+import type { DataType, Schema } from '../core/types.ts';
+import { DEFAULT_DATABASE } from '../state/catalog.ts';
+import type { Job } from '../table/job.ts';
+import { parseExpression } from './syntax/parse.ts';
+import { cast, type Environment, translateExpression } from './translate/index.ts';
+
+/** DuckDB SQL for an expression that a table stores, such as a constraint, over its columns' bare names. */
+export async function compileExpression(
+  job: Job,
+  text: string,
+  schema: Schema,
+  type: DataType,
+): Promise<string> {
+  const refuse = () => Promise.reject(unsupported('A subquery'));
+  const { duck, timeZone } = job;
+  const environment: Environment = {
+    duck,
+    timeZone,
+    now: job.now(),
+    database: DEFAULT_DATABASE,
+    table: refuse,
+    tableFunction: refuse,
+  };
+  try {
+    return cast(await translateExpression(parseExpression(text), [{ schema }], environment), type, {
+      timeZone,
+    }).sql;
+  } catch (cause) {
+    // Its span points into the expression, not into the user's statement.
+    const { code, message, hint } = asHeadpondError(cause);
+    throw new HeadpondError(code, `In the table's expression ${text}: ${message}`, { hint, cause });
+  }
+}

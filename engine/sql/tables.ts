@@ -1,0 +1,165 @@
+import { HeadpondError } from '../core/errors.ts';
+import type { DatabaseEntry, EntryName, TableEntry } from '../state/catalog.ts';
+import { toLocation } from '../storage/location.ts';
+import type { FormatName, Snapshot, TableRef } from '../table/format.ts';
+import type { Context } from './context.ts';
+import { parseName } from './syntax/parse.ts';
+import type { QualifiedName } from './syntax/tree.ts';
+
+const CATALOG = 'spark_catalog';
+const FILE_FORMATS = ['parquet', 'csv', 'json'];
+
+export interface Table extends TableRef {
+  /** For messages: `shop.orders`, or a path. */
+  readonly label: string;
+  /** Absent for a table that was named by its path. */
+  readonly entry?: TableEntry;
+}
+
+export function isFormatName(name: string | undefined): name is FormatName {
+  return name === 'hudi' || name === 'delta';
+}
+
+export function locationOf({ session }: Context, typed: string): string {
+  return toLocation(typed, session.directory);
+}
+
+/** Reads ``delta.`/p` `` and its kind. A database may be called `delta`, and then wins for plain names. */
+export function pathOf(context: Context, { parts }: QualifiedName) {
+  const [first = '', path, extra] = parts;
+  const format = first.toLowerCase();
+  if (path === undefined || extra !== undefined) return undefined;
+  if (!isFormatName(format) && !FILE_FORMATS.includes(format)) return undefined;
+  if (/^\w+$/.test(path) && context.engine.catalog.database(format)) return undefined;
+  return { format, location: locationOf(context, path) };
+}
+
+export function entryName({ session }: Context, { parts, span }: QualifiedName): EntryName {
+  const [name = '', database = session.database, ...rest] = parts.map((p) => p.toLowerCase()).reverse();
+  if (rest.length === 0 || rest.join('.') === CATALOG) return { database, name };
+  throw new HeadpondError('not-found', `There is no catalog named ${rest.reverse().join('.')}.`, {
+    hint: 'Name a table as table or database.table.',
+    span,
+  });
+}
+
+export function databaseName(context: Context, name: QualifiedName): string {
+  return entryName(context, { ...name, parts: [...name.parts, ''] }).database;
+}
+
+export function requireDatabase(context: Context, name: string, at?: QualifiedName): DatabaseEntry {
+  const found = context.engine.catalog.database(name);
+  if (found) return found;
+  throw new HeadpondError('not-found', `There is no database named ${name}.`, {
+    hint: `Create it with CREATE DATABASE ${name}.`,
+    span: at?.span,
+  });
+}
+
+export function labelOf({ database, name }: EntryName): string {
+  return `${database}.${name}`;
+}
+
+export function tableOf({ engine }: Pick<Context, 'engine'>, entry: TableEntry): Table {
+  return { format: engine.formats[entry.format], location: entry.location, label: labelOf(entry), entry };
+}
+
+export function temporaryView({ session }: Context, { parts }: QualifiedName) {
+  return parts.length === 1 ? session.views.get(parts.join().toLowerCase()) : undefined;
+}
+
+/** The Hudi or Delta table with a name or at a path. Views and plain files are refused. */
+export async function findTable(context: Context, name: QualifiedName): Promise<Table | undefined> {
+  const refuse = (what: string) =>
+    new HeadpondError(
+      'invalid',
+      `${name.parts.join('.')} is ${what}, and this needs a Hudi or Delta table.`,
+      {
+        span: name.span,
+      },
+    );
+  const path = pathOf(context, name);
+  if (path) {
+    if (!isFormatName(path.format)) throw refuse(`plain ${path.format}`);
+    const { location } = path;
+    const format = context.engine.formats[path.format];
+    return (await format.exists(context.job, location)) ? { format, location, label: location } : undefined;
+  }
+  if (temporaryView(context, name)) throw refuse('a temporary view');
+  const entry = context.engine.catalog.entry(entryName(context, name));
+  if (entry?.kind === 'view') throw refuse('a view');
+  return entry && tableOf(context, entry);
+}
+
+export async function requireTable(context: Context, name: QualifiedName): Promise<Table> {
+  const table = await findTable(context, name);
+  if (!table) throw noSuchTable(context, name);
+  return table;
+}
+
+export async function openTable(
+  context: Context,
+  name: QualifiedName,
+): Promise<{ table: Table; snapshot: Snapshot }> {
+  const table = await requireTable(context, name);
+  return { table, snapshot: await table.format.open(context.job, table.location) };
+}
+
+/** True for a view of either kind, and for plain files. */
+export function isView(context: Context, name: QualifiedName): boolean {
+  const path = pathOf(context, name);
+  if (path) return !isFormatName(path.format);
+  return (
+    temporaryView(context, name) !== undefined ||
+    context.engine.catalog.entry(entryName(context, name))?.kind === 'view'
+  );
+}
+
+/** For an argument that holds a table's name or its path. A path's format is detected. */
+export async function tableFromText(context: Context, typed: string): Promise<Table> {
+  if (typed.includes('`') || !/[/\\]/.test(typed)) {
+    try {
+      return await requireTable(context, parseName(typed));
+    } catch (error) {
+      // The span points into the argument, not the statement.
+      throw error instanceof HeadpondError
+        ? new HeadpondError(error.code, error.message, { hint: error.hint })
+        : error;
+    }
+  }
+  const location = locationOf(context, typed);
+  const format = await formatAt(context, location);
+  if (format) return { format, location, label: location };
+  throw new HeadpondError('not-found', `There is no Hudi or Delta table at ${location}.`);
+}
+
+export async function formatAt({ engine, job }: Context, location: string) {
+  for (const format of Object.values(engine.formats)) if (await format.exists(job, location)) return format;
+  return undefined;
+}
+
+export function noSuchTable(context: Context, name: QualifiedName): HeadpondError {
+  const { span } = name;
+  const path = pathOf(context, name);
+  if (path) {
+    return new HeadpondError('not-found', `There is no ${path.format} table at ${path.location}.`, { span });
+  }
+  const wanted = entryName(context, name);
+  const elsewhere = context.engine.catalog.entries().find((entry) => entry.name === wanted.name);
+  const listing = context.engine.catalog.database(wanted.database)
+    ? `SHOW TABLES IN ${wanted.database} lists them.`
+    : `There is no database named ${wanted.database} either.`;
+  return new HeadpondError('not-found', `There is no table or view named ${labelOf(wanted)}.`, {
+    hint: elsewhere ? `Did you mean ${labelOf(elsewhere)}?` : listing,
+    span,
+  });
+}
+
+/** Names become folders, so they are as plain as Spark wants them. */
+export function requirePlainName(name: string, { span }: QualifiedName): void {
+  if (/^\w{1,128}$/.test(name)) return;
+  throw new HeadpondError('invalid', `${name} cannot be the name of a table, view or database.`, {
+    hint: 'Use at most 128 letters, digits and underscores.',
+    span,
+  });
+}
