@@ -17,7 +17,7 @@ export interface Rule {
   readonly fromSnapshot?: boolean;
 }
 
-/** `name` is the column's, or else the expression's text in a normal spelling. */
+/** `name` is the column's, or else the expression's text. */
 export interface SequencePart extends Field {
   readonly sql: string;
   readonly isColumn: boolean;

@@ -1,5 +1,6 @@
 import type { Schema } from '../core/types.ts';
 import type { Relation } from '../duck/relation.ts';
+import type { TableDefinition } from './format.ts';
 
 /** Where a stored row is, as a struct that only its format understands. Valid for one snapshot. */
 export const ADDRESS = '_hp_address';
@@ -28,6 +29,8 @@ export interface ChangeSet {
   readonly edits?: { readonly name: string; readonly count: number };
   /** Stored rows that go in the same commit. */
   readonly overwrite?: Overwrite;
+  /** With an overwrite of the whole table: its new partitioning, properties and comment. Delta only. */
+  readonly redefine?: TableDefinition;
   /** For the table's history, such as the predicate's text. */
   readonly parameters?: Readonly<Record<string, string>>;
 }

@@ -22,7 +22,7 @@ export interface Sidecar {
 /** What APPLY CHANGES remembers about a table. */
 export interface RuleState {
   readonly key: readonly string[];
-  /** Each SEQUENCE BY expression, in a normal spelling, with its type. */
+  /** Each SEQUENCE BY expression's text, with its type. */
   readonly sequence: Schema;
   /** Where a row keeps its sequence: in the user's own columns, in `_sequence`, or in `__START_AT`. */
   readonly home: 'columns' | 'sequence' | 'history';

@@ -1,4 +1,4 @@
-import { HeadpondError } from '../../core/errors.ts';
+import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { findField, sameName } from '../../core/schema.ts';
 import type { Field } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
@@ -45,6 +45,9 @@ export async function judge(
     SELECT min(id) FILTER (problem IS NOT NULL) AS id, arg_min(problem, id) AS problem,
       bool_or(kind = 'truncate' AND problem IS NULL) AS truncates FROM (${events.all})`);
   const truncates = survey.truncates ?? false;
+  if (truncates && shape.tracked) {
+    throw unsupported('A truncate event with SCD type 2', { hint: 'Leave such events out with WHERE.' });
+  }
 
   job.progress('Finding the stored rows');
   const keys = truncates ? undefined : `SELECT ${keyOf(shape).join(', ')} FROM (${events.usable})`;

@@ -152,13 +152,17 @@ function requireSameRule(rule: Rule, state: RuleState, home: RuleState['home']):
   // Rows that keep their sequence in their own columns can be compared by other columns just as well.
   if (home === 'columns' && state.home === 'columns' && !remembers) return;
   const [was, is] = [state.sequence, rule.sequence].map((parts) => parts.map(({ name }) => name).join(', '));
-  if (!sameName(`${was}`, `${is}`)) {
+  if (spelling(`${was}`) !== spelling(`${is}`)) {
     throw sequenceChanged(
       `The table was built with SEQUENCE BY ${was}, which cannot be compared with ${is}.`,
     );
   }
   if (home !== state.home)
     throw sequenceChanged(`The table was built with other COLUMNS for its sequence ${was}.`);
+}
+
+function spelling(expression: string): string {
+  return expression.replace(/[\s`]/g, '').toLowerCase();
 }
 
 function sequenceChanged(message: string): HeadpondError {
