@@ -1,5 +1,5 @@
 import { HeadpondError } from '../core/errors.ts';
-import { isDeltaSetting } from '../formats/delta/settings.ts';
+import { acceptsSetting as acceptsDeltaSetting } from '../formats/delta/settings.ts';
 
 export const OVERWRITE_MODE = 'spark.sql.sources.partitionOverwriteMode';
 export const HUDI_OVERWRITE_MODE = 'hoodie.datasource.overwrite.mode';
@@ -40,9 +40,6 @@ const HARMLESS_SQL = new RegExp(
   ].join('|')})`,
 );
 
-const HARMLESS_DELTA =
-  /\.delta\.(logStore|optimizeWrite|autoCompact|optimize\.|merge\.(repartition|materialize|optimize|enableLowShuffle)|snapshotPartitions|stats\.|vacuum\.parallel|formatCheck|preview|catalog\.update|checkLatestSchemaOnRead)/i;
-
 /** A setting that is not implemented is accepted when it cannot change any row, and refused otherwise. */
 export function requireAcceptable(key: string, value: string): void {
   const allowed = VALUES.get(key);
@@ -56,7 +53,7 @@ export function requireAcceptable(key: string, value: string): void {
 
 function isAccepted(key: string, value: string): boolean {
   if (/^spark\.sql\./i.test(key)) return HARMLESS_SQL.test(key) || isSparkDefault(key, value);
-  if (/^spark\.(databricks\.)?delta\./i.test(key)) return isDeltaSetting(key) || HARMLESS_DELTA.test(key);
+  if (/^spark\.(databricks\.)?delta\./i.test(key)) return acceptsDeltaSetting(key);
   // The rest configure a cluster, or belong to the user.
   return true;
 }
