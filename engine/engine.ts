@@ -5,6 +5,8 @@ import { Database } from './duck/database.ts';
 import { deltaFormat } from './formats/delta/index.ts';
 import type { Dialect, Engine } from './sql/context.ts';
 import { OpenJobs, Session } from './sql/session.ts';
+import { applyDialect } from './sql/statements/apply/dialect.ts';
+import { deltaDialect } from './sql/statements/delta/index.ts';
 import { coreDialect } from './sql/statements/dialect.ts';
 import { compileExpression } from './sql/stored-expression.ts';
 import { Catalog } from './state/catalog.ts';
@@ -16,7 +18,7 @@ import type { Storage } from './storage/storage.ts';
 
 export type { Engine } from './sql/context.ts';
 
-const DIALECTS: readonly Dialect[] = [coreDialect];
+const DIALECTS: readonly Dialect[] = [coreDialect, deltaDialect, applyDialect];
 
 export interface EngineOptions {
   /** Made on first use. The default is `HEADPOND_WORKSPACE`, or else `~/Headpond`. */
