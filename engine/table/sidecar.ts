@@ -34,7 +34,9 @@ export interface RuleState {
   readonly truncate?: string;
 }
 
-export async function readSidecar(job: Job, snapshot: Snapshot): Promise<Sidecar> {
+type HasSidecar = Pick<Snapshot, 'sidecarFolder' | 'sidecarId'>;
+
+export async function readSidecar(job: Job, snapshot: HasSidecar): Promise<Sidecar> {
   const id = await snapshot.sidecarId(job);
   if (id === undefined) return {};
   const location = inside(snapshot.sidecarFolder, `${id}.json`);
@@ -54,7 +56,7 @@ export async function writeSidecar(job: Job, snapshot: Snapshot, sidecar: Sideca
 }
 
 /** The names in the sidecar folder that a snapshot needs. Upkeep keeps these, and push copies them. */
-export async function sidecarFiles(job: Job, snapshot: Snapshot): Promise<string[]> {
+export async function sidecarFiles(job: Job, snapshot: HasSidecar): Promise<string[]> {
   const id = await snapshot.sidecarId(job);
   if (id === undefined) return [];
   const { rule, streamFiles = [] } = await readSidecar(job, snapshot);
