@@ -10,6 +10,8 @@ import { restore } from './upkeep/restore.ts';
 import type { CompileExpression } from './write/constraints.ts';
 import { create, exists } from './write/create.ts';
 
+export { acceptsSetting } from './settings.ts';
+
 export interface DeltaFormat extends TableFormat {
   /** The table in Delta's own terms, for what only Delta can do. */
   table(job: Job, location: string, asOf?: AsOf): Promise<DeltaTable>;
@@ -49,7 +51,7 @@ export function deltaFormat({
     async restore(job, location, to) {
       const past = await format.table(job, location, to);
       await untilCommitted(job, { format, location }, async () =>
-        restore(job, await format.table(job, location), past, snapshotOf(format, past), to),
+        restore(job, await format.table(job, location), past, to),
       );
     },
   };

@@ -13,17 +13,23 @@ function setting(job: Job, key: string): string | undefined {
   return [...job.settings].find(([name]) => sameName(name, key))?.[1];
 }
 
-const HONOURED = [
-  'write.txnAppId',
-  'write.txnVersion',
-  'commitInfo.userMetadata',
-  'retentionDurationCheck.enabled',
-  'optimize.minFileSize',
-  'optimize.maxFileSize',
-];
+/** Spark's settings for speed, file sizes and plumbing, and the values of others that match what Headpond does. */
+const ACCEPTED = new RegExp(
+  `^(${[
+    '(write\\.txn(AppId|Version)|commitInfo\\.userMetadata|retentionDurationCheck\\.enabled)=',
+    '(optimize|optimizeWrite|autoCompact|vacuum|checkpoint|stats|snapshotCache|catalog|history|deletionVectors)\\.',
+    '(logStore\\.[\\w.]+|snapshotPartitions|stalenessLimit|maxCommitAttempts|formatCheck\\.enabled|writeChecksumFile\\.enabled)=',
+    'merge\\.(enableLowShuffle|repartitionBeforeWrite|optimize|materializeSource)',
+    '(delete|update|merge)\\.deletionVectors\\.persistent=true$',
+    '(write\\.txnVersion\\.autoReset\\.enabled|restore\\.protocolDowngradeAllowed)=false$',
+  ].join('|')})`,
+  'i',
+);
 
-export function isDeltaSetting(key: string): boolean {
-  return isDefault(key) || HONOURED.some((name) => sameName(key, PREFIX + name));
+/** Whether a `spark.databricks.delta.*` setting is honoured, or cannot change a row. */
+export function acceptsSetting(key: string, value: string): boolean {
+  const name = key.replace(/^spark\.(databricks\.)?delta\./i, '');
+  return isDefault(key) || ACCEPTED.test(`${name}=${value}`);
 }
 
 function isDefault(key: string): boolean {

@@ -1,3 +1,6 @@
+import { inside } from '../../storage/location.ts';
+import type { Job } from '../../table/job.ts';
+import { sidecarFiles } from '../../table/sidecar.ts';
 import type { Action } from './log/actions.ts';
 import type { TableState } from './log/state.ts';
 
@@ -13,4 +16,10 @@ export function sidecarIdOf({ transactions }: TableState): number | undefined {
 
 export function sidecarAction(id: number | undefined): Action {
   return { txn: { appId: SIDECAR_APP, version: BigInt(id ?? 0), lastUpdated: NEVER } };
+}
+
+/** The files of a sidecar, relative to the table. */
+export async function sidecarPaths(job: Job, table: string, id: number | undefined): Promise<string[]> {
+  const owner = { sidecarFolder: inside(table, SIDECAR_FOLDER), sidecarId: () => Promise.resolve(id) };
+  return (await sidecarFiles(job, owner)).map((name) => `${SIDECAR_FOLDER}/${name}`);
 }

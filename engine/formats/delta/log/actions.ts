@@ -80,6 +80,14 @@ export interface Action {
   readonly sidecar?: { readonly path: string };
 }
 
+export function commitInfoOf(actions: readonly Action[]): CommitInfo {
+  return actions.find(({ commitInfo }) => commitInfo)?.commitInfo ?? {};
+}
+
+export function totalSize(files: readonly { readonly size: number }[]): number {
+  return files.reduce((sum, { size }) => sum + size, 0);
+}
+
 export function vectorId({ storageType, pathOrInlineDv, offset }: DeletionVector): string {
   return `${storageType}${pathOrInlineDv}${offset === undefined ? '' : `@${offset}`}`;
 }

@@ -5,7 +5,7 @@ import { mapConcurrently } from '../../concurrently.ts';
 import { dataFilesOf } from '../files/groups.ts';
 import { decodePath } from '../files/paths.ts';
 import { liveRows } from '../files/statistics.ts';
-import type { Action } from './actions.ts';
+import { type Action, commitInfoOf } from './actions.ts';
 import type { DeltaLog } from './log.ts';
 import { readTimeline } from './times.ts';
 
@@ -46,17 +46,16 @@ export async function describeCommit(job: Job, log: DeltaLog, version: number): 
 }
 
 function summarise(version: number, time: number, actions: readonly Action[]): Commit {
-  const info = actions.find(({ commitInfo }) => commitInfo)?.commitInfo ?? {};
-  const metrics = asProperties(info.operationMetrics);
+  const info = commitInfoOf(actions);
   return {
     version: String(version),
     time,
     operation: typeof info.operation === 'string' ? info.operation : 'UNKNOWN',
     changesRows: actions.some(({ add, remove }) => (add ?? remove)?.dataChange),
     isSnapshot: true,
-    counts: countsOf(metrics, actions),
+    counts: countsOf(actions),
     parameters: asProperties(info.operationParameters),
-    metrics,
+    metrics: asProperties(info.operationMetrics),
     metadata: userMetadata(info.userMetadata),
   };
 }
@@ -68,7 +67,8 @@ const COUNT_METRICS = {
   deleted: ['numTargetRowsDeleted', 'numDeletedRows', 'num_target_rows_deleted', 'num_deleted_rows'],
 };
 
-function countsOf(metrics: Properties, actions: readonly Action[]): Partial<RowCounts> {
+export function countsOf(actions: readonly Action[]): Partial<RowCounts> {
+  const metrics = asProperties(commitInfoOf(actions).operationMetrics);
   const [inserted, updated, deleted] = Object.values(COUNT_METRICS).map((names) =>
     names.map((name) => metrics[name]).find((value) => value !== undefined),
   );

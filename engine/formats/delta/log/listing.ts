@@ -44,7 +44,15 @@ export function newestVersion({ commits, checkpoints }: LogListing): number | un
   return newest < 0 ? undefined : newest;
 }
 
-/** The oldest version whose state can still be rebuilt. */
-export function oldestVersion({ commits, checkpoints }: LogListing): number | undefined {
-  return commits[0] === 0 ? 0 : checkpoints[0]?.version;
+/** The oldest version from which every later state can be rebuilt. */
+export function oldestVersion(listing: LogListing): number | undefined {
+  const first = unbrokenFrom(listing, newestVersion(listing) ?? 0);
+  return first === 0 ? 0 : listing.checkpoints.find(({ version }) => version >= first - 1)?.version;
+}
+
+/** The first of the commits that lead up to `version` without a gap, or `version + 1` if it has none. */
+export function unbrokenFrom({ commits }: LogListing, version: number): number {
+  let first = version + 1;
+  for (let i = commits.lastIndexOf(version); i >= 0 && commits[i] === first - 1; i--) first--;
+  return first;
 }

@@ -3,7 +3,7 @@ import { asHeadpondError, HeadpondError } from '../../../core/errors.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../concurrently.ts';
 import { type Action, parseActions } from './actions.ts';
-import { listLog, logFile, type LogListing, newestVersion, oldestVersion } from './listing.ts';
+import { listLog, logFile, type LogListing, newestVersion, oldestVersion, unbrokenFrom } from './listing.ts';
 import { readCheckpoint } from './read-checkpoint.ts';
 import { Replay, type TableState } from './state.ts';
 
@@ -101,10 +101,7 @@ export class DeltaLog {
 
   /** Starts from the newest checkpoint that can be read, or from version 0. */
   async #load(job: Job, listing: LogListing, version: number): Promise<TableState> {
-    const commits = new Set(listing.commits);
-    let first = version + 1;
-    while (commits.has(first - 1)) first--;
-
+    const first = unbrokenFrom(listing, version);
     let damage: HeadpondError | undefined;
     for (const checkpoint of listing.checkpoints.toReversed()) {
       if (checkpoint.version > version || checkpoint.version < first - 1) continue;
@@ -124,7 +121,11 @@ export class DeltaLog {
     if (first === 0) return this.#replay(job, new Replay(this.location), 0, version);
     // A listing taken while others commit can miss a name that is there.
     if (!damage && (await this.readBytes(job, first - 1))) {
-      return this.#load(job, { ...listing, commits: [...commits, first - 1] }, version);
+      return this.#load(
+        job,
+        { ...listing, commits: [...listing.commits, first - 1].sort((a, b) => a - b) },
+        version,
+      );
     }
     const gap = `The versions in the log of ${this.location} are not contiguous: commit ${first - 1} is missing.`;
     throw (

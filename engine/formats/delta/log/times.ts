@@ -4,6 +4,7 @@ import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../concurrently.ts';
 import { isActive } from '../metadata/features.ts';
 import { TIMESTAMPS_SINCE_VERSION } from '../metadata/properties.ts';
+import { commitInfoOf } from './actions.ts';
 import { logFile, oldestVersion } from './listing.ts';
 import type { DeltaLog } from './log.ts';
 import type { TableState } from './state.ts';
@@ -37,8 +38,7 @@ export async function readTimeline(job: Job, log: DeltaLog): Promise<Timeline> {
 }
 
 export async function inCommitTimestamp(job: Job, log: DeltaLog, version: number): Promise<number> {
-  const time = (await log.read(job, version)).find(({ commitInfo }) => commitInfo)?.commitInfo
-    ?.inCommitTimestamp;
+  const time = commitInfoOf(await log.read(job, version)).inCommitTimestamp;
   if (typeof time === 'number') return time;
   throw new HeadpondError('corrupt', `Commit ${version} of ${log.location} lacks its in-commit timestamp.`);
 }

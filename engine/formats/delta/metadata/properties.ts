@@ -9,6 +9,13 @@ export const MAX_COLUMN_ID = 'delta.columnMapping.maxColumnId';
 export const STATISTICS_COLUMNS = 'delta.dataSkippingStatsColumns';
 export const TIMESTAMPS_SINCE_VERSION = 'delta.inCommitTimestampEnablementVersion';
 export const TIMESTAMPS_SINCE_TIME = 'delta.inCommitTimestampEnablementTimestamp';
+/** These outlast RESTORE and REPLACE: column ids are never reused, and commit times stay on one clock. */
+export const LASTING_PROPERTIES = [
+  MAX_COLUMN_ID,
+  'delta.enableInCommitTimestamps',
+  TIMESTAMPS_SINCE_VERSION,
+  TIMESTAMPS_SINCE_TIME,
+];
 /** The partitioning of a table that has no columns yet, as JSON. Delta's own field may only name columns. */
 export const PLANNED_PARTITIONS = 'headpond.plannedPartitionColumns';
 

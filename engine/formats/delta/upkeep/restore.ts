@@ -1,16 +1,15 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import type { AsOf, CommitOutcome, Snapshot } from '../../../table/format.ts';
+import type { AsOf, CommitOutcome } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
-import { sidecarFiles } from '../../../table/sidecar.ts';
 import { vectorPath } from '../files/deletion-vectors.ts';
 import { encodePath } from '../files/paths.ts';
 import { requireFiles } from '../files/read.ts';
-import { type Add, removalOf } from '../log/actions.ts';
+import { removalOf, totalSize } from '../log/actions.ts';
 import { fileId, type TableState } from '../log/state.ts';
 import { protocolFor, requireWritable } from '../metadata/features.ts';
-import { MAX_COLUMN_ID, TIMESTAMPS_SINCE_TIME, TIMESTAMPS_SINCE_VERSION } from '../metadata/properties.ts';
+import { LASTING_PROPERTIES } from '../metadata/properties.ts';
 import type { Definition } from '../metadata/revise.ts';
-import { SIDECAR_APP, SIDECAR_FOLDER, sidecarAction, sidecarIdOf } from '../sidecar-id.ts';
+import { SIDECAR_APP, sidecarAction, sidecarIdOf, sidecarPaths } from '../sidecar-id.ts';
 import type { DeltaTable } from '../table.ts';
 import { requireRemovable } from '../write/stage.ts';
 import { Transaction } from '../write/transaction.ts';
@@ -20,7 +19,6 @@ export async function restore(
   job: Job,
   current: DeltaTable,
   past: DeltaTable,
-  pastSnapshot: Snapshot,
   to: AsOf,
 ): Promise<CommitOutcome> {
   requireWritable(current.state);
@@ -32,7 +30,8 @@ export async function restore(
     ({ deletionVector }) => (deletionVector && vectorPath(deletionVector)) ?? [],
   );
   await requireFiles(job, past, [...restored, ...vectors.map((path) => ({ path }))]);
-  const sidecar = await sidecarFiles(job, pastSnapshot).catch((cause: unknown) => {
+  const sidecarId = sidecarIdOf(past.state);
+  const sidecar = await sidecarPaths(job, past.location, sidecarId).catch((cause: unknown) => {
     if (!(cause instanceof HeadpondError)) throw cause;
     throw new HeadpondError(cause.code, `Version ${past.version} cannot be restored: ${cause.message}`, {
       hint: 'VACUUM removes the files that only old versions need. Restore a newer version.',
@@ -41,11 +40,9 @@ export async function restore(
   await requireFiles(
     job,
     past,
-    sidecar.map((name) => ({ path: encodePath(`${SIDECAR_FOLDER}/${name}`) })),
+    sidecar.map((path) => ({ path: encodePath(path) })),
   );
 
-  const sidecarId = sidecarIdOf(past.state);
-  const bytes = (files: readonly Add[]) => files.reduce((sum, { size }) => sum + size, 0);
   const outcome = await new Transaction(job, current.log, current.state).commit({
     operation: 'RESTORE',
     parameters: {
@@ -53,12 +50,12 @@ export async function restore(
       ...('epochMillis' in to && { timestamp: new Date(to.epochMillis).toISOString() }),
     },
     metrics: {
-      tableSizeAfterRestore: bytes(past.files),
+      tableSizeAfterRestore: totalSize(past.files),
       numOfFilesAfterRestore: past.files.length,
       numRemovedFiles: removed.length,
       numRestoredFiles: restored.length,
-      removedFilesSize: bytes(removed),
-      restoredFilesSize: bytes(restored),
+      removedFilesSize: totalSize(removed),
+      restoredFilesSize: totalSize(restored),
     },
     definition: restoredDefinition(current.state, past.state),
     actions: [
@@ -71,17 +68,11 @@ export async function restore(
   return outcome;
 }
 
-/** The protocol never goes down, column ids are never reused, and commit times stay on their present clock. */
+/** The protocol never goes down. */
 function restoredDefinition(current: TableState, past: TableState): Definition {
-  const carried = [
-    MAX_COLUMN_ID,
-    'delta.enableInCommitTimestamps',
-    TIMESTAMPS_SINCE_VERSION,
-    TIMESTAMPS_SINCE_TIME,
-  ];
   const configuration = Object.fromEntries([
-    ...Object.entries(past.metadata.configuration).filter(([key]) => !carried.includes(key)),
-    ...Object.entries(current.metadata.configuration).filter(([key]) => carried.includes(key)),
+    ...Object.entries(past.metadata.configuration).filter(([key]) => !LASTING_PROPERTIES.includes(key)),
+    ...Object.entries(current.metadata.configuration).filter(([key]) => LASTING_PROPERTIES.includes(key)),
   ]);
   const metadata = { ...past.metadata, configuration };
   return { metadata, protocol: protocolFor(metadata, current.protocol) };

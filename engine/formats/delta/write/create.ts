@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { TableDefinition } from '../../../table/format.ts';
+import type { Properties, TableDefinition } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { listLog, newestVersion } from '../log/listing.ts';
 import type { DeltaLog } from '../log/log.ts';
 import { asNewColumns } from '../metadata/evolve.ts';
-import { checkedProperties } from '../metadata/properties.ts';
-import { revise } from '../metadata/revise.ts';
+import { checkedProperties, LASTING_PROPERTIES } from '../metadata/properties.ts';
+import { type Definition, revise } from '../metadata/revise.ts';
 import { formatSchema } from '../metadata/schema-json.ts';
 import { defaultProperties } from '../settings.ts';
 import { compileConstraints, type CompileExpression } from './constraints.ts';
@@ -23,34 +23,49 @@ export async function create(
 ): Promise<boolean> {
   // Version 0 may have been cleaned up, so winning its name proves nothing.
   if (await exists(job, log.location)) return false;
-  const blank = {
-    protocol: { minReaderVersion: 1, minWriterVersion: 2 },
-    metadata: {
-      id: randomUUID(),
-      format: { provider: 'parquet', options: {} },
-      schemaString: formatSchema([]),
-      partitionColumns: [],
-      configuration: {},
-      createdTime: job.now(),
-    },
-  };
-  const definition = revise(blank, {
-    schema: asNewColumns(table.schema),
-    partitionBy: table.partitionBy,
-    configuration: { ...checkedProperties(defaultProperties(job)), ...checkedProperties(table.properties) },
-    description: table.comment,
-  });
-  const { partitionColumns, configuration, description } = definition.metadata;
+  const definition = define(job, table);
   if (table.schema.length > 0) await compileConstraints(job, definition.metadata, compile);
   const { status } = await new Transaction(job, log, undefined).commit({
     operation: 'CREATE TABLE',
-    parameters: {
-      partitionBy: JSON.stringify(partitionColumns),
-      properties: JSON.stringify(configuration),
-      ...(description !== undefined && { description }),
-    },
+    parameters: definitionParameters(definition),
     definition,
     isBlindAppend: true,
   });
   return status === 'committed';
+}
+
+/** A table that replaces another keeps its id, its protocol and its clock, and reuses none of its column ids. */
+export function define(job: Job, table: TableDefinition, replaced?: Definition): Definition {
+  const inherited = Object.entries(replaced?.metadata.configuration ?? {}).filter(([key]) =>
+    LASTING_PROPERTIES.includes(key),
+  );
+  const blank = {
+    protocol: replaced?.protocol ?? { minReaderVersion: 1, minWriterVersion: 2 },
+    metadata: {
+      id: replaced?.metadata.id ?? randomUUID(),
+      format: { provider: 'parquet', options: {} },
+      schemaString: formatSchema([]),
+      partitionColumns: [],
+      configuration: Object.fromEntries(inherited),
+      createdTime: replaced?.metadata.createdTime ?? job.now(),
+    },
+  };
+  return revise(blank, {
+    schema: asNewColumns(table.schema),
+    partitionBy: table.partitionBy,
+    configuration: {
+      ...blank.metadata.configuration,
+      ...checkedProperties(defaultProperties(job)),
+      ...checkedProperties(table.properties),
+    },
+    description: table.comment,
+  });
+}
+
+export function definitionParameters({ metadata }: Definition): Properties {
+  return {
+    partitionBy: JSON.stringify(metadata.partitionColumns),
+    properties: JSON.stringify(metadata.configuration),
+    ...(metadata.description !== undefined && { description: metadata.description }),
+  };
 }

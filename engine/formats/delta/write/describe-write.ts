@@ -2,12 +2,14 @@ import type { ChangeSet } from '../../../table/change-set.ts';
 import type { RowCounts } from '../../../table/format.ts';
 import { storedRows } from '../files/statistics.ts';
 import type { Action, Add } from '../log/actions.ts';
+import type { Definition } from '../metadata/revise.ts';
+import { definitionParameters } from './create.ts';
 import type { Draft } from './transaction.ts';
 
 /** A write's operation, parameters and metrics, under the names that Spark gives them. */
 export function describeWrite(
-  { operation, overwrite, parameters }: ChangeSet,
-  partitionBy: readonly string[],
+  { operation, overwrite, parameters, redefine, appends }: ChangeSet,
+  definition: Definition,
   { inserted, updated, deleted }: RowCounts,
   actions: readonly Action[],
 ): Pick<Draft, 'operation' | 'parameters' | 'metrics'> {
@@ -24,10 +26,11 @@ export function describeWrite(
   switch (operation) {
     case 'insert':
       return {
-        operation: 'WRITE',
+        operation: redefine ? `CREATE OR REPLACE TABLE${appends ? ' AS SELECT' : ''}` : 'WRITE',
         parameters: {
           mode: overwrite || deleted > 0 ? 'Overwrite' : 'Append',
-          partitionBy: JSON.stringify(partitionBy),
+          partitionBy: JSON.stringify(definition.metadata.partitionColumns),
+          ...(redefine && definitionParameters(definition)),
           ...parameters,
         },
         metrics: {

@@ -16,6 +16,7 @@ import type { DeltaTable } from '../table.ts';
 import { applyEdits, touchedFiles } from './apply-edits.ts';
 import { writeChangeFiles } from './change-files.ts';
 import { checked, compileConstraints, withGenerated } from './constraints.ts';
+import { define } from './create.ts';
 import { describeWrite } from './describe-write.ts';
 import { countOf, prepareEdits } from './edits.ts';
 import { FileWriter } from './file-writer.ts';
@@ -29,7 +30,10 @@ export async function stage(job: Job, table: DeltaTable, changes: ChangeSet): Pr
   const stored = txn && state.transactions.get(txn.appId);
   if (txn && stored && stored.version >= txn.version) return skipped(job, state, txn, stored);
 
-  const definition = evolvedDefinition(state, changes);
+  const { redefine, schema } = changes;
+  const definition = redefine
+    ? define(job, { ...redefine, schema }, state)
+    : evolvedDefinition(state, changes);
   const transaction = new Transaction(job, log, state);
   try {
     const { actions, counts } = await writeFiles(job, table, definition ?? state, changes, transaction.made);
@@ -41,7 +45,7 @@ export async function stage(job: Job, table: DeltaTable, changes: ChangeSet): Pr
       counts,
       commit: ({ sidecarId, metadata }) =>
         transaction.commit({
-          ...describeWrite(changes, (definition ?? state).metadata.partitionColumns, counts, actions),
+          ...describeWrite(changes, definition ?? state, counts, actions),
           definition,
           actions: [
             ...(txn ? [{ txn }] : []),

@@ -1,0 +1,119 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import { baseName, relativeTo } from '../../../storage/location.ts';
+import type { FileEntry } from '../../../storage/storage.ts';
+import type { TableFormat } from '../../../table/format.ts';
+import type { Job } from '../../../table/job.ts';
+import { untilCommitted } from '../../../table/write.ts';
+import { escapePathName } from '../../partition-path.ts';
+import { totalSize } from '../log/actions.ts';
+import { requireWritable } from '../metadata/features.ts';
+import { deletedFileRetention, HOUR } from '../metadata/properties.ts';
+import { checksRetention, RETENTION_CHECK } from '../settings.ts';
+import { SIDECAR_FOLDER } from '../sidecar-id.ts';
+import type { DeltaTable } from '../table.ts';
+import { CHANGE_FOLDER } from '../write/file-writer.ts';
+import { Transaction } from '../write/transaction.ts';
+import { type FileUse, fileUses } from './file-uses.ts';
+
+export interface VacuumPlan {
+  readonly table: DeltaTable;
+  readonly retention: number;
+  readonly files: readonly (FileEntry & { readonly uses: readonly FileUse[] })[];
+}
+
+/** Finds the files that no version within the retention period needs. `open` gives the newest version. */
+export async function planVacuum(
+  job: Job,
+  open: () => Promise<DeltaTable>,
+  retainHours?: number,
+): Promise<VacuumPlan> {
+  const { location, state } = await open();
+  requireWritable(state);
+  const safeRetention = deletedFileRetention(state.metadata.configuration);
+  const retention = retainHours === undefined ? safeRetention : retainHours * HOUR;
+  if (retention < safeRetention && checksRetention(job)) {
+    throw new HeadpondError(
+      'invalid',
+      `A retention of ${retainHours} hours is below the table's ${safeRetention / HOUR} hours, and could remove files that a running write or read needs.`,
+      { hint: `If nothing else is using the table: SET ${RETENTION_CHECK} = false.` },
+    );
+  }
+
+  const cutoff = job.now() - retention;
+  const found = await job.storage.walk(location);
+  // Opened after the walk, so that every file that was committed meanwhile is known.
+  const table = await open();
+  const uses = new Map<string, FileUse[]>();
+  for (const use of await fileUses(job, table)) {
+    const list = uses.get(identity(use.location)) ?? [];
+    list.push(use);
+    uses.set(identity(use.location), list);
+  }
+  const files = ownFiles(table, found)
+    .map((file) => ({ ...file, uses: uses.get(identity(file.location)) ?? [] }))
+    .filter((file) => file.modified <= cutoff && file.uses.every(({ until }) => until <= cutoff));
+  return { table, retention, files };
+}
+
+/**
+ * Errs towards keeping a file: a disk may fold case and accents, and an absolute path may spell the table's
+ * folder otherwise. Writers give their files unique names.
+ */
+function identity(location: string): string {
+  return baseName(location).normalize().toLowerCase();
+}
+
+/** Leaves out hidden files, and other tables that are kept inside this one's folder. */
+function ownFiles({ location, layout }: DeltaTable, found: readonly FileEntry[]): FileEntry[] {
+  const partitions = layout.partitionColumns.map(
+    (column) => `${escapePathName(layout.physicalName(column))}=`,
+  );
+  const isVisible = (step: string, depth: number) =>
+    !/^[_.]/.test(step) ||
+    partitions.some((prefix) => step.startsWith(prefix)) ||
+    (depth === 0 && (step === CHANGE_FOLDER || step === SIDECAR_FOLDER));
+  const paths = found.map((file) => relativeTo(location, file.location));
+  const otherTables = [
+    ...new Set(paths.flatMap((path) => /^(.+\/)(_delta_log|\.hoodie)\//.exec(path)?.[1] ?? [])),
+  ];
+  return found.filter((_, i) => {
+    const path = paths[i] ?? '';
+    return path.split('/').every(isVisible) && !otherTables.some((folder) => path.startsWith(folder));
+  });
+}
+
+/** Removes the planned files between two commits, as Spark does. A write that wins the race means a new plan. */
+export async function vacuum(
+  job: Job,
+  format: TableFormat,
+  open: () => Promise<DeltaTable>,
+  retainHours?: number,
+): Promise<VacuumPlan> {
+  let plan = await planVacuum(job, open, retainHours);
+  const ref = { format, location: plan.table.location };
+  await untilCommitted(job, ref, async ({ version }) => {
+    if (version !== String(plan.table.version)) plan = await planVacuum(job, open, retainHours);
+    const { table, files, retention } = plan;
+    return new Transaction(job, table.log, table.state).commit({
+      operation: 'VACUUM START',
+      parameters: {
+        retentionCheckEnabled: String(checksRetention(job)),
+        defaultRetentionMillis: String(deletedFileRetention(table.state.metadata.configuration)),
+        ...(retainHours !== undefined && { specifiedRetentionMillis: String(retention) }),
+      },
+      metrics: { numFilesToDelete: files.length, sizeOfDataToDelete: totalSize(files) },
+      isBlindAppend: true,
+    });
+  });
+  await job.storage.remove(plan.files.map(({ location }) => location));
+  await untilCommitted(job, ref, async () => {
+    const { log, state } = await open();
+    return new Transaction(job, log, state).commit({
+      operation: 'VACUUM END',
+      parameters: { status: 'COMPLETED' },
+      metrics: { numDeletedFiles: plan.files.length },
+      isBlindAppend: true,
+    });
+  });
+  return plan;
+}
