@@ -53,7 +53,7 @@ export function requireAcceptable(key: string, value: string): void {
 
 function isAccepted(key: string, value: string): boolean {
   if (/^spark\.sql\./i.test(key)) return HARMLESS_SQL.test(key) || isSparkDefault(key, value);
-  if (/^spark\.(databricks\.)?delta\./i.test(key)) return acceptsDeltaSetting(key);
+  if (/^spark\.databricks\.delta\./i.test(key)) return acceptsDeltaSetting(key, value);
   // The rest configure a cluster, or belong to the user.
   return true;
 }

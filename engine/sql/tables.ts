@@ -7,7 +7,7 @@ import { parseName } from './syntax/parse.ts';
 import type { QualifiedName } from './syntax/tree.ts';
 
 const CATALOG = 'spark_catalog';
-const FILE_FORMATS = ['parquet', 'csv', 'json'];
+export const FILE_FORMATS = ['parquet', 'csv', 'json'];
 
 export interface Table extends TableRef {
   /** For messages: `shop.orders`, or a path. */

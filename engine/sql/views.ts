@@ -8,8 +8,8 @@ import { consistent, queryRows } from './resolve.ts';
 import type { View } from './session.ts';
 import { quoteName } from './syntax/names.ts';
 import { parseStatement } from './syntax/parse.ts';
-import type { CreateView, FileView } from './syntax/tree.ts';
-import { locationOf } from './tables.ts';
+import type { CreateTable, CreateView, FileView } from './syntax/tree.ts';
+import { FILE_FORMATS, locationOf } from './tables.ts';
 
 const MAX_DEPTH = 100;
 
@@ -41,7 +41,29 @@ export function viewFrom(text: string, statement: CreateView, { database, direct
 
 export function definitionOf({ sql }: ViewEntry): CreateView {
   const statement = parseStatement(sql);
-  return required(statement.kind === 'create-view' ? statement : undefined, 'a stored CREATE VIEW');
+  if (statement.kind === 'create-view') return statement;
+  return required(statement.kind === 'create-table' ? fileTableOf(statement) : undefined, 'a stored view');
+}
+
+/** `CREATE TABLE … USING csv LOCATION …` names files that are only read, so it is kept as a view. */
+export function fileTableOf(statement: CreateTable): CreateView | undefined {
+  const { name, format, mode, properties, comment, query, span } = statement;
+  const path = statement.location ?? properties.path;
+  if (!format || !FILE_FORMATS.includes(format.name) || path === undefined || query) return undefined;
+  const partitions = statement.partitionBy.flatMap(({ definition }) => definition ?? []);
+  const body: FileView = {
+    kind: 'files',
+    format,
+    columns: [...statement.columns, ...partitions],
+    options: { ...properties, path },
+    span,
+  };
+  const flags = {
+    temporary: false,
+    orReplace: mode.endsWith('replace'),
+    ifNotExists: mode === 'if-not-exists',
+  };
+  return { kind: 'create-view', name, ...flags, columns: [], comment, body, span };
 }
 
 export function storedView(entry: ViewEntry): View {
@@ -82,7 +104,7 @@ export async function insideView(context: Context, name: string, view: View, spa
 
 function filesOf(context: Context, { format, columns, options, span }: FileView): Promise<Rows> {
   const { path, ...others } = options;
-  if (!['csv', 'json', 'parquet'].includes(format.name)) {
+  if (!FILE_FORMATS.includes(format.name)) {
     throw unsupported(`A view USING ${format.name}`, {
       span: format.span,
       hint: 'Use csv, json or parquet, or AS SELECT.',

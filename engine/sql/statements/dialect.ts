@@ -8,6 +8,7 @@ import { describeDatabase, describeQuery, describeTable } from './inspect/descri
 import { describeDetail, describeHistory, restore } from './inspect/history.ts';
 import { showCreateTable } from './inspect/show-create.ts';
 import { showColumns, showDatabases, showPartitions, showProperties, showTables } from './inspect/show.ts';
+import { merge } from './merge/merge.ts';
 import { call, set } from './session.ts';
 import { deleteRows, truncate } from './write/delete.ts';
 import { insert } from './write/insert.ts';
@@ -19,6 +20,7 @@ export const coreDialect: Dialect = {
     query: queryRows,
     insert,
     update,
+    merge,
     delete: deleteRows,
     truncate,
     restore,

@@ -77,8 +77,14 @@ async function formatOf(
   const fallback = implied ?? context.job.settings.get(DEFAULT_FORMAT)?.toLowerCase() ?? 'delta';
   const chosen = format?.name ?? pathOf(context, name)?.format ?? present?.name ?? fallback;
   if (isFormatName(chosen)) return chosen;
+  if (chosen === 'parquet' && location === undefined && !pathOf(context, name)) {
+    context.job.warn({
+      message: 'A managed table USING parquet is kept as a Delta table, whose data files are Parquet.',
+    });
+    return 'delta';
+  }
   throw unsupported(`A table USING ${chosen}`, {
-    hint: `Use hudi or delta. To name plain files: CREATE VIEW name AS SELECT * FROM read_files('/path').`,
+    hint: 'Use hudi or delta. Files in csv, json or parquet can be read, with a LOCATION and without AS SELECT.',
     span: format?.span ?? name.span,
   });
 }

@@ -15,11 +15,13 @@ import {
   type Table,
   temporaryView,
 } from '../../tables.ts';
+import { definitionOf, fileTableOf } from '../../views.ts';
 import { alreadyExists, buildTable, type NewTable } from '../create-table.ts';
 import { insertByName } from '../write/insert.ts';
 import { writeNative } from '../write/target.ts';
 import { newTable } from './new-table.ts';
 import { replaceInPlace } from './replace.ts';
+import { createView } from './view.ts';
 
 export async function defineTable(context: Context, statement: CreateTable): Promise<void> {
   const { catalog } = context.engine;
@@ -30,6 +32,8 @@ export async function defineTable(context: Context, statement: CreateTable): Pro
   const replace = mode === 'replace' || mode === 'or-replace';
   if (exists && mode === 'if-not-exists') return;
   if (!exists && mode === 'replace') throw noSuchTable(context, name);
+  const files = fileTableOf(statement);
+  if (files) return createView(context, files);
   if (old && (!replace || old.kind === 'view')) throw alreadyExists(old, name);
 
   const rows = query && (await queryRows(context, query));
@@ -91,12 +95,13 @@ export async function dropTable(context: Context, { name, ifExists, purge }: Dro
   const entry = context.engine.catalog.entry(entryName(context, name));
   if (!entry && ifExists) return;
   if (!entry) throw noSuchTable(context, name);
-  if (entry.kind === 'view')
+  if (entry.kind === 'view' && definitionOf(entry).body.kind !== 'files')
     throw new HeadpondError('invalid', `${labelOf(entry)} is a view.`, {
       hint: 'Use DROP VIEW.',
       span: name.span,
     });
   context.engine.catalog.remove(entry);
+  if (entry.kind === 'view') return;
   await removeFiles(context, entry);
   if (purge && !entry.managed) {
     context.job.warn({

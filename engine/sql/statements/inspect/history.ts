@@ -16,6 +16,7 @@ import type { Context } from '../../context.ts';
 import { asOfOf } from '../../resolve.ts';
 import type { AboutTable, DescribeHistory, Restore } from '../../syntax/tree.ts';
 import { openTable, requireTable } from '../../tables.ts';
+import { deltaDetail } from '../delta/detail.ts';
 
 type Cell = Scalar | Properties | readonly string[];
 
@@ -52,6 +53,7 @@ export async function describeDetail(
   const { job } = context;
   const { table, snapshot } = await openTable(context, statement.table);
   const { format, location, entry } = table;
+  if (format.name === 'delta') return deltaDetail(context, table);
   const files = (await snapshot.fileGroups(job))
     .flatMap((group) => group.files)
     .filter(({ role }) => role === 'base' || role === 'log');

@@ -4,6 +4,7 @@ import type { Field, Schema } from '../../../core/types.ts';
 import { ident } from '../../../duck/quote.ts';
 import { member } from '../../../duck/reshape.ts';
 import { typedNull } from '../../../duck/types.ts';
+import { fittingOf } from '../../fitting.ts';
 import type { Assignment } from '../../syntax/tree.ts';
 import { type InScope, translateExpression, type Typed } from '../../translate/index.ts';
 import { stored, type Target } from './target.ts';
@@ -23,7 +24,7 @@ export async function translateAssignments(
 ): Promise<Assigned[]> {
   const assigned: Assigned[] = [];
   for (const { column, value } of assignments) {
-    const path = withoutQualifier(column.parts, own.qualifier ?? []);
+    const path = withoutQualifier(column.parts, own);
     assigned.push({
       path,
       value: await translateExpression(value, scope, target.environment),
@@ -33,7 +34,7 @@ export async function translateAssignments(
   return assigned;
 }
 
-function withoutQualifier(parts: readonly string[], qualifier: readonly string[]): readonly string[] {
+export function withoutQualifier(parts: readonly string[], { qualifier = [] }: InScope): readonly string[] {
   for (let length = Math.min(qualifier.length, parts.length - 1); length > 0; length--) {
     if (qualifier.slice(-length).every((name, i) => sameName(name, parts[i] ?? '')))
       return parts.slice(length);
@@ -50,14 +51,14 @@ export function rowAfter(
   target: Target,
   schema: Schema,
   assigned: readonly Assigned[],
-  previous: (column: Field) => string | undefined,
+  previous: (column: Field) => Typed | undefined,
 ): string[] {
   for (const { path, span } of assigned) requireField(schema, path[0] ?? '', span);
   return schema.map((column) => {
     const own = assignedTo(assigned, column.name);
     const old = previous(column);
     const [first, second] = own;
-    if (!first) return old ?? typedNull(column.type);
+    if (!first) return old ? widened(target, old, column) : typedNull(column.type);
     if (own.some(({ path }) => path.length === 1)) {
       if (second)
         throw new HeadpondError('invalid', `${column.name} is assigned more than once.`, {
@@ -74,9 +75,19 @@ export function rowAfter(
       });
     const { fields } = column.type;
     const inner = own.map((each) => ({ ...each, path: each.path.slice(1) }));
-    const values = rowAfter(target, fields, inner, ({ name }) => old && member(old, name));
+    const values = rowAfter(target, fields, inner, ({ name }) => old && memberOf(old, name));
     return `struct_pack(${fields.map(({ name }, i) => `${ident(name)} := ${values[i]}`).join(', ')})`;
   });
+}
+
+/** The column's type may have evolved in this statement. */
+function widened({ context }: Target, { sql, type }: Typed, column: Field): string {
+  return fittingOf(context.job).convert(sql, type, column);
+}
+
+function memberOf({ sql, type }: Typed, name: string): Typed | undefined {
+  const found = type.kind === 'struct' ? findField(type.fields, name) : undefined;
+  return found && { sql: member(sql, found.name), type: found.type };
 }
 
 /** Structs match by name, unless none of the value's names is the column's, as with `struct(1, 2)`. */

@@ -19,6 +19,7 @@ import { deletions } from './delete.ts';
 import {
   byColumnName,
   countsRow,
+  isTextFor,
   type NativeChanges,
   partitionValues,
   scopeOf,
@@ -79,6 +80,12 @@ function inTableOrder(
   const constants = byColumnName(fixed);
   const columns = schema.map((column) => {
     const value = arriving.find((candidate) => findField([candidate], column.name));
+    if (value && snapshot.kind !== 'delta' && isTextFor(value, column)) {
+      context.job.warn({
+        message: `Text was cast to ${typeName(column.type)} for the column ${column.name}, which Hudi on Spark 4 refuses in an INSERT.`,
+        hint: `Write CAST(… AS ${typeName(column.type).toUpperCase()}).`,
+      });
+    }
     if (value) return stored(target, value, column, { byName, span: query.span });
     if (Object.hasOwn(constants, column.name)) return constants[column.name];
     // The format fills in a generated column.

@@ -1,6 +1,6 @@
 import { HeadpondError, type Span } from '../../../core/errors.ts';
 import { requireField } from '../../../core/schema.ts';
-import { field, type Field, LONG } from '../../../core/types.ts';
+import { field, type Field, isNested, LONG } from '../../../core/types.ts';
 import { type Relation, relationOf } from '../../../duck/relation.ts';
 import type { ChangeSet } from '../../../table/change-set.ts';
 import type { RowCounts, Snapshot } from '../../../table/format.ts';
@@ -65,16 +65,26 @@ export function countsRow({ inserted, updated, deleted }: RowCounts, inDetail: b
   );
 }
 
-/** SQL for a value as a column stores it, by Spark's ANSI rules. */
+/**
+ * SQL for a value as a column stores it. Beyond what Spark's ANSI rules allow, text is cast, as Delta does in
+ * every statement and Hudi in all but INSERT. Struct fields match by position unless `byName`.
+ */
 export function stored(
   { environment }: Target,
   value: Typed,
   column: Field,
-  options: { byName?: boolean; span?: Span },
+  options: { byName?: boolean; span?: Span } = {},
 ): string {
-  const { sql } = assign(value, column, { timeZone: environment.timeZone, ...options });
+  const settings = { timeZone: environment.timeZone, ...options };
+  const { sql } = isTextFor(value, column)
+    ? cast(value, column.type, settings)
+    : assign(value, column, settings);
   const width = /^char\((\d+)\)$/.exec(metadataText(column, BOUNDED_TEXT) ?? '')?.[1];
   return width ? `rpad(${sql}, CAST(greatest(length(${sql}), ${width}) AS INTEGER), ' ')` : sql;
+}
+
+export function isTextFor(value: Typed, { type }: Field): boolean {
+  return value.type.kind === 'string' && type.kind !== 'string' && !isNested(type);
 }
 
 /** The columns that a PARTITION clause gives a value, each with that value as a DuckDB constant. */

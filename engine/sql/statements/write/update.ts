@@ -20,7 +20,10 @@ export async function update(
     const assigned = await translateAssignments(target, scope, [scope], assignments);
     requireSamePlace(target.snapshot, assigned);
 
-    const values = rowAfter(target, schema, assigned, ({ name }) => `t.${ident(name)}`);
+    const values = rowAfter(target, schema, assigned, ({ name, type }) => ({
+      sql: `t.${ident(name)}`,
+      type,
+    }));
     const columns = schema.map(({ name }, i) => `${values[i]} AS ${ident(name)}`);
     const rows = `SELECT ${columns.join(', ')}, 'update' AS ${ACTION}, t.${ADDRESS} ${await matchingRows(target, scope, where)}`;
     const edits = await context.job.duck.table(rows);

@@ -1,0 +1,139 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import { requireUniqueNames } from '../../../core/schema.ts';
+import type { Schema } from '../../../core/types.ts';
+import type { WorkingTable } from '../../../duck/duck.ts';
+import { columnList, ident, text } from '../../../duck/quote.ts';
+import type { Relation } from '../../../duck/relation.ts';
+import { ACTION, ADDRESS } from '../../../table/change-set.ts';
+import type { Context } from '../../context.ts';
+import { textOf } from '../../syntax/place.ts';
+import type { Merge, MergeClause } from '../../syntax/tree.ts';
+import { requireTable } from '../../tables.ts';
+import { translateExpression, translateSource } from '../../translate/index.ts';
+import { countsRow, type NativeChanges, scopeOf, type Target, writeNative } from '../write/target.ts';
+import { conditionOf, schemaAfter, valuesOf } from './clauses.ts';
+import { inHudiOrder, lateDelete, matchByRecordKey } from './hudi.ts';
+import { ARRIVAL, matchByCondition, type Matching, type Merging } from './matching.ts';
+
+/** True for a row that standard SQL would delete. */
+const TO_DELETE = '_hp_to_delete';
+const KEYS_SHOWN = 5;
+
+export async function merge(context: Context, statement: Merge): Promise<Relation> {
+  const table = await requireTable(context, statement.table);
+  return countsRow(await writeNative(context, table, (target) => planMerge(target, statement)), true);
+}
+
+async function planMerge(target: Target, statement: Merge): Promise<NativeChanges | undefined> {
+  const { context, snapshot, environment } = target;
+  const { duck } = context.job;
+  const { sql, schema: columns, hidden, qualifier } = await translateSource(statement.source, environment);
+  requireUniqueNames(columns, statement.source.span);
+  // The source is read once, so that every step sees the same rows.
+  const rows = await duck.table(`SELECT *, row_number() OVER () AS ${ARRIVAL} FROM (${sql})`);
+  const source = { alias: 's', qualifier, schema: columns, hidden };
+  const merging: Merging = {
+    ...target,
+    statement,
+    own: scopeOf(target, statement.alias),
+    source,
+    rows: rows.name,
+  };
+
+  const schema = schemaAfter(merging);
+  const matching =
+    snapshot.key.length > 0 ? await matchByRecordKey(merging) : await matchByCondition(merging);
+  const outcomes = await duck.table(await outcomesOf(merging, matching, schema));
+  await duck.drop(rows);
+  if (snapshot.kind === 'delta') await requireSingleMatches(merging, outcomes);
+  else await warnOfKeptRows(merging, outcomes);
+
+  const edits = await duck.table(`
+    SELECT ${columnList(schema)}, ${ACTION}, ${ADDRESS} FROM ${outcomes.name} WHERE ${ACTION} IS NOT NULL ORDER BY ${ARRIVAL}`);
+  await duck.drop(outcomes);
+  if (edits.count === 0) return undefined;
+  return { operation: 'merge', schema, edits, parameters: { predicate: textOf(context.text, statement.on) } };
+}
+
+/** A row for each pair that matched and each row that a clause took, with what becomes of it. */
+async function outcomesOf(merging: Merging, matching: Matching, schema: Schema): Promise<string> {
+  const { statement, snapshot, context } = merging;
+  const conditions = new Map<MergeClause, string>();
+  for (const clause of statement.clauses) conditions.set(clause, await conditionOf(merging, clause));
+  const isLate = statement.clauses.some(({ action }) => action === 'delete')
+    ? await lateDelete(merging)
+    : undefined;
+
+  const branches: string[] = [];
+  for (const clause of snapshot.kind === 'delta' ? statement.clauses : inHudiOrder(statement.clauses)) {
+    const values = await valuesOf(merging, clause, schema);
+    const members = [...values.map((value, i) => `c${i} := ${value}`), `action := ${text(clause.action)}`];
+    const unlessLate = clause.action === 'delete' && isLate ? ` AND NOT ${isLate}` : '';
+    branches.push(`WHEN ${conditions.get(clause)}${unlessLate} THEN struct_pack(${members.join(', ')})`);
+  }
+  const asWritten = [...conditions].map(
+    ([{ action }, condition]) => `WHEN ${condition} THEN ${action === 'delete'}`,
+  );
+
+  const has = (when: MergeClause['when']) => statement.clauses.some((clause) => clause.when === when);
+  const [keepsSource, keepsTable] = [has('not-matched'), has('not-matched-by-source')];
+  const join = keepsSource ? (keepsTable ? 'FULL' : 'LEFT') : keepsTable ? 'RIGHT' : 'INNER';
+  const scan = await snapshot.scan(context.job, { addresses: true, ...(!keepsTable && matching.scan) });
+  return `
+    SELECT ${schema.map(({ name }, i) => `edit.c${i} AS ${ident(name)}`).join(', ')}, edit.action AS ${ACTION}, ${ADDRESS}, ${ARRIVAL}, ${TO_DELETE}
+    FROM (
+      SELECT CASE ${branches.join(' ')} END AS edit, t.${ADDRESS}, s.${ARRIVAL},
+        ${snapshot.kind === 'delta' ? 'false' : `CASE ${asWritten.join(' ')} END`} AS ${TO_DELETE}
+      FROM ${matching.rows} s ${join} JOIN (${scan.sql}) t ON ${matching.on}) joined
+    WHERE joined.edit IS NOT NULL OR (${ADDRESS} IS NOT NULL AND ${ARRIVAL} IS NOT NULL)`;
+}
+
+/** Delta allows several matches only where their order cannot matter. */
+async function requireSingleMatches(merging: Merging, outcomes: WorkingTable): Promise<void> {
+  const { statement, snapshot, context, own, source, environment } = merging;
+  const { job } = context;
+  const [first, second] = statement.clauses.filter(({ when }) => when === 'matched');
+  if (statement.clauses.every(({ when }) => when === 'not-matched')) return;
+  if (first?.action === 'delete' && !first.condition && !second) return;
+
+  const repeated = await job.duck.table(`
+    SELECT ${ADDRESS}, count(*) AS _hp_matches FROM ${outcomes.name} WHERE ${ADDRESS} IS NOT NULL GROUP BY 1 HAVING count(*) > 1`);
+  if (repeated.count === 0) return;
+
+  const read = (await translateExpression(statement.on, [own, source], environment)).columns;
+  const named = snapshot.schema.filter((column) =>
+    read.some(({ relation, field }) => relation === own && field.name === column.name),
+  );
+  const parts = (named.length > 0 ? named : snapshot.schema).map(
+    ({ name }) => `${text(`${name} = `)} || coalesce(CAST(t.${ident(name)} AS VARCHAR), 'NULL')`,
+  );
+  const { sql } = await snapshot.scan(job, { addresses: true });
+  const keys = await job.duck.rows<{ key: string }>(`
+    SELECT concat(left(concat_ws(', ', ${parts.join(', ')}), 200), ' (', _hp_matches, ' rows)') AS key
+    FROM (${sql}) t JOIN ${repeated.name} USING (${ADDRESS}) ORDER BY 1 LIMIT ${KEYS_SHOWN}`);
+  const more = repeated.count > KEYS_SHOWN ? `; and ${repeated.count - KEYS_SHOWN} more` : '';
+  throw new HeadpondError(
+    'bad-data',
+    `Several source rows match one row of ${merging.table.label}: ${keys.map(({ key }) => key).join('; ')}${more}.`,
+    {
+      hint: 'Nothing was written. Keep one source row for each key, or use APPLY CHANGES, which picks the newest.',
+      span: statement.source.span,
+    },
+  );
+}
+
+async function warnOfKeptRows({ context: { job } }: Merging, outcomes: WorkingTable): Promise<void> {
+  const { updated, late } = await job.duck.row<{ updated: bigint; late: bigint }>(`
+    SELECT count(*) FILTER (${ACTION} = 'update') AS updated, count(*) FILTER (${ACTION} IS NULL) AS late
+    FROM ${outcomes.name} WHERE ${TO_DELETE}`);
+  if (updated > 0n) {
+    job.warn({
+      message: `Hudi tries UPDATE clauses before DELETE, so rows that met both were updated and not deleted: ${updated}.`,
+      hint: 'Give the UPDATE clause a condition that leaves out the deletes.',
+    });
+  }
+  if (late > 0n)
+    job.warn({
+      message: `A merge-on-read table ignores deletes that are older than the stored row: ${late}.`,
+    });
+}
