@@ -1,0 +1,24 @@
+import type { Saved } from '../../main/api/handler.ts';
+import { type Cell, readCells } from './cells.ts';
+import { api } from './index.ts';
+
+export type { Cell };
+export type { ResultInfo } from '../../engine/results/held.ts';
+export type { Filter, View } from '../../engine/results/view.ts';
+
+export async function fetchPage(query: Parameters<typeof api.results.page>[0], signal?: AbortSignal) {
+  const { total, arrow } = await api.results.page(query, { signal });
+  return { total, rows: readCells(arrow) };
+}
+
+export async function exportResult(what: Parameters<typeof api.results.export>[0], signal?: AbortSignal) {
+  return deliver(await api.results.export(what, { signal }));
+}
+
+/** Finishes what a handler's `shell.save` began. In a browser, that is starting the download. */
+export function deliver(saved: Saved): Saved {
+  if (saved.kind === 'download') {
+    Object.assign(document.createElement('a'), { href: saved.url, download: '' }).click();
+  }
+  return saved;
+}

@@ -1,0 +1,110 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { expect, test, vi } from 'vitest';
+import { tempFolder } from '../../support/job.ts';
+import { allowed } from './stand-in.ts';
+import { launchDesktop, PATIENTLY } from './support.ts';
+
+async function launch(...args: string[]) {
+  const folder = await tempFolder();
+  return { folder, ...(await launchDesktop(folder, ['--workspace', `${folder}/one`, ...args])) };
+}
+
+function menuItem(items, label: string) {
+  for (const item of items) {
+    const found = item.label === label ? item : menuItem(item.submenu ?? [], label);
+    if (found) return found;
+  }
+}
+
+test('the page is sandboxed, served under a strict policy, and kept from going elsewhere', async () => {
+  const { window, seen } = await launch();
+  const { options, url, bridge, webContents, openHandler } = await window();
+  expect(options.webPreferences).toMatchObject({
+    sandbox: true,
+    contextIsolation: true,
+    nodeIntegration: false,
+  });
+  expect(Object.keys(bridge!)).toEqual(['send', 'onReply', 'onCommand', 'pathOf']);
+  expect(seen.schemes.map(({ scheme }) => `${scheme}://app/`)).toEqual([url]);
+
+  const page = await seen.fetch!(new Request(url));
+  expect(await page.text()).toContain('<title>');
+  expect(page.headers.get('Content-Security-Policy')).toMatch(/script-src 'self';.*connect-src 'none'/);
+  for (const other of [`${url}..%2Fcli.js`, `${url}../cli.js`, 'headpond://other/'])
+    expect((await seen.fetch!(new Request(other))).status).toBe(404);
+
+  expect(allowed(webContents, 'will-navigate', { url })).toBe(true);
+  expect(allowed(webContents, 'will-navigate', { url: 'file:///dropped.html' })).toBe(false);
+  expect(openHandler({ url: 'https://example.com/' })).toEqual({ action: 'deny' });
+  expect(openHandler({ url: 'other-app://run' })).toEqual({ action: 'deny' });
+  expect(seen.opened).toEqual(['https://example.com/']);
+  expect(seen.permits(null, 'media')).toBe(false);
+});
+
+test("only our page's top frame is answered", async () => {
+  const { window, connect } = await launch();
+  const { webContents, url } = await window();
+  const send = vi.spyOn(webContents, 'send');
+  for (const senderFrame of [null, { url: 'https://example.com/', parent: null }, { url, parent: {} }])
+    webContents.ipc.emit('headpond:request', { senderFrame }, 'page', {
+      kind: 'call',
+      id: 1,
+      method: 'app.info',
+    });
+  await (await connect()).api.app.info();
+  expect(send).toHaveBeenCalledTimes(1);
+});
+
+test('notebooks from the launch, the file manager and a second launch reach the one window', async () => {
+  const { app, window, windows, folder, seen } = await launch('--some-switch', '/a.md');
+  app.emit('open-file', { preventDefault() {} }, '/b.md');
+  const second = await launchDesktop(folder, ['/c.md'], false);
+  expect(second.seen.exitCode).toBe(0);
+  app.emit('second-instance', {}, [], '/', JSON.parse(JSON.stringify(second.seen.handedOver)));
+
+  const heard: unknown[] = [];
+  (await window()).bridge!.onCommand((...values) => heard.push(...values));
+  await vi.waitUntil(() => heard.length === 3, PATIENTLY);
+  seen.chosen = '/table';
+  menuItem(seen.menu, 'Open Table…').click();
+  await vi.waitUntil(() => heard.length === 4, PATIENTLY);
+  expect(heard).toEqual([
+    ...['/a.md', '/b.md', '/c.md'].map((path) => ({ name: 'open-notebook', path })),
+    { name: 'open-table', path: '/table' },
+  ]);
+  expect([windows.length, second.windows.length]).toEqual([1, 0]);
+});
+
+test('the last workspace and window come back, and the others are listed', async () => {
+  const first = await launch();
+  const { folder } = first;
+  await first.window();
+  first.seen.chosen = `${folder}/two`;
+  menuItem(first.seen.menu, 'Open Workspace…').click();
+  Object.assign(await first.window(1), { bounds: { x: 5, y: 6, width: 900, height: 600 }, maximized: true });
+  await first.quit();
+
+  const again = await launchDesktop(folder, []);
+  expect(await (await again.connect()).api.app.info()).toMatchObject({ workspace: `${folder}/two` });
+  const window = await again.window();
+  expect(window).toMatchObject({ options: { x: 5, y: 6, width: 900 }, maximized: true });
+  expect(menuItem(again.seen.menu, 'Recent Workspaces').submenu).toMatchObject([{ label: `${folder}/one` }]);
+  window.bounds.x = 5000;
+  await again.quit();
+
+  const offScreen = await launchDesktop(folder, []);
+  expect((await offScreen.window()).options.x).toBeUndefined();
+});
+
+test('damaged preferences are ignored, and a workspace that cannot open is explained', async () => {
+  const folder = await tempFolder();
+  await mkdir(`${folder}/profile`);
+  await writeFile(`${folder}/profile/preferences.json`, '{"version":');
+  const { seen, windows } = await launchDesktop(folder, [
+    '--workspace',
+    `${folder}/profile/preferences.json`,
+  ]);
+  await vi.waitUntil(() => seen.exitCode === 0, PATIENTLY);
+  expect(seen.errors).toEqual([expect.stringMatching(/cannot be opened: .*preferences\.json/)]);
+  expect(windows).toEqual([]);
+});
