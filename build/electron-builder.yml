@@ -1,0 +1,42 @@
+appId: io.github.headpond
+productName: Headpond
+directories:
+  buildResources: build
+  output: release
+extraMetadata:
+  main: dist/boot.cjs
+  desktopName: headpond.desktop
+files:
+  - dist/**
+  - '!dist/types/**'
+  # Only Node 20 needs this one.
+  - '!node_modules/better-sqlite3-node20/**'
+# The native modules use N-API, so they load in Electron as they are.
+npmRebuild: false
+asarUnpack:
+  # DuckDB's addon loads the library that lies beside it.
+  - node_modules/@duckdb/node-bindings-*/**
+  - node_modules/better-sqlite3/prebuilds/**
+electronFuses:
+  runAsNode: false
+  enableCookieEncryption: true
+  enableNodeOptionsEnvironmentVariable: false
+  enableNodeCliInspectArguments: false
+  enableEmbeddedAsarIntegrityValidation: true
+  onlyLoadAppFromAsar: true
+  grantFileProtocolExtraPrivileges: false
+  # Setting fuses breaks the signature that Apple silicon needs even of an unsigned app.
+  resetAdHocDarwinSignature: true
+publish: null
+mac:
+  target: dmg
+  category: public.app-category.developer-tools
+  # Offered under Open With, and never the default for Markdown.
+  fileAssociations:
+    - { ext: md, name: Notebook, role: Editor, rank: Alternate }
+win:
+  target: nsis
+linux:
+  target: AppImage
+  category: Development
+  mimeTypes: [text/markdown]

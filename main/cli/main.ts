@@ -1,0 +1,31 @@
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { addServe } from './serve.ts';
+import { addSql } from './sql.ts';
+import { fail } from './terminal.ts';
+
+const WRONG_USAGE = 2;
+
+const program = new Command('headpond')
+  .description(manifest.description)
+  .version(manifest.version)
+  .option('--workspace <dir>', 'the workspace (default: HEADPOND_WORKSPACE, or ~/Headpond)')
+  .option('--memory-limit <size>', 'cap the engine, which then spills to disk, such as 512MB', size)
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError('Add --help for usage.')
+  .exitOverride();
+
+for (const add of [addSql, addServe]) add(program);
+
+function size(typed: string): string {
+  if (/^\d+(\.\d+)? ?[kmgt](i?b)?$/i.test(typed) && parseFloat(typed) > 0) return typed;
+  throw new InvalidArgumentError('Give a size such as 512MB or 4GB.');
+}
+
+// A failed write is handled where it was made.
+process.stdout.on('error', () => undefined);
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+  else fail(error);
+});
