@@ -68,7 +68,6 @@ export function foldColumns(shape: Shape): string {
     )} AS changes,
     ${namesWhere((c) => `min(${c.place}) OVER whole = place`)} AS gives,
     ${shape.ignoreNulls ? '[]' : namesWhere((c) => `min(${c.place}) OVER whole IS NULL`)} AS unknown,
-    min(CASE WHEN gone THEN place END) OVER whole AS last_delete,
     ${leaves.assemble((_, i) => best(i))} AS folded`;
 }
 
@@ -79,7 +78,7 @@ export function foldMemory(shape: Shape): string {
   return `
     notes AS (
       SELECT ${identityOf(shape)}, 'tombstone' AS kind FROM standings
-      WHERE place = last_delete AND origin <> 'truncate'
+      WHERE gone AND len(gives) > 0 AND origin <> 'truncate'
       UNION ALL BY NAME
       SELECT ${identityOf(shape)}, 'fragment' AS kind, gives AS columns FROM standings
       WHERE NOT gone AND place <> winner AND len(gives) > 0

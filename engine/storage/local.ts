@@ -45,6 +45,8 @@ export const localStorage: Storage = {
     }
   },
 
+  copy: (from, to) => fillAndRename(to, (draft) => fs.copyFile(from, draft)),
+
   lock: withLocalLock,
 };
 
@@ -72,13 +74,28 @@ async function walk(folder: string): Promise<FileEntry[]> {
   );
 }
 
+/** Replaces a file with what `fill` writes at another path. */
+export async function fillAndRename(
+  location: string,
+  fill: (draft: string) => Promise<unknown>,
+): Promise<void> {
+  const draft = draftBeside(location);
+  await localStorage.produce(draft, fill);
+  await fs.rename(draft, location).catch(explainFailure(location));
+  await syncParent(location);
+}
+
+function draftBeside(location: string): string {
+  return path.join(path.dirname(location), `.${randomUUID()}.tmp`);
+}
+
 /** Writes a hidden draft to disk, so that `name` can make it appear whole. */
 async function publish<T>(
   location: string,
   content: Uint8Array | string,
   name: (draft: string) => Promise<T>,
 ): Promise<T> {
-  const draft = path.join(path.dirname(location), `.${randomUUID()}.tmp`);
+  const draft = draftBeside(location);
   try {
     await makeFolder(path.dirname(location));
     const file = await fs.open(draft, 'wx');

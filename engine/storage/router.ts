@@ -28,6 +28,7 @@ export function routedStorage(options: RemoteOptions): Storage {
     write: async (location, content) => (await at(location)).write(location, content),
     removeFolder: async (folder) => (await at(folder)).removeFolder(folder),
     produce: async (location, write) => (await at(location)).produce(location, write),
+    copy: async (from, to, signal) => (await at(isRemote(from) ? from : to)).copy(from, to, signal),
     lock: async (location, work) => (await at(location)).lock(location, work),
 
     async remove(locations) {

@@ -21,6 +21,8 @@ export interface Storage {
   localPaths(locations: readonly string[]): Promise<string[]>;
   /** Makes a new, uniquely named file from what `write` puts at a local path. Not atomic. */
   produce<T>(location: string, write: (localPath: string) => Promise<T>): Promise<Produced<T>>;
+  /** Streams a file to another place, where it appears whole or not at all. */
+  copy(from: string, to: string, signal?: AbortSignal): Promise<void>;
   /** Runs `work` while no other process holds the same lock. A dead holder's lock is taken over. */
   lock<T>(location: string, work: () => Promise<T>): Promise<T>;
 }

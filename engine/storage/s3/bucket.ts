@@ -58,8 +58,10 @@ export class Bucket {
   }
 
   /** Resolves to the ETag of what was saved. */
-  download(key: string, localPath: string): Promise<string | undefined> {
-    return this.#stream(key, (body, etag) => pipeline(body, createWriteStream(localPath)).then(() => etag));
+  download(key: string, localPath: string, signal?: AbortSignal): Promise<string | undefined> {
+    return this.#stream(key, (body, etag) =>
+      pipeline(body, createWriteStream(localPath), { signal }).then(() => etag),
+    );
   }
 
   /** With `shallow`, what lies deeper is given as `folders`. */
@@ -99,11 +101,18 @@ export class Bucket {
   }
 
   /** Streams a file up, in parts if it is large. Resolves to its ETag. */
-  async upload(key: string, localPath: string): Promise<string> {
+  async upload(key: string, localPath: string, signal?: AbortSignal): Promise<string> {
     await this.#requireConditions(key);
     const params = { ...this.#at(key), Body: createReadStream(localPath, { highWaterMark: 2 ** 20 }) };
-    const { ETag = '' } = await new Upload({ client: this.client, params, partSize: PART_BYTES }).done();
-    return ETag;
+    const upload = new Upload({ client: this.client, params, partSize: PART_BYTES });
+    const abort = () => void upload.abort();
+    signal?.addEventListener('abort', abort);
+    try {
+      return (await upload.done()).ETag ?? '';
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      params.Body.destroy();
+    }
   }
 
   async delete(keys: readonly string[]): Promise<void> {
@@ -182,7 +191,8 @@ export class Bucket {
         try {
           return await consume(Body as Readable, ETag);
         } catch (error) {
-          if (resends === MAX_RESENDS || (error as NodeJS.ErrnoException).syscall === 'write') throw error;
+          const { name, syscall } = error as NodeJS.ErrnoException;
+          if (resends === MAX_RESENDS || name === 'AbortError' || syscall === 'write') throw error;
         }
       }
     });

@@ -1,6 +1,8 @@
 import { stat } from 'node:fs/promises';
 import pMap from 'p-map';
 import { HeadpondError, required } from '../../core/errors.ts';
+import { fillAndRename } from '../local.ts';
+import { isRemote } from '../location.ts';
 import type { RemoteOptions } from '../router.ts';
 import type { FileEntry, Produced, Storage } from '../storage.ts';
 import { Bucket, s3Client, type S3Object } from './bucket.ts';
@@ -46,7 +48,7 @@ export function s3Storage(options: RemoteOptions): Storage {
         ((await cache.find(location, found.etag)) ??
           (await cache.add(location, (to) => bucket.download(key, to))));
       if (path) return path;
-      throw new HeadpondError('corrupt', `The file ${location} is missing.`);
+      throw missing(location);
     });
 
   return {
@@ -109,6 +111,18 @@ export function s3Storage(options: RemoteOptions): Storage {
       return required(produced, 'a produced file');
     },
 
+    async copy(from, to, signal) {
+      if (isRemote(to)) {
+        const path = isRemote(from) ? await localPath(from) : from;
+        await at(to, (bucket, key) => bucket.upload(key, path, signal));
+        return;
+      }
+      await fillAndRename(to, async (draft) => {
+        if ((await at(from, (bucket, key) => bucket.download(key, draft, signal))) === undefined)
+          throw missing(from);
+      });
+    },
+
     async lock(location, work) {
       // Settled first, so that the work's own errors are not taken for the store's.
       const [outcome] = await at(location, (bucket, key) =>
@@ -118,6 +132,10 @@ export function s3Storage(options: RemoteOptions): Storage {
       return outcome.value;
     },
   };
+}
+
+function missing(location: string): HeadpondError {
+  return new HeadpondError('corrupt', `The file ${location} is missing.`);
 }
 
 function prefixOf(key: string): string {

@@ -1,0 +1,99 @@
+import { HeadpondError } from '../core/errors.ts';
+import type { TableRef } from '../table/format.ts';
+import type { Job } from '../table/job.ts';
+import { LAYOUTS, listSide, sameBytes, type Side, standingOf } from './compare.ts';
+import { archivedSince, fileGroupOf } from './hudi.ts';
+import type { Inventory, Layout } from './inventory.ts';
+
+/** What the destination lacks, in the order that it must arrive. */
+export interface SyncPlan extends Inventory {
+  readonly layout: Layout;
+  readonly source: Side;
+  readonly destination: Side;
+  /** Log files that the source has archived. Left in place, they would hide the commits archived after them. */
+  readonly archived: readonly string[];
+  /** Files that the source has cleaned away. Empty unless pruning was asked for. */
+  readonly pruned: readonly string[];
+}
+
+export interface SyncOptions {
+  /** Also removes what the source has cleaned away. */
+  readonly prune?: boolean;
+}
+
+/** Refuses a destination that has commits of its own, or is another table. */
+export async function planSync(
+  job: Job,
+  table: TableRef,
+  to: string,
+  { prune = false }: SyncOptions,
+): Promise<SyncPlan> {
+  if (`${to}/`.startsWith(`${table.location}/`) || table.location.startsWith(`${to}/`)) {
+    throw new HeadpondError('invalid', `${to} and ${table.location} overlap.`, {
+      hint: 'Give the copy a folder of its own.',
+    });
+  }
+  const layout = LAYOUTS[table.format.name];
+  job.progress('Comparing the two copies');
+  const [source, destination] = await Promise.all([
+    listSide(job, layout, table.location),
+    listSide(job, layout, to),
+  ]);
+  const standing = await standingOf(job, table, source, destination);
+  if ('reason' in standing) {
+    throw new HeadpondError('conflict', `Cannot copy ${table.location} to ${to}: ${standing.reason}.`, {
+      hint: 'Nothing was changed. Copy it to a new, empty location.',
+    });
+  }
+  if (standing.state === 'behind') {
+    throw new HeadpondError(
+      'conflict',
+      `${to} is ${standing.behind} commit${standing.behind > 1 ? 's' : ''} ahead of ${table.location}.`,
+      {
+        hint: 'Nothing was changed. Copy in the other direction first.',
+      },
+    );
+  }
+
+  const isMissing = (path: string) => source.files.get(path)?.size !== destination.files.get(path)?.size;
+  const pointers: string[] = [];
+  for (const path of source.pointers)
+    if (!(await sameBytes(job, source, destination, path))) pointers.push(path);
+  const archived =
+    layout.name === 'hudi' ? archivedSince([...source.files.keys()], [...destination.files.keys()]) : [];
+  const cleaned = [
+    ...destination.data,
+    ...destination.companions.flat(),
+    ...destination.commits.map(({ path }) => path),
+  ].filter((path) => !source.files.has(path) && !archived.includes(path));
+  if (archived.length > 0 && !prune) requireNoDroppedGroups(source, cleaned, to);
+
+  // The destination may have cleaned up the start of its log, which is no reason to send that again.
+  const start =
+    standing.state === 'absent' ? '' : (destination.commits.map(({ version }) => version).sort()[0] ?? '');
+  return {
+    layout,
+    source,
+    destination,
+    data: source.data.filter(isMissing),
+    commits: source.commits.filter(({ path, version }) => isMissing(path) && version >= start),
+    companions: source.companions.map((wave) => wave.filter(isMissing)),
+    pointers,
+    archived,
+    pruned: prune ? cleaned : [],
+  };
+}
+
+/** Only an active replacecommit hides a replaced file group, so its files must go before it is archived. */
+function requireNoDroppedGroups(source: Side, cleaned: readonly string[], to: string): void {
+  const groups = new Set(source.data.map(fileGroupOf));
+  const dropped = cleaned.find((path) => fileGroupOf(path) !== undefined && !groups.has(fileGroupOf(path)));
+  if (!dropped) return;
+  throw new HeadpondError(
+    'conflict',
+    `${to} still has files that were replaced, such as ${dropped}, and readers would see their rows again.`,
+    {
+      hint: 'Nothing was changed. Add --prune to remove them.',
+    },
+  );
+}

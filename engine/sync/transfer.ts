@@ -1,0 +1,128 @@
+import pMap from 'p-map';
+import { HeadpondError } from '../core/errors.ts';
+import { recordCommitTimes } from '../formats/delta/log/recorded-times.ts';
+import { inside } from '../storage/location.ts';
+import type { TableRef } from '../table/format.ts';
+import type { Job } from '../table/job.ts';
+import { listSide } from './compare.ts';
+import type { SyncPlan } from './plan.ts';
+
+const AT_ONCE = 16;
+
+/** Every file that the plan sends, in order. */
+export function sentFiles({ data, commits, companions, pointers, source }: SyncPlan) {
+  const paths = [...data, ...commits.map(({ path }) => path), ...companions.flat(), ...pointers];
+  return paths.map((path) => ({ path, size: source.files.get(path)?.size ?? 0 }));
+}
+
+/**
+ * Data goes first and commits last, in order and only if absent, so the destination is a whole table at every
+ * moment. Nothing is remembered between runs: a run that was cut off is resumed by planning again.
+ */
+export async function transfer(job: Job, table: TableRef, plan: SyncPlan): Promise<void> {
+  const { storage, signal } = job;
+  const { layout, source, destination } = plan;
+  const [from, to] = [
+    (path: string) => inside(source.location, path),
+    (path: string) => inside(destination.location, path),
+  ];
+  const sent = sentFiles(plan);
+  if (sent.length + plan.archived.length + plan.pruned.length === 0) return;
+
+  let done = 0;
+  const step = async (work: Promise<unknown>) => {
+    await work;
+    job.progress(`Copied ${++done} of ${sent.length} files`);
+  };
+  const copyAll = (paths: readonly string[]) =>
+    allOrFirstError(paths, (path) => step(storage.copy(from(path), to(path), signal)), signal);
+
+  await warnOfCleanedHistory(job, table, plan);
+  await copyAll(plan.data);
+  await verify(job, plan, plan.data);
+  if (layout.name === 'delta' && plan.commits.length > 0)
+    await recordCommitTimes(job, table, destination.location);
+
+  const publish = async () => {
+    if (layout.lock) await requireUnchanged(job, plan);
+    for (const { path, label } of plan.commits) {
+      signal.throwIfAborted();
+      const content = await storage.read(from(path));
+      if (!content) throw changedMeanwhile(source.location, `${label} has gone`);
+      if (!(await storage.create(to(path), content)))
+        throw changedMeanwhile(destination.location, `another writer made ${label}`);
+      await step(Promise.resolve());
+    }
+    for (const wave of plan.companions) await copyAll(wave);
+    await copyAll(plan.pointers.filter((path) => path !== layout.anchor));
+    await copyAll(plan.pointers.filter((path) => path === layout.anchor));
+    await storage.remove(plan.pruned.map(to));
+    for (const path of plan.archived) await storage.remove([to(path)]);
+  };
+  await (layout.lock ? storage.lock(to(layout.lock), publish) : publish());
+  await verify(
+    job,
+    plan,
+    sent.slice(plan.data.length).map(({ path }) => path),
+  );
+}
+
+/** Waits for the copies under way, so that none lands after the failure is reported. */
+async function allOrFirstError(
+  paths: readonly string[],
+  copy: (path: string) => Promise<void>,
+  signal: AbortSignal,
+) {
+  const errors: unknown[] = [];
+  const attempt = (path: string) =>
+    errors.length > 0 || signal.aborted
+      ? undefined
+      : copy(path).catch((error: unknown) => void errors.push(error));
+  await pMap(paths, attempt, { concurrency: AT_ONCE });
+  signal.throwIfAborted();
+  if (errors.length > 0) throw errors[0];
+}
+
+/** Each transfer carries a checksum. This catches a file that a store acknowledged and does not have. */
+async function verify(job: Job, { source, destination }: SyncPlan, paths: readonly string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const sizes = new Map(
+    (await job.storage.walk(destination.location)).map(({ location, size }) => [location, size]),
+  );
+  const wrong = paths.find(
+    (path) => sizes.get(inside(destination.location, path)) !== source.files.get(path)?.size,
+  );
+  if (wrong === undefined) return;
+  throw new HeadpondError('storage', `${inside(destination.location, wrong)} did not arrive whole.`, {
+    hint: 'Run this again.',
+  });
+}
+
+async function requireUnchanged(job: Job, { layout, destination }: SyncPlan): Promise<void> {
+  const { commits } = await listSide(job, layout, destination.location);
+  const added = commits.find(({ path }) => !destination.files.has(path));
+  if (added) throw changedMeanwhile(destination.location, `another writer made ${added.label}`);
+}
+
+function changedMeanwhile(location: string, how: string): HeadpondError {
+  return new HeadpondError('conflict', `${location} changed during the copy: ${how}.`, {
+    hint: 'The destination is still a whole table. Run this again to see how the two now stand.',
+  });
+}
+
+/** Commits are published one by one, and a commit whose files were cleaned away is no whole table. */
+async function warnOfCleanedHistory(job: Job, { format, location }: TableRef, plan: SyncPlan): Promise<void> {
+  const { layout, commits, destination } = plan;
+  const [first] = commits;
+  if (!first || commits.length === 1 || (layout.anchor && !destination.files.has(layout.anchor))) return;
+  try {
+    const snapshot = await format.open(job, location, { version: first.label.replace(/\D+/, '') });
+    await snapshot.scan(job);
+  } catch (error) {
+    if (!(error instanceof HeadpondError) || error.code === 'cancelled') throw error;
+    job.warn({
+      message: `Files of ${first.label} were cleaned away before it was copied, so ${destination.location} is not a whole table until this copy ends.`,
+      hint: 'If it is cut off, run it again before anyone reads the copy. To avoid this, copy before cleaning.',
+    });
+  }
+}
