@@ -1,7 +1,9 @@
 import { cp, readFile, rm, readdir, mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { ROOT } from './paths.ts';
+
+const ASSET = /new URL\('(\.[./]*\/[\w-][\w./-]*)', import\.meta\.url\)/g;
 
 /**
  * Bundles the command, the library and Electron's scripts into one flat folder. They share chunks, and each
@@ -21,13 +23,13 @@ export async function buildNode(outdir: string): Promise<void> {
     packages: 'external',
     logLevel: 'warning',
   };
-  const [{ metafile }] = await Promise.all([
+  await Promise.all([
     build({
       ...shared,
       entryPoints: { index: 'engine/index.ts', cli: 'main/cli/main.ts', desktop: 'main/electron/main.ts' },
       format: 'esm',
       splitting: true,
-      metafile: true,
+      plugins: [copyAssets(outdir)],
     }),
     build({
       ...shared,
@@ -41,16 +43,24 @@ export async function buildNode(outdir: string): Promise<void> {
       external: ['./cli.js', './desktop.js'],
     }),
   ]);
-  await Promise.all(Object.keys(metafile.inputs).map((source) => copyAssets(source, outdir)));
 }
 
-/** A file or folder that a module finds by `new URL('./name', import.meta.url)` goes beside the bundles. */
-async function copyAssets(source: string, outdir: string): Promise<void> {
-  if (!source.endsWith('.ts')) return;
-  const file = path.join(ROOT, source);
-  const references = (await readFile(file, 'utf8')).matchAll(/new URL\('\.\/([^']+)', import\.meta\.url\)/g);
-  for (const [, name = ''] of references) {
-    await rm(path.join(outdir, name), { recursive: true, force: true });
-    await cp(path.join(path.dirname(file), name), path.join(outdir, name), { recursive: true });
-  }
+/** What a module finds by `new URL('./path', import.meta.url)` is copied beside the bundles, by its last name. */
+function copyAssets(outdir: string): Plugin {
+  return {
+    name: 'copy-assets',
+    setup(bundler) {
+      bundler.onLoad({ filter: /\.ts$/ }, async ({ path: file }) => {
+        let contents = await readFile(file, 'utf8');
+        for (const [reference, relative = ''] of contents.matchAll(ASSET)) {
+          const name = path.basename(relative);
+          await rm(path.join(outdir, name), { recursive: true, force: true });
+          await cp(path.join(path.dirname(file), relative), path.join(outdir, name), { recursive: true });
+          const beside = `./${name}${relative.endsWith('/') ? '/' : ''}`;
+          contents = contents.replace(reference, reference.replace(relative, beside));
+        }
+        return { contents, loader: 'ts' };
+      });
+    },
+  };
 }

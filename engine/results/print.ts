@@ -35,7 +35,11 @@ async function* printTable(duck: Duck, relation: Relation): AsyncGenerator<strin
     count += rows.length;
   }
   yield grid ? grid.rule : gridFor(relation.schema, []).head;
-  yield `${count.toLocaleString('en-US')} ${count === 1 ? 'row' : 'rows'}\n`;
+  yield `${rowCount(count)}\n`;
+}
+
+export function rowCount(count: number): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? 'row' : 'rows'}`;
 }
 
 /** A query of one JSON object for each row. */

@@ -1,9 +1,25 @@
 import { app } from './app.ts';
+import { catalog } from './catalog.ts';
 import { files } from './files.ts';
 import type { Handlers } from './handler.ts';
+import { inspect } from './inspect.ts';
+import { lab } from './lab.ts';
+import { lessons } from './lessons.ts';
+import { notebooks } from './notebooks.ts';
+import { preferences } from './preferences.ts';
 import { results } from './results.ts';
 
 /** Everything the renderer can ask of a host, by feature. */
-export const contract = { app, files, results } satisfies Handlers;
+export const contract = {
+  app,
+  catalog,
+  files,
+  inspect,
+  lab,
+  lessons,
+  notebooks,
+  preferences,
+  results,
+} satisfies Handlers;
 
 export type Contract = typeof contract;

@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { HeadpondError } from '../../engine/core/errors.ts';
 import type { Engine } from '../../engine/sql/context.ts';
-import { chooseWorkspace } from '../api/workspace.ts';
 import { say, showProgress, showWarning } from './terminal.ts';
 
 /*
@@ -28,7 +27,7 @@ export async function withEngine(
   const { workspace, memoryLimit } = command.optsWithGlobals<{ workspace?: string; memoryLimit?: string }>();
   const signal = interruption();
   const { openEngine } = await import('../../engine/engine.ts');
-  const engine = await openEngine({ folder: chooseWorkspace(workspace), memoryLimit });
+  const engine = await openEngine({ folder: workspace, memoryLimit });
   try {
     await work(engine, { signal, onWarning: showWarning, onProgress: showProgress });
   } finally {

@@ -1,5 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addRun } from './run.ts';
 import { addServe } from './serve.ts';
 import { addSql } from './sql.ts';
 import { fail } from './terminal.ts';
@@ -15,7 +16,7 @@ const program = new Command('headpond')
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-for (const add of [addSql, addServe]) add(program);
+for (const add of [addSql, addRun, addServe]) add(program);
 
 function size(typed: string): string {
   if (/^\d+(\.\d+)? ?[kmgt](i?b)?$/i.test(typed) && parseFloat(typed) > 0) return typed;

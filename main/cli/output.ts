@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
+import type { Duck } from '../../engine/duck/duck.ts';
 import type { Relation } from '../../engine/duck/relation.ts';
 import { slotted } from '../../engine/results/columns.ts';
 import { exportFormatOf } from '../../engine/results/file-formats.ts';
-import { print, type TextFormat } from '../../engine/results/print.ts';
+import { print, rowCount, type TextFormat } from '../../engine/results/print.ts';
 import { store } from '../../engine/results/store.ts';
 import type { Engine } from '../../engine/sql/context.ts';
 import type { Job } from '../../engine/table/job.ts';
@@ -33,40 +34,52 @@ function exportable(file: string): string {
 
 /** Where a command's results go, by `--format` and `--output`. */
 export interface Output {
-  /** Runs the relation, so call it before its job ends and before the next statement. */
-  add(job: Job, relation: Relation): Promise<void>;
+  /** Runs the relation, so call it before its job ends and before the next statement. `isLast` saves a copy. */
+  add(job: Job, relation: Relation, isLast?: boolean): Promise<void>;
   /** After the last statement has succeeded. */
   finish(): Promise<void>;
 }
 
 export function openOutput(engine: Engine, options: OutputOptions, signal: AbortSignal): Output {
   const { output: file, format = file ? undefined : 'table' } = options;
-  let last: { relation: Relation; table: string; timeZone: string } | undefined;
+  /** The latest result, copied, because a later statement may drop its table and give none of its own. */
+  let kept: (Relation & { name: string; timeZone: string }) | undefined;
+  let isDelivered = false;
+
+  async function deliver(duck: Duck, relation: Relation): Promise<void> {
+    if (file) {
+      const { exportRelation } = await import('../../engine/results/export.ts');
+      say(`Wrote ${rowCount(await exportRelation(duck, relation, file))} to ${file}.`);
+    }
+    if (format && format !== 'table') await writeResult(print(duck, relation, format));
+    isDelivered = true;
+  }
+
+  async function forget(duck: Duck): Promise<void> {
+    if (kept) await duck.run(`DROP TABLE ${kept.name}`);
+    kept = undefined;
+  }
 
   return {
-    async add({ duck, timeZone }, relation) {
+    async add({ duck, timeZone }, relation, isLast) {
       if (format === 'table' && !file) return writeResult(print(duck, relation, format));
-      // Which result is the last is known only at the end, when its table may have been dropped.
-      if (last) await duck.run(`DROP TABLE ${last.table}`);
-      const { name: table } = await store(duck, `SELECT * FROM ${slotted(relation)}`);
-      last = { table, timeZone, relation: { sql: `FROM ${table}`, schema: relation.schema } };
-      if (format === 'table') await writeResult(print(duck, last.relation, format));
+      await forget(duck);
+      if (isLast && !(file && format)) return deliver(duck, relation);
+      const { name } = await store(duck, `SELECT * FROM ${slotted(relation)}`);
+      kept = { name, timeZone, sql: `FROM ${name}`, schema: relation.schema };
+      if (format === 'table') await writeResult(print(duck, kept, format));
     },
 
     async finish() {
-      if (!last) {
+      if (isDelivered) return;
+      if (!kept) {
         if (file) throw new HeadpondError('invalid', `No statement gave a result to write to ${file}.`);
         return writeResult(format === 'json' ? ['[]\n'] : []);
       }
-      const duck = await engine.duckdb.connect({ timeZone: last.timeZone, signal });
+      const duck = await engine.duckdb.connect({ timeZone: kept.timeZone, signal });
       try {
-        if (file) {
-          const { exportRelation } = await import('../../engine/results/export.ts');
-          const rows = await exportRelation(duck, last.relation, file);
-          say(`Wrote ${rows.toLocaleString('en-US')} ${rows === 1 ? 'row' : 'rows'} to ${file}.`);
-        }
-        if (format && format !== 'table') await writeResult(print(duck, last.relation, format));
-        await duck.run(`DROP TABLE ${last.table}`);
+        await deliver(duck, kept);
+        await forget(duck);
       } finally {
         await duck.close();
       }

@@ -7,7 +7,7 @@ import type { Output } from './output.ts';
 export async function runScript(session: Session, text: string, output: Output, options: JobOptions) {
   for await (const result of session.run(text, options)) {
     try {
-      if (result.relation) await output.add(result.job, result.relation);
+      if (result.relation) await output.add(result.job, result.relation, result.isLast);
     } catch (error) {
       throw located(asHeadpondError(error).with({ span: result.statement.span }), text, options.file);
     } finally {

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { app } from 'electron';
 import { toLocation } from '../../engine/storage/location.ts';
-import { chooseWorkspace } from '../api/workspace.ts';
 import { showFailure } from './dialogs.ts';
 import { type Launch, readLaunch } from './launch.ts';
 import { showMenu } from './menu.ts';
@@ -17,13 +16,14 @@ function run(first: Launch): void {
   async function show({ workspace, notebooks }: Launch): Promise<void> {
     const showing = [...open].filter(({ window }) => !window.isDestroyed());
     const folder = workspace ?? showing.at(-1)?.folder ?? lastWorkspace();
-    const workbench = showing.find((each) => each.folder === toLocation(folder)) ?? (await add(folder));
+    const workbench =
+      showing.find((each) => folder && each.folder === toLocation(folder)) ?? (await add(folder));
     if (workbench.window.isMinimized()) workbench.window.restore();
     workbench.window.focus();
     for (const path of notebooks) workbench.send({ name: 'open-notebook', path });
   }
 
-  async function add(folder: string): Promise<Workbench> {
+  async function add(folder: string | undefined): Promise<Workbench> {
     const workbench = await openWorkbench(folder, first.memoryLimit);
     open.add(workbench);
     void workbench.closed.then(() => open.delete(workbench));
@@ -60,8 +60,9 @@ function run(first: Launch): void {
   request(first);
 }
 
-function lastWorkspace(): string {
-  return chooseWorkspace(undefined, readPreferences().recent.find(existsSync));
+/** Undefined leaves the choice to the engine, which reads HEADPOND_WORKSPACE. */
+function lastWorkspace(): string | undefined {
+  return process.env['HEADPOND_WORKSPACE'] ? undefined : readPreferences().recent.find(existsSync);
 }
 
 app.setName('Headpond');

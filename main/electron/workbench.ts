@@ -16,7 +16,7 @@ export interface Workbench {
   readonly closed: Promise<void>;
 }
 
-export async function openWorkbench(folder: string, memoryLimit?: string): Promise<Workbench> {
+export async function openWorkbench(folder?: string, memoryLimit?: string): Promise<Workbench> {
   const engine = await openEngine({ folder, memoryLimit });
   const api = serveApi(engine, contract);
   const window = openWindow();
