@@ -1,0 +1,80 @@
+import { STRING } from '../../../core/types.ts';
+import type { Between, Exists, InList, InQuery, Is, Like, Logical } from '../../syntax/tree.ts';
+import { cast } from '../cast/cast.ts';
+import { like, rlike } from '../regex/match.ts';
+import type { Scope } from '../scope.ts';
+import { share, shareValues } from '../share.ts';
+import { choose, truth, type Value } from '../value.ts';
+import { argumentOf } from './call.ts';
+import { compare, comparisonType } from './comparison.ts';
+import { booleanOperand, translate } from './expression.ts';
+import { exists, inQuery } from './subquery.ts';
+
+type Test = Is | Between | InList | InQuery | Like;
+
+export function predicateValue(node: Logical | Exists | Test, scope: Scope): Value {
+  if (node.kind === 'exists') return exists(node, scope);
+  if (node.kind === 'logical')
+    return truth(
+      connect(
+        node.operator,
+        node.operands.map((operand) => booleanOperand(operand, scope)),
+      ),
+    );
+  if (node.kind === 'like') return likeValue(node, scope);
+  const { sql } = testValue(node, scope);
+  return truth(node.negated ? `NOT ${sql}` : sql);
+}
+
+const MAX_GUARDS = 16;
+
+/** Spark stops at the operand that decides, so `b <> 0 AND a / b > 1` is safe. DuckDB works them all out. */
+function connect(operator: 'and' | 'or', operands: readonly string[], guards = 0): string {
+  const join = (parts: readonly string[]) => `(${parts.join(` ${operator.toUpperCase()} `)})`;
+  const risky = operands.findIndex((sql, i) => i > 0 && sql.includes('error('));
+  if (risky < 0 || guards === MAX_GUARDS) return join(operands);
+  const rest = connect(operator, operands.slice(risky), guards + 1);
+  const decisive = String(operator === 'or');
+  return share([join(operands.slice(0, risky))], (first) =>
+    choose(`${first} = ${decisive}`, decisive, join([first, rest])),
+  );
+}
+
+function testValue(node: Exclude<Test, Like>, scope: Scope): Value {
+  const { timeZone } = scope.context;
+  switch (node.kind) {
+    case 'is':
+      if (node.test === 'null') return truth(`${translate(node.operand, scope).sql} IS NULL`);
+      return truth(
+        `${booleanOperand(node.operand, scope)} IS ${node.test === 'unknown' ? 'NULL' : node.test.toUpperCase()}`,
+      );
+    case 'between': {
+      const [low, high] = [translate(node.low, scope), translate(node.high, scope)];
+      return shareValues([translate(node.operand, scope)], (value) =>
+        truth(`${compare('>=', value, low, timeZone).sql} AND ${compare('<=', value, high, timeZone).sql}`),
+      );
+    }
+    case 'in-list': {
+      const values = [node.operand, ...node.values].map((value) => translate(value, scope));
+      const type = comparisonType(values.map((value) => value.type));
+      const [subject, ...choices] = values.map((value) => cast(value, type, { timeZone }).sql);
+      return truth(choices.length > 0 ? `${subject} IN (${choices.join(', ')})` : 'false');
+    }
+    case 'in-query':
+      return inQuery(node, scope);
+  }
+}
+
+function likeValue({ operand, operator, patterns, quantifier, negated, escape }: Like, scope: Scope): Value {
+  const text = (node: Like['operand']) => argumentOf(node, scope, STRING, operator.toUpperCase());
+  return shareValues([text(operand)], ({ sql }) => {
+    const tests = patterns.map((pattern) => {
+      const test =
+        operator === 'rlike'
+          ? rlike(sql, text(pattern))
+          : like(sql, text(pattern), operator === 'ilike', escape);
+      return negated ? `NOT ${test}` : test;
+    });
+    return truth(tests.join(quantifier === 'all' ? ' AND ' : ' OR '));
+  });
+}

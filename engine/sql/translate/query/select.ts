@@ -1,0 +1,130 @@
+import { unsupported } from '../../../core/errors.ts';
+import { field } from '../../../core/types.ts';
+import type { Expression, Select, SelectItem, SortKey } from '../../syntax/tree.ts';
+import { expandStars } from '../expression/access.ts';
+import { hasAggregate } from '../expression/aggregate.ts';
+import { requireComparable } from '../expression/comparison.ts';
+import { filter, translate } from '../expression/expression.ts';
+import { columnName } from '../expression/names.ts';
+import { fingerprint } from '../expression/tree.ts';
+import { type Column, located, type Rows, type Scope, withColumns } from '../scope.ts';
+import { invalid, type Value } from '../value.ts';
+import { narrowScans } from './bounds.ts';
+import { generate, isGenerator } from './generate.ts';
+import { group } from './group.ts';
+import { orderClause } from './order.ts';
+import { openRows, Steps } from './rows.ts';
+import { type From, fromSource, oneRow } from './source.ts';
+
+interface Output extends Column {
+  readonly expression?: Expression;
+  /** Its SQL as it stands, which `use` turns into a name. */
+  current(): string;
+}
+
+export function selectRows(select: Select, orderBy: readonly SortKey[], base: Scope, given?: From): Rows {
+  const { context } = base;
+  const from = given ?? (select.from ? fromSource(select.from, base) : oneRow(context));
+  const input = withColumns(base, from.columns);
+  const where = select.where ? ` WHERE ${filter(select.where, input)}` : '';
+  if (select.where) narrowScans(select.where, input);
+
+  const items: SelectItem[] = expandStars(select.items, input);
+  if (items.length === 0) throw unsupported('A SELECT with no columns');
+  const isGrouped =
+    select.groupBy || select.having || items.some(({ expression }) => hasAggregate(expression));
+  const grouping = isGrouped ? group(select, items, input) : undefined;
+
+  const steps = new Steps(context);
+  const generated = new Steps(context);
+  const scope: Scope = {
+    ...(grouping?.scope ?? input),
+    windows: { named: select.windows, add: (sql) => steps.once(sql) },
+  };
+  const outputs = selectList(items, scope, steps, generated);
+  const afterwards: Scope = { ...scope, levels: [outputs, ...scope.levels] };
+  const qualify = select.qualify ? ` WHERE ${filter(select.qualify, withAliases(scope, outputs))}` : '';
+  const order = select.distinct
+    ? ''
+    : orderClause(orderBy, outputs, grouping?.forOrder(afterwards) ?? afterwards);
+
+  const rows = from.sql() + where;
+  const source = generated.over(steps.over(grouping?.sql(rows) ?? rows) + qualify);
+  const list = outputs.map((output) => `${output.current()} AS ${context.freshName()}`).join(', ');
+  const schema = outputs.map(({ name, type }) => field(name, type));
+  if (!select.distinct) return { sql: `SELECT ${list} FROM ${source}${order}`, schema };
+  return sortDistinct(
+    { sql: `SELECT DISTINCT ${list} FROM ${source}`, schema },
+    outputs,
+    orderBy,
+    input,
+    base,
+  );
+}
+
+/** An alias is seen after the table's columns, and before those of an enclosing query. */
+export function withAliases(scope: Scope, aliases: readonly Column[]): Scope {
+  return { ...scope, levels: scope.levels.toSpliced(1, 0, aliases) };
+}
+
+function selectList(items: readonly SelectItem[], scope: Scope, steps: Steps, generated: Steps): Output[] {
+  const aliases: Column[] = [];
+  const itemScope = withAliases(scope, aliases);
+  return items.flatMap(({ expression, alias, aliases: names }) =>
+    located(expression.span, (): Output[] => {
+      if (isGenerator(expression)) {
+        if (generated.items.length > 0)
+          throw unsupported('A second generator in one SELECT', { hint: 'Use a LATERAL VIEW for each.' });
+        const columns = generate(expression, names ?? (alias ? [alias] : []), false, itemScope, generated);
+        return columns.map((column) => ({ ...column, current: () => column.sql }));
+      }
+      if (names) throw invalid('Only a generator such as explode can have several aliases.');
+      const value = translate(expression, itemScope);
+      const output = outputOf(value, alias?.name ?? columnName(expression, itemScope), expression, steps);
+      if (alias) aliases.push(output);
+      return [output];
+    }),
+  );
+}
+
+/** An item that is read again, by a later item or by ORDER BY, is worked out once. */
+function outputOf({ sql, type }: Value, name: string, expression: Expression, steps: Steps): Output {
+  let current = sql;
+  return {
+    name,
+    sql,
+    type,
+    qualifier: [],
+    expression,
+    current: () => current,
+    use() {
+      if (!/^_hp\d+$/.test(current)) current = steps.add(sql);
+      return { sql: current, type };
+    },
+  };
+}
+
+/** After DISTINCT only the items themselves are left to sort by. */
+function sortDistinct(
+  rows: Rows,
+  outputs: readonly Output[],
+  orderBy: readonly SortKey[],
+  input: Scope,
+  base: Scope,
+): Rows {
+  for (const { type } of outputs) requireComparable(type);
+  if (orderBy.length === 0) return rows;
+  const { from, columns } = openRows(rows, base.context);
+  const prints = outputs.map(({ expression }) => expression && fingerprint(expression, input));
+  const isAlias = (node: Expression) => node.kind === 'column' && node.parts.length === 1;
+  const known = (node: Expression) =>
+    isAlias(node) ? undefined : columns[prints.indexOf(fingerprint(node, input))];
+  const sources = outputs.flatMap(({ expression }, i) => {
+    const column = columns[i];
+    return column && expression?.kind === 'column'
+      ? [{ ...column, name: expression.parts.at(-1) ?? '' }]
+      : [];
+  });
+  const scope = { ...withAliases(withColumns(base, columns), sources), known };
+  return { ...rows, sql: `SELECT * FROM ${from}${orderClause(orderBy, columns, scope)}` };
+}

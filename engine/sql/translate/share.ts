@@ -1,0 +1,124 @@
+/**
+ * DuckDB has no `let`. A template that mentions an argument twice would double in size at each level of
+ * nesting, so a long argument is bound once, as the parameter of a lambda over a list of one element.
+ */
+import type { DataType } from '../../core/types.ts';
+import { required } from '../../core/errors.ts';
+import type { Value } from './value.ts';
+
+/** Follows a column of an enclosing query. DuckDB cannot see those, or subqueries, from inside a lambda. */
+export const OUTER = '/*outer*/';
+
+const PLAIN = /^(?:[\w."\0;]+|'[^']{0,40}'|CAST\([\w.' :-]{1,40} AS [\w(,)]+\))$/;
+const VOLATILE = /\b(?:random|uuid)\(\)/;
+const REPEAT_BUDGET = 160;
+
+let holesMade = 0;
+
+/** A stand-in for SQL that is filled in later. Quoted text never holds a NUL, so nothing else looks like it. */
+function makeHole(): string {
+  return `\0${holesMade++};`;
+}
+
+function fill(template: string, hole: string, sql: string): string {
+  return template.split(hole).join(sql);
+}
+
+export function cannotEnterLambda(sql: string): boolean {
+  const code = sql.replace(/'[^']*'/g, '');
+  return code.includes('(SELECT ') || code.includes(OUTER);
+}
+
+/** A parameter name that no lambda inside `body` uses. */
+function unusedName(body: string): string {
+  let highest = 0;
+  for (const [, digits] of body.matchAll(/lambda _hpv(\d{1,4})/g))
+    highest = Math.max(highest, Number(digits));
+  return `_hpv${highest + 1}`;
+}
+
+/** A DuckDB lambda with as many parameters as `body` declares. */
+export function lambda(body: (...parameters: string[]) => string): string {
+  const holes = Array.from({ length: Math.max(body.length, 1) }, makeHole);
+  const template = body(...holes);
+  const first = unusedName(template);
+  const names = holes.map((_, i) => (i === 0 ? first : `${first}_${i}`));
+  const sql = holes.reduce((done, hole, i) => fill(done, hole, required(names[i], 'a name')), template);
+  return `lambda ${names.join(', ')}: ${sql}`;
+}
+
+/** `position` counts from 1. */
+export function mapList(list: string, body: (item: string, position: string) => string): string {
+  return `list_transform(${list}, ${lambda(body)})`;
+}
+
+export function filterList(list: string, keep: (item: string, position: string) => string): string {
+  return `list_filter(${list}, ${lambda(keep)})`;
+}
+
+/** A fold whose state, of DuckDB type `stateType`, need not be of the items' type. */
+export function foldList(
+  list: string,
+  start: string,
+  stateType: string,
+  step: (state: string, item: string) => string,
+): string {
+  const cells = mapList(list, (item) => `{'state': CAST(NULL AS ${stateType}), 'item': ${item}}`);
+  const next = lambda((done, cell) => {
+    return `{'state': CAST(${step(`${done}.state`, `${cell}.item`)} AS ${stateType}), 'item': ${cell}.item}`;
+  });
+  return `struct_extract(list_reduce(${cells}, ${next}, {'state': CAST(${start} AS ${stateType}), 'item': NULL}), 'state')`;
+}
+
+type Each<T extends readonly unknown[], Item> = { -readonly [K in keyof T]: Item };
+
+/** `body` may use its arguments any number of times, also inside a lambda or `try`. */
+export function share<const T extends readonly string[]>(
+  args: T,
+  body: (...args: Each<T, string>) => string,
+): string {
+  const slots = args.map((sql) => ({ sql, hole: PLAIN.test(sql) ? undefined : makeHole() }));
+  let template = body(...(slots.map(({ sql, hole }) => hole ?? sql) as Each<T, string>));
+  const used = slots.flatMap(({ sql, hole }) => {
+    const uses = hole ? template.split(hole).length - 1 : 0;
+    return hole && uses > 0 ? [{ sql, hole, uses }] : [];
+  });
+  if (used.length === 0) return template;
+
+  const hasLambda = template.includes('lambda ');
+  // `try` must not swallow an argument's own errors.
+  const hasTry = template.includes('try(');
+  const needed = used.filter(
+    ({ sql, uses }) =>
+      hasTry ||
+      (uses - 1) * sql.length > REPEAT_BUDGET ||
+      ((uses > 1 || hasLambda) && (VOLATILE.test(sql) || cannotEnterLambda(sql))),
+  );
+  const binds = needed.length > 0 && !cannotEnterLambda(template);
+  const bound = binds ? used.filter((slot) => needed.includes(slot) || cannotEnterLambda(slot.sql)) : [];
+  for (const slot of used) if (!bound.includes(slot)) template = fill(template, slot.hole, slot.sql);
+  const [only] = bound;
+  if (!only) return template;
+  if (bound.length === 1) return `${mapList(`[${only.sql}]`, (name) => fill(template, only.hole, name))}[1]`;
+  const packed = `[{${bound.map(({ sql }, i) => `'a${i}': ${sql}`).join(', ')}}]`;
+  const unpack = (name: string) =>
+    bound.reduce((done, { hole }, i) => fill(done, hole, `${name}.a${i}`), template);
+  return `${mapList(packed, unpack)}[1]`;
+}
+
+/** `share`, for typed values. */
+export function shareValues<const T extends readonly Value[]>(
+  values: T,
+  body: (...values: Each<T, T[number]>) => Value,
+): Value {
+  let type: DataType | undefined;
+  const sql = share(
+    values.map((value) => value.sql),
+    (...names) => {
+      const result = body(...(values.map((value, i) => ({ ...value, sql: names[i] })) as Each<T, T[number]>));
+      type = result.type;
+      return result.sql;
+    },
+  );
+  return { sql, type: required(type, 'a type') };
+}
