@@ -27,7 +27,7 @@ import { canAssign } from '../coercion.ts';
 import { intValue, invalid, nullOf, textValue, type Value } from '../value.ts';
 import type { Definition } from './define.ts';
 
-const TYPES: Record<string, DataType> = {
+export const TYPES: Record<string, DataType> = {
   boolean: BOOLEAN,
   tinyint: BYTE,
   smallint: SHORT,

@@ -1,5 +1,11 @@
 import type { Column } from '../../syntax/tree.ts';
 import { aggregates } from './aggregate.ts';
+import { arrays } from './array.ts';
+import { dates } from './date.ts';
+import { lambdas } from './lambda.ts';
+import { maps } from './map.ts';
+import { miscellany } from './misc.ts';
+import { timestamps } from './timestamp.ts';
 import { conditionals } from './conditional.ts';
 import type { Definition } from './define.ts';
 import { generators } from './generator.ts';
@@ -16,9 +22,14 @@ export function families(): Record<string, readonly Definition[]> {
     String: strings,
     'Regular expression': regex,
     Math: math,
+    'Date and time': [...dates, ...timestamps],
+    Array: arrays,
+    'Map and struct': maps,
+    'Higher-order': lambdas,
     Aggregate: aggregates,
     Window: windows,
     Generator: generators,
+    Other: miscellany,
   };
 }
 
