@@ -3,7 +3,9 @@ import type { Clock } from './core/clock.ts';
 import { HeadpondError } from './core/errors.ts';
 import { Database } from './duck/database.ts';
 import { deltaFormat } from './formats/delta/index.ts';
+import { pipelineDialect } from './pipeline/dialect.ts';
 import type { Dialect, Engine } from './sql/context.ts';
+import { ruleDialect } from './lab/rules/statements.ts';
 import { OpenJobs, Session } from './sql/session.ts';
 import { applyDialect } from './sql/statements/apply/dialect.ts';
 import { deltaDialect } from './sql/statements/delta/index.ts';
@@ -18,7 +20,7 @@ import type { Storage } from './storage/storage.ts';
 
 export type { Engine } from './sql/context.ts';
 
-const DIALECTS: readonly Dialect[] = [coreDialect, deltaDialect, applyDialect];
+const DIALECTS: readonly Dialect[] = [coreDialect, deltaDialect, applyDialect, ruleDialect, pipelineDialect];
 
 export interface EngineOptions {
   /** Made on first use. The default is `HEADPOND_WORKSPACE`, or else `~/Headpond`. */
