@@ -126,3 +126,14 @@ async function warnOfCleanedHistory(job: Job, { format, location }: TableRef, pl
     });
   }
 }
+
+async function keepCommitTimes(job: Job, table: TableRef, copy: string): Promise<void> {
+  await recordCommitTimes(job, table, copy);
+  const { properties } = await table.format.open(job, table.location);
+  if (properties['delta.enableInCommitTimestamps']?.toLowerCase() === 'true') return;
+  job.warn({
+    message:
+      'On the copy, TIMESTAMP AS OF goes by the original commit times in Headpond, but by the time of this copy in other engines.',
+    hint: 'For the same answer everywhere from now on, set the table property delta.enableInCommitTimestamps to true.',
+  });
+}

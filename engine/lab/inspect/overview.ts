@@ -1,0 +1,71 @@
+import { typeName } from '../../core/types.ts';
+import { tombstonesOf } from '../../table/apply/tombstones.ts';
+import { rowKey } from '../../table/diff.ts';
+import type { Commit, Properties, TableKind, TableRef } from '../../table/format.ts';
+import type { Job } from '../../table/job.ts';
+import { readSidecar } from '../../table/sidecar.ts';
+
+const MOST_COMMITS = 500;
+
+export interface Overview {
+  readonly kind: TableKind;
+  readonly location: string;
+  readonly columns: readonly ColumnInfo[];
+  /** What pairs two rows up as an update. Empty when the table has no known key. */
+  readonly key: readonly string[];
+  readonly facts: Properties;
+  readonly properties: Properties;
+  readonly rule?: {
+    readonly sequence: readonly string[];
+    readonly scdType: 1 | 2;
+    readonly tombstones: number;
+  };
+  /** Oldest first. */
+  readonly commits: readonly Commit[];
+  readonly hasOlderCommits: boolean;
+}
+
+export interface ColumnInfo {
+  readonly name: string;
+  readonly type: string;
+  readonly nullable: boolean;
+  readonly comment?: string;
+  readonly roles: readonly ('key' | 'ordering' | 'partition')[];
+}
+
+/** What a table is, and the commits that made it. */
+export async function overviewOf(job: Job, { format, location }: TableRef): Promise<Overview> {
+  const snapshot = await format.open(job, location);
+  const { rule } = await readSidecar(job, snapshot);
+  const key = await rowKey(job, snapshot);
+  const history = await format.history(job, location, MOST_COMMITS + 1);
+  const sequence = rule?.sequence.map(({ name }) => name);
+  const ordering = rule?.home === 'columns' && sequence ? sequence : snapshot.ordering;
+  const roles = { key, ordering, partition: snapshot.partitionBy };
+  const countTombstones = async () => {
+    const { sql } = await tombstonesOf(job, snapshot);
+    return Number((await job.duck.row(`SELECT count(*) AS n FROM (${sql})`)).n);
+  };
+
+  return {
+    kind: snapshot.kind,
+    location,
+    columns: snapshot.schema.map(({ name, type, nullable, metadata }) => ({
+      name,
+      type: typeName(type),
+      nullable,
+      comment: typeof metadata?.comment === 'string' ? metadata.comment : undefined,
+      roles: (['key', 'ordering', 'partition'] as const).filter((role) => roles[role].includes(name)),
+    })),
+    key,
+    facts: snapshot.facts,
+    properties: snapshot.properties,
+    rule: sequence && {
+      sequence,
+      scdType: rule?.home === 'history' ? 2 : 1,
+      tombstones: await countTombstones(),
+    },
+    commits: history.slice(0, MOST_COMMITS).reverse(),
+    hasOlderCommits: history.length > MOST_COMMITS,
+  };
+}

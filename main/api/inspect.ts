@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { required } from '../../engine/core/errors.ts';
+import { columnList } from '../../engine/duck/quote.ts';
+import { diskView } from '../../engine/lab/inspect/disk.ts';
+import { overviewOf } from '../../engine/lab/inspect/overview.ts';
+import { diffCommits } from '../../engine/lab/inspect/row-diff.ts';
+import { upkeepTasks } from '../../engine/lab/inspect/upkeep.ts';
+import type { Context } from '../../engine/sql/context.ts';
+import { dispatch } from '../../engine/sql/dispatch.ts';
+import { parseStatement } from '../../engine/sql/syntax/parse.ts';
+import { type Table, tableFromText } from '../../engine/sql/tables.ts';
+import { tombstonesOf } from '../../engine/table/apply/tombstones.ts';
+import { type Call, handler } from './handler.ts';
+import { keepResult } from './results.ts';
+
+const version = z.string();
+
+/** A method about one table, which is named as SQL spells it. */
+function about<Shape extends z.ZodRawShape, Output>(
+  shape: Shape,
+  work: (
+    input: z.output<z.ZodObject<Shape>> & { table: string },
+    table: Table,
+    context: Context,
+    call: Call,
+  ) => Promise<Output>,
+) {
+  return handler(z.object({ table: z.string() }).and(z.object(shape)), (input, call: Call) =>
+    call.engine
+      .session()
+      .withContext(
+        '',
+        async (context) => work(input, await tableFromText(context, input.table), context, call),
+        {
+          signal: call.signal,
+          onProgress: call.progress,
+          onWarning: call.warn,
+        },
+      ),
+  );
+}
+
+export const inspect = {
+  overview: about({}, (_, table, { job }) => overviewOf(job, table)),
+
+  rows: about(
+    { version: version.optional(), meta: z.boolean() },
+    async (input, { format, location }, context, call) => {
+      const snapshot = await format.open(
+        context.job,
+        location,
+        input.version === undefined ? undefined : { version: input.version },
+      );
+      const scan = await snapshot.scan(context.job);
+      const { schema } = snapshot;
+      const own = { sql: `SELECT ${columnList(schema)} FROM (${scan.sql})`, schema };
+      return keepResult(call, context, input.meta || schema.length === 0 ? scan : own);
+    },
+  ),
+
+  diff: about(
+    { from: version.optional(), to: version, key: z.array(z.string()).readonly().optional() },
+    async (input, table, context, call) => {
+      const { duck } = context.job;
+      const { sql, schema } = await diffCommits(context.job, table, input);
+      const { name } = await duck.table(sql);
+      const counts = await duck.row<Record<'insert' | 'update' | 'delete', number>>(
+        `SELECT ${['insert', 'update', 'delete'].map((kind) => `CAST(count(*) FILTER (_change = '${kind}') AS DOUBLE) AS "${kind}"`).join(', ')} FROM ${name}`,
+      );
+      return { ...(await keepResult(call, context, { sql: `FROM ${name}`, schema })), counts };
+    },
+  ),
+
+  disk: about({ version, previous: version.optional() }, (input, table, { job }) =>
+    diskView(job, table, input.version, input.previous),
+  ),
+
+  tombstones: about({}, async (_, { format, location }, context, call) =>
+    keepResult(call, context, await tombstonesOf(context.job, await format.open(context.job, location))),
+  ),
+
+  restore: about({ version }, (input, { format, location }, { job }) =>
+    format.restore(job, location, { version: input.version }),
+  ),
+
+  upkeep: about({}, async (input, { format, location }, { job }) =>
+    upkeepTasks(job, await format.open(job, location), input.table),
+  ),
+
+  /** Runs one of `upkeep`'s tasks, or its preview. */
+  runUpkeep: about(
+    { title: z.string(), preview: z.boolean() },
+    async (input, { format, location }, context, call) => {
+      const tasks = await upkeepTasks(context.job, await format.open(context.job, location), input.table);
+      const task = tasks.find(({ title }) => title === input.title);
+      const text = required(input.preview ? task?.previewSql : task?.sql, `the upkeep task ${input.title}`);
+      const relation = await dispatch({ ...context, text }, parseStatement(text));
+      return relation && keepResult(call, context, relation);
+    },
+  ),
+};
