@@ -6,7 +6,7 @@ import { type CsvFile, loadCells } from './csv-cells.ts';
 import { type CsvLayout, detectLayout, tidyName } from './csv-layout.ts';
 import { typeCells } from './csv-types.ts';
 import type { Conventions, Detection, FileOptions } from './options.ts';
-import { chooseColumns, type FileRecords, ID, typeRecords } from './records.ts';
+import { chooseColumns, FILE, type FileRecords, ID, typeRecords } from './records.ts';
 import type { TextFile } from './text-file.ts';
 
 /** A file's layout, and a name for each of its cells. */
@@ -55,7 +55,7 @@ export async function readCsv(
     conventions,
     detected: describe(files[0]?.layout, conventions),
     renamed: new Map(headers.filter((cell) => cell !== tidyName(cell)).map((cell) => [cell, tidyName(cell)])),
-    originals: `SELECT ${ID}, coalesce(line, ${object}) AS payload, encode(payload) AS bytes FROM (${cells.sql})`,
+    originals: `SELECT ${ID}, ${FILE}, coalesce(line, ${object}) AS payload, encode(payload) AS bytes FROM (${cells.sql})`,
     placeOf: (id) => cells.placeOf(id),
   };
 }

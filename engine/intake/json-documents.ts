@@ -51,7 +51,7 @@ export async function loadDocuments(
     FROM ${name}`;
   return {
     sql,
-    originals: `SELECT ${ID}, bytes, TRY(decode(bytes)) AS payload FROM (${sql})`,
+    originals: `SELECT ${ID}, ${FILE}, bytes, TRY(decode(bytes)) AS payload FROM (${sql})`,
     detected: runs.slice(0, 1).map(({ key }) => ({ label: 'Layout', value: LAYOUTS[key as Layout] })),
     async placeOf(id) {
       const { file: index, before } = await findRecord(job, sql, id);

@@ -5,7 +5,7 @@ import type { Job } from '../table/job.ts';
 import { fractionalType, type Measure, measure } from './numbers.ts';
 import type { Typing } from './options.ts';
 import { arrayReader, AS_TEXT, type Member, memberTexts, type Reader, structReader } from './readers.ts';
-import { chooseColumns, FILE, ID, PROBLEM, type Records, typeRecords } from './records.ts';
+import { CARRIED, chooseColumns, ID, PROBLEM, type Records, typeRecords } from './records.ts';
 import { readerFor } from './scalars.ts';
 
 /** What DuckDB's json_structure gives: a type's name, `[element]`, or an object. */
@@ -13,7 +13,7 @@ type Shape = string | Shape[] | { [key: string]: Shape };
 
 export interface JsonTyping extends Typing {
   /** Another reader for a declared type whose values are JSON strings or numbers. */
-  readonly declared?: (type: DataType, written: 'string' | 'number') => Reader | undefined;
+  readonly declared?: (type: DataType, written: 'string' | 'number' | 'object') => Reader | undefined;
 }
 
 /** Only a number with eight digits on one side of its point can have more than a double holds. */
@@ -74,7 +74,7 @@ export async function typeDocuments(job: Job, source: string, typing: JsonTyping
     // A decimal comma can only be inside a string.
     const conventions = isNumber || strict ? { ...typing, decimal: undefined } : typing;
     if (type) {
-      const special = strict ? undefined : typing.declared?.(type, isNumber ? 'number' : 'string');
+      const special = typing.declared?.(type, isNumber ? 'number' : isObject(own) ? 'object' : 'string');
       return special ?? readerFor(type, conventions, { strict });
     }
     if (!isNumber && own !== 'BOOLEAN') return AS_TEXT;
@@ -116,7 +116,7 @@ export function readMembers(job: Job, source: string, members: readonly Member[]
   const problem = twice.length > 0 ? `coalesce(${PROBLEM}, CASE ${twice.join(' ')} END)` : PROBLEM;
   return typeRecords(
     job,
-    `SELECT ${ID}, ${FILE}, ${problem} AS ${PROBLEM}, ${list('exact')} AS texts FROM (${source})`,
+    `SELECT ${CARRIED}, ${problem} AS ${PROBLEM}, ${list('exact')} AS texts FROM (${source})`,
     members.map(({ name, reader }, i) => ({ name, reader, text: `${picked[i]}` })),
   );
 }

@@ -62,6 +62,8 @@ export interface Typing extends Conventions {
   readonly hints?: Schema;
   /** Columns inferred from a stream's earlier batches. They keep their types, and new ones follow them. */
   readonly known?: Schema;
+  /** The target's columns. One that the input also has is read straight into its type. */
+  readonly expected?: Schema;
   /** False reads every CSV column as text. */
   readonly infer?: boolean;
   readonly dateFormat?: string;

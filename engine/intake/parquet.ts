@@ -43,7 +43,7 @@ export async function readParquetFiles(
     sql: `SELECT ${columns.map(({ name, value }) => `${value} AS ${ident(name)}, `).join('')} ${id}, ${FILE},
       ${problemOf(columns.flatMap(({ checks }) => checks))} AS ${PROBLEM} FROM (${rows})`,
     detected: [],
-    originals: `SELECT ${id}, ${object} AS payload, encode(${object}) AS bytes FROM (${rows})`,
+    originals: `SELECT ${id}, ${FILE}, ${object} AS payload, encode(${object}) AS bytes FROM (${rows})`,
     placeOf: (own) =>
       Promise.resolve({
         file: `${locations[Math.floor(own / ROWS_PER_FILE)]}, row ${(own % ROWS_PER_FILE) + 1}`,

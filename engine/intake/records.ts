@@ -13,6 +13,9 @@ export const FILE = '_hp_file';
 /** Why it is unusable, or null. */
 export const PROBLEM = '_hp_problem';
 
+/** ID, FILE, and whatever else a caller wants beside each record, under a name that starts with `_hp_x`. */
+export const CARRIED = `COLUMNS('^_hp_(id$|file$|x)')`;
+
 /** Typed rows, in order, of which some may be unusable. */
 export interface Records {
   readonly schema: Schema;
@@ -25,7 +28,7 @@ export interface FileRecords extends Records {
   readonly conventions?: Conventions;
   /** Columns whose names were tidied, by the name in the file. */
   readonly renamed?: ReadonlyMap<string, string>;
-  /** ID, the record's `bytes`, and `payload`: the record as JSON, or null. */
+  /** ID, FILE, the record's `bytes`, and `payload`: the record as JSON, or null. */
   readonly originals: string;
   placeOf(id: number): Promise<Place>;
 }
@@ -44,13 +47,12 @@ export async function typeRecords(
   columns: readonly TextColumn[],
 ): Promise<Records> {
   const named = columns.map((column, i) => ({ ...column, text: `_hp_t${i}` }));
-  const own = `${ID}, ${FILE}`;
-  const texts = `SELECT ${columns.map((c, i) => `${c.text} AS _hp_t${i}, `).join('')} ${own}, ${PROBLEM} FROM (${source})`;
+  const texts = `SELECT ${columns.map((c, i) => `${c.text} AS _hp_t${i}, `).join('')} ${CARRIED}, ${PROBLEM} FROM (${source})`;
   const values = named.map(({ name, reader, text }) => `${reader.value(text)} AS ${ident(name)}, `);
   for (const column of named) await warnOfNewTies(job, texts, column);
   return {
     schema: columns.map(({ name, reader }) => ({ name, type: reader.type, nullable: true })),
-    sql: `SELECT ${values.join('')} ${own}, coalesce(${PROBLEM}, ${problemOf(named)}) AS ${PROBLEM} FROM (${texts})`,
+    sql: `SELECT ${values.join('')} ${CARRIED}, coalesce(${PROBLEM}, ${problemOf(named)}) AS ${PROBLEM} FROM (${texts})`,
   };
 }
 
@@ -68,7 +70,7 @@ async function warnOfNewTies(job: Job, texts: string, { name, reader, text }: Te
 
 /** The columns to read, in order, each with the type that it was given, if any. */
 export function chooseColumns(job: Job, found: readonly string[], typing: Typing) {
-  const { schema, hints = [], known = [] } = typing;
+  const { schema, hints = [], known = [], expected = [] } = typing;
   const lacking = (given: Schema) => found.filter((name) => !findField(given, name));
   const left = schema ? lacking(schema) : [];
   if (left.length > 0) {
@@ -80,14 +82,18 @@ export function chooseColumns(job: Job, found: readonly string[], typing: Typing
   const isListed = (name: string) => listed.some((other) => other.toLowerCase() === name.toLowerCase());
   return [...listed, ...hints.map(({ name }) => name).filter((name) => !isListed(name))].map((name) => {
     const declared = findField(schema ?? hints, name) ?? findField(hints, name);
-    return { name, type: (declared ?? findField(known, name))?.type, strict: !declared };
+    return {
+      name,
+      type: (declared ?? findField(expected, name) ?? findField(known, name))?.type,
+      strict: !declared,
+    };
   });
 }
 
 export const MISFIT_HINT =
   'Correct it, or say how to read it with schema, schemaHints, decimal or dateFormat.';
 
-export async function requireUsable(job: Job, records: FileRecords): Promise<void> {
+export async function requireUsable(job: Job, records: Pick<FileRecords, 'sql' | 'placeOf'>): Promise<void> {
   const { id, problem } = await job.duck.row<{ id: bigint | null; problem: string }>(`
     SELECT min(${ID}) AS id, arg_min(${PROBLEM}, ${ID}) AS problem FROM (${records.sql}) WHERE ${PROBLEM} IS NOT NULL`);
   if (id === null) return;

@@ -13,4 +13,18 @@ export const MIGRATIONS: readonly string[] = [
      comment TEXT,
      PRIMARY KEY (database, name)
    ) STRICT`,
+  `CREATE TABLE checkpoints (
+     pipeline TEXT PRIMARY KEY,
+     source TEXT NOT NULL,
+     target TEXT,
+     checkpoint TEXT,
+     batch INTEGER NOT NULL,
+     error TEXT
+   ) STRICT;
+   CREATE TABLE batches (
+     pipeline TEXT NOT NULL,
+     batch INTEGER NOT NULL,
+     record TEXT NOT NULL,
+     PRIMARY KEY (pipeline, batch)
+   ) STRICT`,
 ];

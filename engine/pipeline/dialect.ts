@@ -1,0 +1,28 @@
+import type { Dialect } from '../sql/context.ts';
+
+// Loaded on first use, since most statements need none of this.
+const functions = () => import('./functions.ts');
+const statements = () => import('./statements.ts');
+const procedures = () => import('./procedures.ts');
+
+export const pipelineDialect: Dialect = {
+  statements: {
+    'create-pipeline': async (...call) => (await statements()).createPipeline(...call),
+    'drop-pipeline': async (...call) => (await statements()).dropPipeline(...call),
+    'show-pipelines': async (context) => (await statements()).showPipelines(context),
+  },
+  tableFunctions: {
+    read_files: async (...call) => (await functions()).readFilesOnce(...call),
+    read_kafka: async (...call) => (await functions()).readKafkaOnce(...call),
+    pipeline_status: async (...call) => (await procedures()).pipelineStatus(...call),
+    pipeline_batches: async (...call) => (await procedures()).pipelineBatches(...call),
+  },
+  procedures: {
+    run_pipeline: async (...call) => (await procedures()).runPipeline(...call),
+    reset_pipeline: async (...call) => (await procedures()).resetPipeline(...call),
+    replay_dead_letters: async (...call) => (await procedures()).replayDeadLetters(...call),
+    create_topic: async (...call) => (await procedures()).createTopic(...call),
+    drop_topic: async (...call) => (await procedures()).dropTopic(...call),
+    produce: async (...call) => (await procedures()).produce(...call),
+  },
+};

@@ -1,0 +1,69 @@
+import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { avroCodec } from '../../formats/hudi/avro/codec.ts';
+import { type AvroObject, type AvroType, bareType, parseAvroSchema } from '../../formats/hudi/avro/schema.ts';
+import { type ConnectSchema, DECIMAL } from './connect.ts';
+import type { Registry } from './registry.ts';
+
+/** Turns Avro into what Connect's JSON converter would have written, so that one reader serves both. */
+export interface AvroVersion {
+  /** The Connect schema, as JSON. */
+  readonly spec: string;
+  toJson(bytes: Buffer): string;
+}
+
+export const HEADER_BYTES = 5;
+
+/** Confluent's wire format: a zero byte, then the schema's id. */
+export function schemaIdOf(value: Buffer): number | undefined {
+  return value.length >= HEADER_BYTES && value[0] === 0 ? value.readInt32BE(1) : undefined;
+}
+
+/** Undefined when the registry has no such schema. */
+export async function avroVersion(registry: Registry, id: number): Promise<AvroVersion | undefined> {
+  const json = await registry.byId(id);
+  if (json === undefined) return undefined;
+  const schema = parseAvroSchema(json);
+  if (!schema.fields) throw new HeadpondError('bad-data', `Schema ${id} of the registry is not a record.`);
+  const spec = JSON.stringify(toConnect(schema));
+  const codec = await avroCodec(json, true);
+  return { spec, toJson: (bytes) => toJson(codec.fromBuffer(bytes)) };
+}
+
+const TYPES: Record<string, string> = {
+  int: 'int32',
+  long: 'int64',
+  enum: 'string',
+  fixed: 'bytes',
+  record: 'struct',
+  null: 'string',
+};
+
+function toConnect(avro: AvroType): ConnectSchema {
+  const bare: AvroObject & { 'connect.name'?: string } = bareType(avro);
+  const { logicalType, fields, items, values } = bare;
+  if (typeof bare.type !== 'string') throw unsupported(`The Avro type ${JSON.stringify(bare.type)}`);
+  if (logicalType === 'decimal') {
+    const parameters = {
+      scale: String(bare.scale ?? 0),
+      'connect.decimal.precision': String(bare.precision),
+    };
+    return { type: 'bytes', name: DECIMAL, parameters };
+  }
+  return {
+    type: TYPES[bare.type] ?? bare.type,
+    name: bare['connect.name'] ?? (logicalType && `avro.${logicalType}`),
+    fields: fields?.map(({ name, type }) => ({ ...toConnect(type), field: name })),
+    items: items ? toConnect(items) : undefined,
+    ...(values && { keys: { type: 'string' }, values: toConnect(values) }),
+  };
+}
+
+function toJson(value: unknown): string {
+  if (typeof value === 'bigint' || typeof value === 'number') return String(value);
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Buffer.isBuffer(value)) return `"${value.toString('base64')}"`;
+  if (Array.isArray(value)) return `[${value.map(toJson).join()}]`;
+  return `{${Object.entries(value)
+    .map(([key, own]) => `${JSON.stringify(key)}:${toJson(own)}`)
+    .join()}}`;
+}

@@ -1,0 +1,159 @@
+import { unsupported } from '../../core/errors.ts';
+import {
+  BOOLEAN,
+  type DataType,
+  DATE,
+  decimalOf,
+  DOUBLE,
+  FLOAT,
+  INT,
+  isIntegral,
+  LONG,
+  SHORT,
+  STRING,
+  TIMESTAMP,
+  TIMESTAMP_NTZ,
+} from '../../core/types.ts';
+import { fractional, numberReader } from '../../intake/numbers.ts';
+import {
+  arrayReader,
+  AS_TEXT,
+  mapReader,
+  type Member,
+  type Reader,
+  scalarReader,
+  structReader,
+} from '../../intake/readers.ts';
+import { BASE64, readerFor } from '../../intake/scalars.ts';
+import { epochReader } from '../../intake/times.ts';
+
+/** A Kafka Connect schema, as its JSON converter writes one. */
+export interface ConnectSchema {
+  readonly type: string;
+  readonly name?: string;
+  /** Its name in the struct that holds it. */
+  readonly field?: string;
+  readonly fields?: readonly ConnectSchema[];
+  readonly items?: ConnectSchema;
+  readonly keys?: ConnectSchema;
+  readonly values?: ConnectSchema;
+  readonly parameters?: Readonly<Record<string, string>>;
+}
+
+export const DECIMAL = 'org.apache.kafka.connect.data.Decimal';
+const VARIABLE_DECIMAL = 'io.debezium.data.VariableScaleDecimal';
+const LENIENT = { strict: false };
+
+const plain = (type: DataType) => readerFor(type, {}, LENIENT);
+
+/** Spark has no type for a time of day. */
+function timeOfDay(toMicros: string): Reader {
+  return scalarReader(
+    STRING,
+    (sql) => `CAST(to_microseconds(TRY_CAST(${sql} AS BIGINT) ${toMicros}) AS VARCHAR)`,
+  );
+}
+
+const LOGICAL: Record<string, Reader> = {
+  'org.apache.kafka.connect.data.Date': epochReader(DATE, 'days'),
+  'org.apache.kafka.connect.data.Time': timeOfDay('* 1000'),
+  'org.apache.kafka.connect.data.Timestamp': epochReader(TIMESTAMP, 'millis'),
+  'io.debezium.time.Date': epochReader(DATE, 'days'),
+  'io.debezium.time.Time': timeOfDay('* 1000'),
+  'io.debezium.time.MicroTime': timeOfDay(''),
+  'io.debezium.time.NanoTime': timeOfDay('// 1000'),
+  'io.debezium.time.Timestamp': epochReader(TIMESTAMP_NTZ, 'millis'),
+  'io.debezium.time.MicroTimestamp': epochReader(TIMESTAMP_NTZ, 'micros'),
+  'io.debezium.time.NanoTimestamp': epochReader(TIMESTAMP_NTZ, 'nanos'),
+  'io.debezium.time.ZonedTimestamp': plain(TIMESTAMP),
+  'avro.date': epochReader(DATE, 'days'),
+  'avro.timestamp-millis': epochReader(TIMESTAMP, 'millis'),
+  'avro.timestamp-micros': epochReader(TIMESTAMP, 'micros'),
+  'avro.timestamp-nanos': epochReader(TIMESTAMP, 'nanos'),
+  'avro.local-timestamp-millis': epochReader(TIMESTAMP_NTZ, 'millis'),
+  'avro.local-timestamp-micros': epochReader(TIMESTAMP_NTZ, 'micros'),
+  'avro.local-timestamp-nanos': epochReader(TIMESTAMP_NTZ, 'nanos'),
+};
+
+const PLAIN: Record<string, DataType> = {
+  ...{ int8: SHORT, int16: SHORT, int32: INT, int64: LONG, boolean: BOOLEAN, string: STRING },
+  ...{ float: FLOAT, float32: FLOAT, double: DOUBLE, float64: DOUBLE },
+};
+
+/** Base64 of a big-endian two's-complement integer, as the digits of a number with that scale. */
+function decimalText(base64: string, scale: string): string {
+  const number = `list_transform([hex(TRY(from_base64(${base64})))], lambda _hp_hex: CASE WHEN strlen(_hp_hex) BETWEEN 2 AND 32
+    THEN unhex(lpad(_hp_hex, 32, CASE WHEN _hp_hex >= '8' THEN 'F' ELSE '0' END))::BIT::HUGEINT::VARCHAR END)`;
+  const digits = "ltrim(_hp_n, '-')";
+  return `list_transform(${number}, lambda _hp_n: CASE WHEN _hp_n LIKE '-%' THEN '-' ELSE '' END || CASE
+    WHEN ${scale} <= 0 THEN ${digits} || repeat('0', -(${scale}))
+    WHEN strlen(${digits}) > ${scale} THEN left(${digits}, -(${scale})) || '.' || right(${digits}, ${scale})
+    ELSE '0.' || lpad(${digits}, ${scale}, '0') END)[1]`;
+}
+
+/** Reads what Debezium writes for a decimal: base64 with a known scale, or `{scale, value}`. */
+export function decimalReader(type: DataType, scale: number | undefined): Reader {
+  const number = numberReader(type, fractional('.', LENIENT), LENIENT);
+  const part = (sql: string, name: string) => `TRY(json_extract_string(${sql}, '/${name}'))`;
+  const digits = (sql: string) =>
+    scale === undefined
+      ? decimalText(part(sql, 'value'), `TRY_CAST(${part(sql, 'scale')} AS SMALLINT)`)
+      : decimalText(sql, String(scale));
+  return scalarReader(
+    type,
+    (sql) => `list_transform([${digits(sql)}], lambda _hp_d: ${number.value('_hp_d')})[1]`,
+  );
+}
+
+/** With `numericDecimals`, the converter wrote decimals as JSON numbers. `hint` is the type that the user asked for. */
+export function connectReader(schema: ConnectSchema, numericDecimals: boolean, hint?: DataType): Reader {
+  const { name = '', parameters = {} } = schema;
+  if (name === VARIABLE_DECIMAL)
+    return decimalReader(hint?.kind === 'decimal' ? hint : decimalOf(38, 18), undefined);
+  if (hint && isIntegral(hint) && schema.type.startsWith('int')) return plain(hint);
+  if (hint?.kind === 'string' && schema.type === 'string') return AS_TEXT;
+  const own =
+    name === DECIMAL
+      ? scaledDecimal(parameters, numericDecimals)
+      : (LOGICAL[name] ?? unnamedReader(schema, numericDecimals));
+  if (!hint || JSON.stringify(hint) === JSON.stringify(own.type)) return own;
+  const wanted = plain(hint);
+  return scalarReader(hint, (sql) => wanted.value(`CAST(${own.value(sql)} AS VARCHAR)`));
+}
+
+function scaledDecimal(parameters: Readonly<Record<string, string>>, numeric: boolean): Reader {
+  const scale = Number(parameters.scale) || 0;
+  const precision = Math.min(Number(parameters['connect.decimal.precision']) || 38, 38);
+  const type = decimalOf(scale < 0 || scale > precision ? 38 : precision, Math.min(Math.max(scale, 0), 38));
+  return numeric ? plain(type) : decimalReader(type, scale);
+}
+
+function unnamedReader(schema: ConnectSchema, numericDecimals: boolean): Reader {
+  const { type, items, keys, values } = schema;
+  if (type === 'bytes') return BASE64;
+  if (type === 'struct')
+    return schema.fields?.length ? structReader(connectMembers(schema, numericDecimals)) : AS_TEXT;
+  if (type === 'map')
+    return keys?.type === 'string' && values ? mapReader(connectReader(values, numericDecimals)) : AS_TEXT;
+  if (type === 'array' && items) {
+    const reader = arrayReader(connectReader(items, numericDecimals));
+    // An unchanged TOAST array of integers arrives as the placeholder's bytes, which must not be stored.
+    const placeholder = `[${[...Buffer.from('__debezium_unavailable_value')].join()}]`;
+    return { ...reader, fails: (sql) => `(${reader.fails?.(sql)} OR ${sql} = '${placeholder}')` };
+  }
+  const known = PLAIN[type];
+  if (!known) throw unsupported(`The Kafka Connect type ${type}`);
+  return plain(known);
+}
+
+export function connectMembers(
+  { fields = [] }: ConnectSchema,
+  numericDecimals: boolean,
+  hintFor?: (name: string) => DataType | undefined,
+): Member[] {
+  return fields.map(({ field: name = '', ...own }) => ({
+    name,
+    keys: [name],
+    reader: connectReader(own, numericDecimals, hintFor?.(name)),
+  }));
+}

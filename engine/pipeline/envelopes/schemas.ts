@@ -1,0 +1,75 @@
+import { findField } from '../../core/schema.ts';
+import type { Schema } from '../../core/types.ts';
+import { ident, text } from '../../duck/quote.ts';
+import { duckType } from '../../duck/types.ts';
+import { type JsonTyping, readMembers, typeDocuments } from '../../intake/json.ts';
+import { CARRIED, chooseColumns, ID, PROBLEM, type Records } from '../../intake/records.ts';
+import { mergeSchemas } from '../../intake/widen.ts';
+import type { Job } from '../../table/job.ts';
+import { connectMembers, type ConnectSchema, DECIMAL } from './connect.ts';
+
+/**
+ * Types documents by the Connect schema that each one carries in `spec`, and infers those that carry none. A
+ * batch may span a change of schema, so each version is read by its own rules.
+ */
+export async function typeBySchemas(
+  job: Job,
+  source: string,
+  typing: JsonTyping,
+  rowSchema: (spec: ConnectSchema) => ConnectSchema | undefined,
+): Promise<Records> {
+  const specs = await job.duck.rows<{ spec: string | null }>(
+    `SELECT spec FROM (${source}) WHERE doc IS NOT NULL GROUP BY 1 ORDER BY min(${ID})`,
+  );
+  if (specs.length === 0) return typeDocuments(job, source, typing);
+
+  const parts: Records[] = [];
+  for (const [i, { spec }] of specs.entries()) {
+    const isOwn = spec === null ? 'spec IS NULL' : `spec = ${text(spec)}`;
+    // Records with no row, such as truncates, go with the first schema.
+    const own = `FROM (${source}) WHERE CASE WHEN doc IS NULL THEN ${i === 0} ELSE ${isOwn} END`;
+    const schema = spec === null ? undefined : rowSchema(JSON.parse(spec) as ConnectSchema);
+    parts.push(schema ? await typeBySchema(job, own, schema, typing) : await typeDocuments(job, own, typing));
+  }
+  if (parts.length === 1 && parts[0]) return parts[0];
+
+  const schema = parts.reduce<Schema>(
+    (all, part) => mergeSchemas(all, part.schema, 'in a later message'),
+    [],
+  );
+  const selects = parts.map((part) => {
+    const columns = schema.map(({ name, type }) => {
+      const value = findField(part.schema, name) ? ident(name) : 'NULL';
+      return `CAST(${value} AS ${duckType(type)}) AS ${ident(name)}, `;
+    });
+    return `SELECT ${columns.join('')} ${CARRIED}, ${PROBLEM} FROM (${part.sql})`;
+  });
+  return { schema, sql: `FROM (${selects.join(' UNION ALL ')}) ORDER BY ${ID}` };
+}
+
+async function typeBySchema(
+  job: Job,
+  source: string,
+  schema: ConnectSchema,
+  typing: JsonTyping,
+): Promise<Records> {
+  const decimals = (schema.fields ?? []).filter(({ name }) => name === DECIMAL);
+  const isNumber = decimals.map(
+    ({ field }) => `json_type(doc, ${text(`/${field}`)}) NOT IN ('VARCHAR', 'NULL')`,
+  );
+  const numeric = await job.duck.rows(
+    `SELECT 1 FROM (${source}) WHERE ${isNumber.join(' OR ') || false} LIMIT 1`,
+  );
+  const declared = [...(typing.schema ?? []), ...(typing.hints ?? [])];
+  const members = connectMembers(schema, numeric.length > 0, (name) => findField(declared, name)?.type);
+  const wanted = chooseColumns(
+    job,
+    members.map(({ name }) => name),
+    typing,
+  );
+  return readMembers(
+    job,
+    source,
+    members.filter(({ name }) => wanted.some((w) => w.name.toLowerCase() === name.toLowerCase())),
+  );
+}

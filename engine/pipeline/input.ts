@@ -1,0 +1,106 @@
+import { HeadpondError, type Place } from '../core/errors.ts';
+import { findField } from '../core/schema.ts';
+import { type DataType, decimalOf, field, type Field, LONG, type Schema, STRING } from '../core/types.ts';
+import { ident } from '../duck/quote.ts';
+import { typedNull } from '../duck/types.ts';
+import type { Conventions } from '../intake/options.ts';
+import { ID, PROBLEM, type Records } from '../intake/records.ts';
+import type { Rows } from '../sql/context.ts';
+import type { Job } from '../table/job.ts';
+
+export const POSITION = '_position';
+export const OP = '_op';
+export const ORIGIN = '_origin';
+
+/** Holds any database's log position as one number. */
+export const LOG_POSITION = decimalOf(38, 0);
+
+/** A column that `*` leaves out. Its `sql` reads the records' own columns. */
+export interface Hidden extends Field {
+  readonly sql: string;
+}
+
+export function hidden(name: string, type: DataType, sql: string): Hidden {
+  return { ...field(name, type), sql };
+}
+
+/** Records with any envelope taken off. A hidden column's SQL may use COUNT. */
+export interface Decoded extends Records {
+  readonly hidden: readonly Hidden[];
+  readonly conventions?: Conventions;
+}
+
+/** A number that rises by one with each record that a pipeline has ever read. */
+export const COUNT = '_hp_count';
+
+/** What a source read, with the way back to each record as it arrived. */
+export interface Input extends Decoded {
+  /** ID, `bytes` and `payload`. */
+  readonly originals: string;
+  placeOf(id: number): Promise<Place>;
+}
+
+/** An input that has been read once, so that every later query sees the same records. */
+export interface Loaded extends Input {
+  readonly count: number;
+  readonly bad: number;
+  readonly deletes: number;
+  /** The usable records. */
+  readonly rows: Rows;
+  /** ID, PROBLEM, `origin`, `position` and `op` of every record. */
+  readonly ledger: string;
+}
+
+/** Columns of `known` that these records lack are null, so that a pipeline's SQL always finds them. */
+export async function load(job: Job, input: Input, counted: number, known: Schema = []): Promise<Loaded> {
+  const table = await job.duck.table(input.sql);
+  const sql = `SELECT *, ${counted} + rowid + 1 AS ${COUNT} FROM ${table.name}`;
+  const defaults = [hidden(POSITION, LONG, COUNT), hidden(OP, STRING, "'i'")];
+  const all = [...defaults.filter(({ name }) => !findField(input.hidden, name)), ...input.hidden];
+  const own = (name: string) => all.find((column) => column.name === name)?.sql ?? 'NULL';
+  const ledger = `SELECT ${ID}, ${PROBLEM}, ${own(ORIGIN)} AS origin, ${own(POSITION)} AS position, ${own(OP)} AS op FROM (${sql})`;
+  const { bad, deletes } = await job.duck.row<{ bad: bigint; deletes: bigint }>(
+    `SELECT count(${PROBLEM}) AS bad, count(*) FILTER (op IN ('d', 't')) AS deletes FROM (${ledger})`,
+  );
+
+  const schema = [
+    ...known.map((column) => ({
+      ...column,
+      type: findField(input.schema, column.name)?.type ?? column.type,
+    })),
+    ...input.schema.filter(({ name }) => !findField(known, name)),
+  ];
+  const columns = schema.map(({ name, type }) => ({
+    ...field(name, type),
+    sql: findField(input.schema, name) ? ident(name) : typedNull(type),
+  }));
+  const rows = withHidden(`FROM (${sql}) WHERE ${PROBLEM} IS NULL`, columns, all);
+  return {
+    ...input,
+    schema,
+    sql,
+    count: table.count,
+    bad: Number(bad),
+    deletes: Number(deletes),
+    rows,
+    ledger,
+  };
+}
+
+/** As with Spark's `_metadata`, a column of the data wins over a hidden one of the same name. */
+export function withHidden(source: string, columns: readonly Hidden[], extra: readonly Hidden[]): Rows {
+  const added = extra.filter(({ name }) => !findField(columns, name));
+  const all = [...columns, ...added];
+  return {
+    sql: `SELECT ${all.map(({ name, sql }) => `${sql} AS ${ident(name)}`).join(', ')} FROM (${source})`,
+    schema: all.map(({ name, type }) => field(name, type)),
+    hidden: added.map(({ name }) => name),
+  };
+}
+
+export function requireNamedColumns({ schema }: Records, what: string): void {
+  if (schema.length > 0) return;
+  throw new HeadpondError('bad-data', `${what} has no rows, so its columns are unknown.`, {
+    hint: "Name them with schema => 'id INT, name STRING'.",
+  });
+}

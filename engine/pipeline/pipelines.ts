@@ -1,0 +1,90 @@
+import { asHeadpondError } from '../core/errors.ts';
+import type { Schema } from '../core/types.ts';
+import type { Engine } from '../sql/context.ts';
+import type { JobOptions } from '../sql/session.ts';
+import { type BatchRecord, checkpointOf } from '../state/checkpoints.ts';
+import { standingOf } from './batch.ts';
+import { deadLettersOf } from './dead-letters.ts';
+import { type Definition, loadDefinition } from './definitions.ts';
+import type { Flow } from './flow.ts';
+import { sinkOf } from './sinks.ts';
+import { openSource, type Overrides } from './sources/open.ts';
+
+/** Opens a saved pipeline for as long as `work` takes. */
+export async function withPipeline<T>(
+  engine: Engine,
+  name: string,
+  work: (flow: Flow) => Promise<T>,
+  overrides?: Overrides,
+): Promise<T> {
+  const flow = await openFlow(await loadDefinition(engine, name), overrides);
+  try {
+    return await work(flow);
+  } finally {
+    await flow.source.close?.();
+  }
+}
+
+async function openFlow(
+  { name, file, text, statement, session }: Definition,
+  overrides?: Overrides,
+): Promise<Flow> {
+  const source = await session.withContext(text, (context) => openSource(context, statement, overrides), {
+    file,
+  });
+  return { name, stream: name, session, text, file, source, sink: sinkOf(statement, source) };
+}
+
+export interface Status {
+  readonly name: string;
+  readonly source: string;
+  /** Its location, once it exists. */
+  readonly target: string | undefined;
+  readonly checkpoint: string | undefined;
+  readonly last: BatchRecord | undefined;
+  readonly schema: Schema | undefined;
+  /** Undefined when the source cannot be asked. */
+  readonly lag: number | undefined;
+  readonly unit: string;
+  /** How many are waiting. Undefined without a dead-letter table. */
+  readonly deadLetters: number | undefined;
+  /** Why the last run stopped, or why the next one would. */
+  readonly error: string | undefined;
+}
+
+/** From the target and the source themselves. */
+export function statusOf(flow: Flow, options: JobOptions = {}): Promise<Status> {
+  const { name, source, session, text, file } = flow;
+  return session.withContext(
+    text,
+    async (context) => {
+      const { snapshot, progress, memory } = await standingOf(context, flow, { resume: false });
+      let error = checkpointOf(session.engine.state, name)?.error ?? undefined;
+      let lag: number | undefined;
+      try {
+        await flow.sink.resume(context.job, snapshot, progress);
+        lag = await source.lag(context, memory);
+      } catch (caught) {
+        error = asHeadpondError(caught).message;
+      }
+      const letters = await deadLettersOf(context, flow);
+      const waiting = `SELECT count(*) AS count FROM (${letters?.sql}) WHERE status = 'waiting' AND resets = ${progress.resets}`;
+      const count = letters ? Number((await context.job.duck.row<{ count: bigint }>(waiting)).count) : 0;
+      const { checkpoint, last, schema } = progress;
+      const deadLetters = source.policy.deadLetters === undefined ? undefined : count;
+      return {
+        name,
+        source: source.identity,
+        target: snapshot?.location,
+        checkpoint,
+        last,
+        schema,
+        lag,
+        unit: source.unit,
+        deadLetters,
+        error,
+      };
+    },
+    { ...options, file },
+  );
+}

@@ -1,0 +1,130 @@
+import { HeadpondError } from '../core/errors.ts';
+import { requireField } from '../core/schema.ts';
+import { field, LONG } from '../core/types.ts';
+import { columnList, ident } from '../duck/quote.ts';
+import { type Relation, relationOf } from '../duck/relation.ts';
+import { Options } from '../intake/options.ts';
+import type { Arguments, Context } from '../sql/context.ts';
+import { queryRows } from '../sql/resolve.ts';
+import type { JobOptions } from '../sql/session.ts';
+import { parseQuery } from '../sql/syntax/parse.ts';
+import { type BatchRecord, batchesOf } from '../state/checkpoints.ts';
+import { standingOf } from './batch.ts';
+import { statusOf, withPipeline } from './pipelines.ts';
+import { batchRows, statusRow } from './reports.ts';
+import { Crash, replayFlow, resetFlow, runFlow, type RunOptions } from './runner.ts';
+import { createLocalTopic, dropLocalTopic, localTopic } from './topics/local.ts';
+import type { NewMessage } from './topics/topic.ts';
+
+const MAX_PRODUCED = 100_000;
+
+/** Reads a call's subject, which comes first or by its name, and its other arguments. */
+function parse<T>(
+  call: string,
+  subject: string,
+  { positional, named }: Arguments,
+  read: (options: Options) => T,
+) {
+  const options = new Options(named);
+  const [name = options.text(subject), ...rest] = positional;
+  if (name === undefined || rest.length > 0) {
+    throw new HeadpondError('invalid', `${call} takes a ${subject} first, and anything else by name.`);
+  }
+  const own = read(options);
+  options.finish(call);
+  return { name, ...own };
+}
+
+const pipelineName = (call: string, args: Arguments) => parse(call, 'pipeline', args, () => ({})).name;
+
+export function reportingTo({ job }: Context): JobOptions {
+  return {
+    signal: job.signal,
+    onWarning: (warning) => job.warn(warning),
+    onProgress: (step) => job.progress(step),
+  };
+}
+
+export async function runPipeline(context: Context, args: Arguments): Promise<Relation> {
+  const { name, crash, acceptDataLoss } = parse('run_pipeline', 'pipeline', args, (options) => ({
+    crash: options.choice('crash', ['before-commit', 'after-commit']),
+    acceptDataLoss: options.flag('accept_data_loss'),
+  }));
+  const batches: BatchRecord[] = [];
+  let crashed: Crash | undefined;
+  const options: RunOptions = {
+    ...reportingTo(context),
+    onBatch: (record) => batches.push(record),
+    onMoment(moment) {
+      if (moment === crash) throw (crashed = new Crash(moment));
+    },
+  };
+  await withPipeline(context.engine, name, (flow) => runFlow(flow, options), { acceptDataLoss }).catch(
+    (error: unknown) => {
+      if (!crashed) throw error;
+      context.job.warn({ message: crashed.message });
+    },
+  );
+  return batchRows(batches);
+}
+
+export async function resetPipeline(context: Context, args: Arguments): Promise<void> {
+  await withPipeline(context.engine, pipelineName('reset_pipeline', args), (flow) =>
+    resetFlow(flow, reportingTo(context)),
+  );
+}
+
+export async function replayDeadLetters(context: Context, args: Arguments): Promise<Relation> {
+  const name = pipelineName('replay_dead_letters', args);
+  const record = await withPipeline(context.engine, name, (flow) => replayFlow(flow, reportingTo(context)));
+  return batchRows(record ? [record] : []);
+}
+
+export async function pipelineStatus(context: Context, args: Arguments): Promise<Relation> {
+  const name = pipelineName('pipeline_status', args);
+  return statusRow(await withPipeline(context.engine, name, (flow) => statusOf(flow, reportingTo(context))));
+}
+
+export function pipelineBatches({ engine }: Context, args: Arguments): Promise<Relation> {
+  return withPipeline(engine, pipelineName('pipeline_batches', args), async (flow) => {
+    await flow.session.withContext(flow.text, (own) => standingOf(own, flow, { resume: false }), {
+      file: flow.file,
+    });
+    return batchRows(batchesOf(engine.state, flow.name));
+  });
+}
+
+export async function createTopic({ engine }: Context, args: Arguments): Promise<void> {
+  const { name, partitions } = parse('create_topic', 'topic', args, (options) => ({
+    partitions: options.count('partitions', 1),
+  }));
+  await createLocalTopic(engine, name, partitions ?? 1);
+}
+
+export async function dropTopic({ engine }: Context, args: Arguments): Promise<void> {
+  await dropLocalTopic(engine, parse('drop_topic', 'topic', args, () => ({})).name);
+}
+
+/** Sends one message to a local topic, or each row of a table or view as JSON. */
+export async function produce(context: Context, args: Arguments): Promise<Relation> {
+  const { name, rows, key, value, partition } = parse('produce', 'topic', args, (options) => ({
+    rows: options.text('rows'),
+    key: options.text('key') ?? null,
+    value: options.text('value') ?? null,
+    partition: options.count('partition'),
+  }));
+  const messages = rows === undefined ? [{ key, value }] : await messagesOf(context, rows, key);
+  await localTopic(context.engine, name).produce(messages.map((message) => ({ ...message, partition })));
+  return relationOf([field('produced', LONG)], [[messages.length]]);
+}
+
+async function messagesOf(context: Context, view: string, keyColumn: string | null): Promise<NewMessage[]> {
+  const text = `SELECT * FROM ${view}`;
+  const { sql, schema } = await queryRows({ ...context, text }, parseQuery(text));
+  const key = keyColumn === null ? 'NULL' : ident(requireField(schema, keyColumn).name);
+  const messages = await context.job.duck.rows<NewMessage>(
+    `SELECT ${key}::VARCHAR AS key, to_json(struct_pack(${columnList(schema, 'r')}))::VARCHAR AS value FROM (${sql}) r LIMIT ${MAX_PRODUCED + 1}`,
+  );
+  if (messages.length <= MAX_PRODUCED) return messages;
+  throw new HeadpondError('limit', `produce sends at most ${MAX_PRODUCED} rows at once.`);
+}

@@ -1,0 +1,19 @@
+import type { Schema } from '../../core/types.ts';
+import { columnList } from '../../duck/quote.ts';
+import { CARRIED, ID, PROBLEM } from '../../intake/records.ts';
+import type { Job } from '../../table/job.ts';
+import type { Input } from '../input.ts';
+
+/** Rows that already have their types, as an input. `sql` may carry other columns beside them. */
+export async function relationInput(job: Job, sql: string, schema: Schema, label: string): Promise<Input> {
+  const { name } = await job.duck.table(sql);
+  const numbered = `SELECT *, rowid AS ${ID} FROM ${name}`;
+  const json = `to_json(struct_pack(${columnList(schema)}))::VARCHAR`;
+  return {
+    schema,
+    sql: `SELECT ${columnList(schema)}, ${CARRIED}, NULL::VARCHAR AS ${PROBLEM} FROM (${numbered})`,
+    hidden: [],
+    originals: `SELECT ${ID}, ${json} AS payload, encode(${json}) AS bytes FROM (${numbered})`,
+    placeOf: () => Promise.resolve({ file: label }),
+  };
+}

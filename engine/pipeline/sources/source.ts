@@ -1,0 +1,64 @@
+import type { Schema } from '../../core/types.ts';
+import type { Conventions } from '../../intake/options.ts';
+import type { Context } from '../../sql/context.ts';
+import type { Job } from '../../table/job.ts';
+import type { Decoding, Envelope } from '../envelopes/decode.ts';
+import type { Input } from '../input.ts';
+
+/** Where a pipeline's rows come from. `Position` is JSON, and is committed with them. */
+export interface Source<Position = unknown> {
+  /** What is read, such as `topic payments`. A position means nothing to another source. */
+  readonly identity: string;
+  /** What `lag` counts. */
+  readonly unit: 'offsets' | 'files' | 'commits';
+  readonly policy: Policy;
+  /** True when its columns need no inferring. */
+  readonly hasSchema?: boolean;
+  /** How to read a dead letter's payload. */
+  readonly replay?: { readonly envelope: Envelope; readonly decoding: Decoding };
+  /** Undefined when there is nothing new. */
+  next(context: Context, memory: Memory<Position>): Promise<Batch<Position> | undefined>;
+  lag(context: Context, memory: Memory<Position>): Promise<number>;
+  /** A position from the text of one, as Hudi Streamer or its user wrote it. */
+  parse?(checkpoint: string): Position;
+  close?(): Promise<void>;
+}
+
+export interface Policy {
+  readonly schemaEvolutionMode?: 'addNewColumns' | 'failOnNewColumns' | 'none';
+  /** The table that takes bad records. Without one they stop the run. */
+  readonly deadLetters?: string;
+}
+
+/** What earlier batches left. */
+export interface Memory<Position = unknown> {
+  readonly position: Position | undefined;
+  readonly typing: Conventions & { readonly known?: Schema; readonly expected?: Schema };
+  /** A file that an earlier batch attached. */
+  attachment(job: Job, name: string): Promise<string>;
+}
+
+export interface Batch<Position = unknown> {
+  readonly position: Position;
+  /** The position as text, in Hudi Streamer's spelling where it has one. */
+  readonly checkpoint: string | undefined;
+  /** What was read, for people. */
+  readonly covers: string;
+  /** How many of the source's `unit` this batch takes, and how many it leaves waiting. */
+  readonly consumed: number;
+  readonly lag: number;
+  /** Absent when the position moves and nothing was read. */
+  readonly input?: Input;
+  /** Files to keep with the position, by name. Those without content are already stored. */
+  readonly attachments?: ReadonlyMap<string, string | undefined>;
+}
+
+/** Options that were typed win over what earlier batches settled. */
+export function remembering<T extends Decoding>(decoding: T, { typing }: Memory): T {
+  return {
+    ...decoding,
+    ...typing,
+    decimal: decoding.decimal ?? typing.decimal,
+    dateOrder: decoding.dateOrder ?? typing.dateOrder,
+  };
+}

@@ -1,0 +1,64 @@
+import { HeadpondError, unsupported } from '../core/errors.ts';
+import { field, LONG, STRING } from '../core/types.ts';
+import { type Relation, relationOf } from '../duck/relation.ts';
+import type { Context } from '../sql/context.ts';
+import { findTarget } from '../sql/statements/apply/target.ts';
+import { textOf } from '../sql/syntax/place.ts';
+import type { CreatePipeline, DropPipeline } from '../sql/syntax/tree.ts';
+import { noSuchTable, requireTable } from '../sql/tables.ts';
+import { checkpointOf, forgetBatches } from '../state/checkpoints.ts';
+import { noSuchPipeline, pipelineNames, removeDefinition, saveDefinition } from './definitions.ts';
+import { openSource } from './sources/open.ts';
+
+/** Checks what can be checked without reading the source, which may have nothing in it yet. */
+export async function createPipeline(context: Context, statement: CreatePipeline): Promise<void> {
+  const { name, body, orReplace, ifNotExists } = statement;
+  const source = await openSource(context, statement);
+  await source.close?.();
+  if (body.kind === 'insert' && (body.overwrite || body.replaceWhere)) {
+    throw unsupported('A pipeline that overwrites', {
+      span: body.span,
+      hint: 'Each batch would replace the one before.',
+    });
+  }
+  if (body.kind !== 'insert' && body.from.snapshot)
+    throw unsupported('FROM SNAPSHOT in a pipeline', { span: body.from.span });
+  const target =
+    body.kind === 'insert' ? await requireTable(context, body.table) : await findTarget(context, body);
+  if (!target && body.kind !== 'insert' && !body.using) {
+    const { message, span } = noSuchTable(context, body.target);
+    throw new HeadpondError('not-found', message, {
+      hint: 'Add USING hudi or USING delta to create it.',
+      span,
+    });
+  }
+  if (source.identity === `table ${target?.location}`) {
+    throw new HeadpondError('invalid', 'The pipeline would read its own writes for ever.', {
+      span: body.span,
+    });
+  }
+  if (
+    (await saveDefinition(context.session, name.name, textOf(context.text, statement), orReplace)) ||
+    ifNotExists
+  )
+    return;
+  throw new HeadpondError('already-exists', `The pipeline ${name.name} already exists.`, {
+    hint: 'Use CREATE OR REPLACE PIPELINE, which keeps its position.',
+    span: name.span,
+  });
+}
+
+export async function dropPipeline({ engine }: Context, { name, ifExists }: DropPipeline): Promise<void> {
+  if (!(await removeDefinition(engine, name.name)) && !ifExists)
+    throw noSuchPipeline(name.name).with({ span: name.span });
+  forgetBatches(engine.state, name.name.toLowerCase());
+}
+
+export async function showPipelines({ engine }: Context): Promise<Relation> {
+  const rows = (await pipelineNames(engine)).map((name) => {
+    const { source, target, checkpoint, batch = 0, error } = checkpointOf(engine.state, name) ?? {};
+    return [name, source, target, checkpoint, batch, error];
+  });
+  const strings = ['name', 'source', 'target', 'checkpoint'].map((name) => field(name, STRING));
+  return relationOf([...strings, field('batches', LONG), field('error', STRING)], rows);
+}

@@ -1,0 +1,95 @@
+import { HeadpondError } from '../../core/errors.ts';
+import { badOption } from '../../intake/options.ts';
+import type { Job } from '../../table/job.ts';
+import type { OffsetRange, TopicState } from './topic.ts';
+
+/** The next offset to read, by partition. */
+export interface TopicPosition {
+  readonly id?: string;
+  readonly offsets: readonly (number | null)[];
+}
+
+/** Hudi Streamer's spelling: `topic,0:12,1:40`. */
+export function formatOffsets(topic: string, offsets: TopicPosition['offsets']): string {
+  return [topic, ...offsets.map((offset, partition) => `${partition}:${offset}`)].join();
+}
+
+export function parseOffsets(topic: string, typed: string): TopicPosition {
+  const [name, ...parts] = typed.split(',');
+  if (name !== topic || parts.length === 0 || !parts.every((part) => /^\d{1,4}:\d+$/.test(part))) {
+    throw badOption('The checkpoint', typed, `Write it as ${topic},0:12,1:40.`);
+  }
+  const offsets: (number | null)[] = [];
+  for (const [partition = 0, offset = 0] of parts.map((part) => part.split(':').map(Number)))
+    offsets[partition] = offset;
+  return { offsets: Array.from(offsets, (offset) => offset ?? null) };
+}
+
+/** Spark's `startingOffsets` and `endingOffsets`. */
+export function offsetsFrom(
+  option: string,
+  typed: string,
+  topic: string,
+  { partitions }: TopicState,
+): number[] {
+  if (/^earliest$/i.test(typed)) return partitions.map(({ start }) => start);
+  if (/^latest$/i.test(typed)) return partitions.map(({ end }) => end);
+  const wrong = badOption(
+    option,
+    typed,
+    `Use 'earliest', 'latest', or an offset for every partition: '{"${topic}":{"0":12,"1":-2}}'.`,
+  );
+  let given: Record<string, Record<string, unknown> | undefined> | null;
+  try {
+    given = JSON.parse(typed) as typeof given;
+  } catch {
+    throw wrong;
+  }
+  return partitions.map(({ start, end }, partition) => {
+    const offset = given?.[topic]?.[partition];
+    if (typeof offset !== 'number' || !Number.isSafeInteger(offset) || offset < -2) throw wrong;
+    return offset === -2 ? start : offset === -1 ? end : offset;
+  });
+}
+
+/** What is left to read. Offsets that are gone stop the run, unless the loss is accepted. */
+export function unread(
+  job: Job,
+  topic: string,
+  saved: TopicPosition,
+  now: TopicState,
+  lossHint: string | undefined,
+): OffsetRange[] {
+  const lose = (message: string) => {
+    if (lossHint) throw new HeadpondError('corrupt', message, { hint: lossHint });
+    job.warn({ message: `${message} Going on from the earliest offset that is left.` });
+  };
+  if ((saved.id ?? now.id) !== now.id || saved.offsets.length > now.partitions.length) {
+    lose(`The topic ${topic} was deleted and made again, so messages may have been lost unread.`);
+    return [...now.partitions];
+  }
+  return now.partitions.map(({ start, end }, partition) => {
+    // A partition that is new to the pipeline is read from its start.
+    const next = saved.offsets[partition] ?? start;
+    const where = `${topic}, partition ${partition},`;
+    if (next < start) lose(`Offsets ${next} to ${start - 1} of ${where} were removed before they were read.`);
+    else if (next > end) lose(`The saved offset of ${where} is ${next}, but the partition ends at ${end}.`);
+    else return { start: next, end };
+    return { start, end };
+  });
+}
+
+/** Shares `limit` among partitions by how far behind each is. */
+export function limited(ranges: readonly OffsetRange[], limit: number): OffsetRange[] {
+  let [waiting, left] = [sizeOf(ranges), limit];
+  return ranges.map(({ start, end }) => {
+    const share = waiting <= left ? end - start : Math.round(((end - start) * left) / waiting);
+    waiting -= end - start;
+    left -= share;
+    return { start, end: start + share };
+  });
+}
+
+export function sizeOf(ranges: readonly OffsetRange[]): number {
+  return ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+}
