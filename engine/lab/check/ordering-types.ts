@@ -1,0 +1,155 @@
+import { isIntegral } from '../../core/types.ts';
+import { text } from '../../duck/quote.ts';
+import { quoteString } from '../../sql/syntax/names.ts';
+import { sequenceTexts } from '../rules/edit.ts';
+import type { Evidence } from './evidence.ts';
+import { type Finding, type FindingKind, findingOf, type Fix, orderBy } from './finding.ts';
+import { orderedBy } from './true-order.ts';
+import { disagreement, rivalValues } from './winners.ts';
+import { brief, listed, phrase, value, type Value } from './words.ts';
+
+/* Checks for a part of the sequence whose values do not sort as they are meant. */
+
+/** What text may really hold. `duck` reads it for the survey, and `spark` is the fix. */
+interface Reading {
+  readonly noun: string;
+  readonly pattern: string;
+  duck(sql: string): string;
+  spark(part: string): string[];
+}
+
+const dated = (spark: string, duck: string, pattern: string): Reading => ({
+  noun: 'time',
+  pattern,
+  duck: (sql) => `try_strptime(${sql}, '${duck}')`,
+  spark: (part) => [`to_timestamp(${part}, '${spark}')`],
+});
+
+const cast = (noun: string, pattern: string, type: string, duckType = type): Reading => ({
+  noun,
+  pattern,
+  duck: (sql) => `TRY_CAST(${sql} AS ${duckType})`,
+  spark: (part) => [`CAST(${part} AS ${type})`],
+});
+
+const SLASHED = String.raw`\d\d?/\d\d?/\d{4}`;
+const LOG_POSITION = String.raw`^\D*(\d+)\D+(\d+)$`;
+
+const READINGS: readonly Reading[] = [
+  cast('number', String.raw`-?\d+`, 'BIGINT'),
+  cast('number', String.raw`-?\d+`, 'DECIMAL(38,0)'),
+  cast('number', String.raw`-?\d+(\.\d{1,18})?`, 'DECIMAL(38,18)'),
+  cast('time', String.raw`\d{4}-\d\d?-\d\d?([ T].*)?`, 'TIMESTAMP', 'TIMESTAMPTZ'),
+  dated('M/d/yyyy', '%m/%d/%Y', SLASHED),
+  dated('d/M/yyyy', '%d/%m/%Y', SLASHED),
+  dated('M/d/yyyy H:mm:ss', '%m/%d/%Y %H:%M:%S', `${SLASHED} .*`),
+  dated('d/M/yyyy H:mm:ss', '%d/%m/%Y %H:%M:%S', `${SLASHED} .*`),
+  {
+    // A binlog's file and offset, such as mysql-bin.000012:4096.
+    noun: 'log position',
+    pattern: String.raw`[\w-]+\.\d{1,18}[:/]\d{1,18}`,
+    duck: (sql) =>
+      `[${[1, 2].map((n) => `TRY_CAST(regexp_extract(${sql}, '${LOG_POSITION}', ${n}) AS BIGINT)`).join(', ')}]`,
+    spark: (part) =>
+      [1, 2].map(
+        (n) => `CAST(regexp_extract(${part}, ${quoteString(String.raw`(\d+)\D(\d+)$`)}, ${n}) AS BIGINT)`,
+      ),
+  },
+];
+
+export async function textOrdering(evidence: Evidence, part: number): Promise<Finding | undefined> {
+  if (evidence.sequence[part]?.type.kind !== 'string') return undefined;
+  const values = `(SELECT s${part} AS typed, min(id) AS id FROM ${evidence.contenders} GROUP BY 1)`;
+  const { fits } = await evidence.duck.row<{ fits: (boolean | null)[] }>(`
+    SELECT [${READINGS.map((r) => `bool_and(CASE WHEN regexp_full_match(typed, ${text(r.pattern)}) THEN ${r.duck('typed')} IS NOT NULL ELSE false END)`).join(', ')}]
+      AS fits FROM ${values}`);
+  const reading = READINGS.find((_, i) => fits[i]);
+  if (!reading) return undefined;
+
+  const name = nameOf(evidence, part);
+  return misread(evidence, 'text-ordering', part, {
+    parts: reading.spark(`${sequenceTexts(evidence.experiment)[part]}`),
+    label: `Compare ${name} as a ${reading.noun}`,
+    headline: phrase`${name} holds ${reading.noun}s as text.`,
+    explain: (high, low) =>
+      phrase`${name} is text, which is compared letter by letter, so '${high}' outranks '${low}'.`,
+    example: `FROM (SELECT typed AS low, lead(typed) OVER w AS high, [id, lead(id) OVER w] AS ids,
+        lead(${reading.duck('typed')}) OVER w < ${reading.duck('typed')} AS inverted
+      FROM ${values} WINDOW w AS (ORDER BY typed)) WHERE inverted ORDER BY low LIMIT 1`,
+  });
+}
+
+const UNITS = ['seconds', 'milliseconds', 'microseconds', 'nanoseconds'];
+/** The years 2000 to 2100, in seconds. A number in none of these bands is no time at all. */
+const [EARLIEST, LATEST] = [946_684_800n, 4_102_444_800n];
+
+export async function mixedTimeUnits(evidence: Evidence, part: number): Promise<Finding | undefined> {
+  const type = evidence.sequence[part]?.type;
+  const isTime = type?.kind === 'timestamp';
+  if (!type || !(isTime || isIntegral(type))) return undefined;
+  const number = isTime ? `epoch_us(s${part})` : `s${part}`;
+  const bands = UNITS.map(
+    (_, i) => `WHEN ${number} BETWEEN ${EARLIEST * scale(i)} AND ${LATEST * scale(i)} THEN ${i}`,
+  );
+  const banded = `(SELECT CASE ${bands.join(' ')} END AS unit, min(id) AS id, arg_min(s${part}, id) AS sample
+    FROM ${evidence.contenders} GROUP BY 1)`;
+  const found = await evidence.duck.rows<{ unit: number | null }>(`SELECT unit FROM ${banded} ORDER BY 1`);
+  const units = found.flatMap(({ unit }) => (unit === null ? [] : [unit]));
+  if (units.length < 2 || units.length < found.length) return undefined;
+
+  const typed = `${sequenceTexts(evidence.experiment)[part]}`;
+  const operand = isTime ? `unix_micros(${typed})` : /^[\w.`]+$/.test(typed) ? typed : `(${typed})`;
+  const finest = Math.max(...units);
+  const scaled = units
+    .slice(0, -1)
+    .map((unit) => `WHEN ${operand} <= ${LATEST * scale(unit)} THEN ${operand} * ${scale(finest - unit)}L`);
+  const name = nameOf(evidence, part);
+  const mix = isTime
+    ? 'times that were read in different units'
+    : listed(units.map((unit) => `${UNITS[unit]}`));
+  return misread(evidence, 'mixed-time-units', part, {
+    parts: [`CASE ${scaled.join(' ')} ELSE ${operand} END`],
+    label: isTime ? `Bring ${name} to one unit` : `Convert ${name} to ${UNITS[finest]}`,
+    headline: phrase`${name} mixes time units.`,
+    explain: (high, low) => phrase`${name} mixes ${mix}, so ${high} outranks ${low} whichever came first.`,
+    example: `SELECT arg_max(sample, unit) AS high, arg_min(sample, unit) AS low,
+      [arg_min(id, unit), arg_max(id, unit)] AS ids FROM ${banded}`,
+  });
+}
+
+function scale(steps: number): bigint {
+  return 1000n ** BigInt(steps);
+}
+
+function nameOf({ experiment }: Evidence, part: number): string {
+  return brief(`${sequenceTexts(experiment)[part]}`, 'the sequence');
+}
+
+interface Misreading {
+  /** What should stand in the part's place. */
+  readonly parts: readonly string[];
+  readonly label: string;
+  readonly headline: Value;
+  explain(high: Value, low: Value): Value;
+  /** SQL with at most one row: two values `high` and `low` that sort wrongly, and their events' `ids`. */
+  readonly example: string;
+}
+
+/** A case for each key that it has harmed. If it has harmed none yet, one case for the column. */
+async function misread(evidence: Evidence, kind: FindingKind, part: number, how: Misreading) {
+  const example = await evidence.duck.table(how.example);
+  if (example.count === 0) return undefined;
+  const parts = sequenceTexts(evidence.experiment).toSpliced(part, 1, ...how.parts);
+  const fix: Fix = orderBy(parts, how.label);
+  const { mine, theirs } = rivalValues(evidence, part);
+  const truth = await orderedBy(evidence.experiment, parts);
+  const harmed = await disagreement(evidence, truth, kind, fix, () => how.explain(mine, theirs));
+  const cases = {
+    from: `SELECT *, ${evidence.k.map((name) => `NULL AS ${name}`).join(', ')} FROM ${example.name}`,
+    headline: how.headline,
+    detail: phrase`${how.explain(value('high'), value('low'))} No row is wrong yet.`,
+    ids: 'ids',
+    hasKey: 'false',
+  };
+  return harmed ?? findingOf(evidence, kind, cases, () => fix);
+}

@@ -1,0 +1,147 @@
+import { asHeadpondError, HeadpondError, unsupported } from '../../core/errors.ts';
+import { findField, requireField, sameName } from '../../core/schema.ts';
+import type { Schema } from '../../core/types.ts';
+import { ident } from '../../duck/quote.ts';
+import { shown } from '../../merge/reasons.ts';
+import { asText } from '../../results/as-text.ts';
+import { applyChanges } from '../../table/apply/apply.ts';
+import { keyingOf, schemaOf } from '../../table/apply/layout.ts';
+import { targetOf } from '../check/target.ts';
+import { type Experiment, narrowed, withRule } from '../preview/experiment.ts';
+import type { Texts } from '../preview/table.ts';
+import type { RuleText } from '../rules/edit.ts';
+import { NATIVE, type Native } from './contenders.ts';
+import { runNative } from './native.ts';
+import { batchesOf, type Outcome, type Scratch, scratchTable } from './scratch.ts';
+
+export type Contender = { readonly native: Native } | { readonly label: string; readonly rule: RuleText };
+
+export interface Standing {
+  readonly label: string;
+  readonly rowCount: number;
+  /** How many keys it leaves otherwise than the rule does. */
+  readonly differing: number;
+  /** Why it left no table. */
+  readonly failure?: string;
+}
+
+export interface Comparison {
+  /** The columns that were compared, besides the key. */
+  readonly columns: Schema;
+  readonly key: readonly string[];
+  readonly batches: number;
+  /** The rule first. */
+  readonly standings: readonly Standing[];
+  readonly differing: number;
+  /** The first keys on which each differs, with each standing's rows for the key. */
+  readonly keys: readonly { readonly key: readonly string[]; readonly rows: readonly (readonly Texts[])[] }[];
+}
+
+const MOST_KEYS = 100;
+
+/** Puts the same batches through the rule and through each contender, on real tables. */
+export async function compare(experiment: Experiment, contenders: readonly Contender[]): Promise<Comparison> {
+  const { job } = experiment.context;
+  const { rule } = experiment.changes;
+  if (rule.fromSnapshot) throw unsupported('Comparing FROM SNAPSHOT');
+  const target = await targetOf(experiment);
+  const plan = {
+    batches: await batchesOf(experiment),
+    partitionBy: target?.partitionBy.filter((name) => findField(rule.columns, name)) ?? [],
+  };
+  job.progress('Applying this rule');
+  const own = await runRule(experiment, 'This rule', plan);
+
+  const results: (Outcome | Standing)[] = [own];
+  for (const contender of contenders) {
+    const label = 'native' in contender ? NATIVE[contender.native].label : contender.label;
+    job.progress(`Applying ${label}`);
+    try {
+      if ('native' in contender) results.push(...(await runNative(experiment, contender.native, plan)));
+      else
+        results.push(
+          await runRule(requireKey(await withRule(experiment, contender.rule), rule.key), label, plan),
+        );
+    } catch (thrown) {
+      const error = asHeadpondError(thrown);
+      if (error.code === 'cancelled' || error.code === 'internal') throw error;
+      results.push({ label, rowCount: 0, differing: 0, failure: error.message });
+    }
+  }
+  job.progress('Comparing the tables');
+  return { key: rule.key, batches: plan.batches.length, ...(await differences(experiment, results)) };
+}
+
+function requireKey(other: Experiment, key: readonly string[]): Experiment {
+  const missing = key.find((name) => !findField(other.changes.rule.columns, name));
+  if (!missing) return other;
+  throw new HeadpondError(
+    'invalid',
+    `It does not store ${missing}, so its rows cannot be paired with this rule's.`,
+  );
+}
+
+async function runRule(
+  experiment: Experiment,
+  label: string,
+  { batches, partitionBy }: Scratch,
+): Promise<Outcome> {
+  const { rule } = experiment.changes;
+  const table = await scratchTable(experiment, (await targetOf(experiment))?.format.name ?? 'delta', {
+    schema: schemaOf(rule),
+    partitionBy: partitionBy.filter((name) => findField(rule.columns, name)),
+    properties: {},
+    rule: keyingOf(rule),
+  });
+  for (const batch of batches) {
+    await applyChanges(experiment.context.job, table, {
+      ...narrowed(experiment, batch).changes,
+      batch: undefined,
+    });
+  }
+  return { label, rows: await table.rows() };
+}
+
+async function differences(
+  { context, changes: { rule } }: Experiment,
+  results: readonly (Outcome | Standing)[],
+) {
+  const { duck } = context.job;
+  const outcomes = results.filter((result) => 'rows' in result);
+  const columns = rule.columns.filter(
+    ({ name }) =>
+      !rule.key.some((part) => sameName(part, name)) &&
+      outcomes.every(({ rows }) => findField(rows.schema, name)),
+  );
+  const parts = rule.key.map((name) => requireField(rule.columns, name));
+  const k = parts.map((_, i) => `k${i}`).join(', ');
+  const texts = `CAST([${columns.map((f) => asText(ident(f.name), f.type, 'shown')).join(', ')}] AS VARCHAR[])`;
+  const tagged = outcomes.map(
+    ({ rows }, side) =>
+      `SELECT ${side} AS side, ${parts.map((f, i) => `${ident(f.name)} AS k${i}`).join(', ')}, ${texts} AS row FROM (${rows.sql})`,
+  );
+  const sides = outcomes.map(
+    (_, side) => `coalesce(list_sort(list(row) FILTER (side = ${side})), []) AS r${side}`,
+  );
+  const byKey = await duck.table(
+    `SELECT ${k}, ${sides.join(', ')} FROM (${tagged.join(' UNION ALL ')}) GROUP BY ALL`,
+  );
+
+  const differs = outcomes.map((_, side) => `r${side} IS DISTINCT FROM r0`);
+  const totals = await duck.row<{ rows: number[]; differing: number[]; anywhere: number }>(`
+    SELECT CAST([${outcomes.map((_, side) => `coalesce(sum(len(r${side})), 0)`).join(', ')}] AS DOUBLE[]) AS rows,
+      CAST([${differs.map((test) => `count(*) FILTER (${test})`).join(', ')}] AS DOUBLE[]) AS differing,
+      CAST(count(*) FILTER (${differs.join(' OR ')}) AS DOUBLE) AS anywhere FROM ${byKey.name}`);
+  const sideOf = (result: Outcome | Standing) => ('rows' in result ? outcomes.indexOf(result) : -1);
+  const keys = await duck.rows<Comparison['keys'][number]>(`
+    SELECT [${parts.map(({ type }, i) => shown(`k${i}`, type)).join(', ')}] AS key,
+      [${results.map((result) => (sideOf(result) < 0 ? '[]' : `r${sideOf(result)}[:20]`)).join(', ')}] AS rows
+    FROM ${byKey.name} QUALIFY ${differs.map((test) => `(${test} AND count(*) FILTER (${test}) OVER (ORDER BY ${k}) <= ${MOST_KEYS})`).join(' OR ')}
+    ORDER BY ${k}`);
+  const standings = results.map((result): Standing => {
+    if (!('rows' in result)) return result;
+    const side = sideOf(result);
+    return { label: result.label, rowCount: totals.rows[side] ?? 0, differing: totals.differing[side] ?? 0 };
+  });
+  return { columns, standings, differing: totals.anywhere, keys };
+}

@@ -1,0 +1,93 @@
+import { HeadpondError } from '../../core/errors.ts';
+import { findField, requireUniqueNames } from '../../core/schema.ts';
+import { field, isIntegral, LONG } from '../../core/types.ts';
+import { ident } from '../../duck/quote.ts';
+import type { Context, Rows } from '../../sql/context.ts';
+import { sourceRows } from '../../sql/resolve.ts';
+import { bindRule } from '../../sql/statements/apply/bind.ts';
+import type { ApplyChanges } from '../../sql/syntax/tree.ts';
+import type { Changes } from '../../table/apply/events.ts';
+import { textOf } from '../../sql/syntax/place.ts';
+import { type Clauses, requireRule, type RuleText, withClauses } from '../rules/edit.ts';
+
+/** Each event's place in the source and its batch. Both count from 1. */
+export const ROW = '_hp_row';
+export const BATCH = '_hp_batch';
+
+/** A rule over events that have been read once, so that it can be tried in many ways. */
+export interface Experiment extends RuleText {
+  readonly context: Context;
+  /** The events, with ROW and BATCH among the hidden columns. */
+  readonly source: Rows;
+  readonly count: number;
+  /** Whether the events come in batches of their own. If so, `_position` is no more than their arrival. */
+  readonly staged: boolean;
+  readonly changes: Changes;
+}
+
+/** Fails with the code `limit` if there are more than `most` events, having read no more than that. */
+export async function openExperiment(
+  context: Context,
+  apply: ApplyChanges,
+  most?: number,
+): Promise<Experiment> {
+  const rows = await sourceRows(context, apply.from.source);
+  requireUniqueNames(rows.schema, apply.from.span);
+  const batch = findField(rows.schema, '_batch');
+  const staged = batch !== undefined && isIntegral(batch.type);
+  context.job.progress('Reading events');
+  const held = await context.job.duck.table(`
+    SELECT *, row_number() OVER () AS ${ROW},
+      CAST(${staged ? `greatest(${ident(batch.name)}, 0)` : 1} AS BIGINT) AS ${BATCH}
+    FROM (${rows.sql}) ${most === undefined ? '' : `LIMIT ${most + 1}`}`);
+  if (most !== undefined && held.count > most) {
+    throw new HeadpondError('limit', `The source has more than ${most.toLocaleString('en-US')} events.`);
+  }
+  const source: Rows = {
+    ...rows,
+    sql: `SELECT * FROM ${held.name}`,
+    schema: [...rows.schema, field(ROW, LONG), field(BATCH, LONG)],
+    hidden: [...(rows.hidden ?? []), ROW, BATCH],
+  };
+  return bind({ context, source, staged, count: held.count }, { text: context.text, apply });
+}
+
+/** The same events under a rule with other clauses. */
+export function variant(experiment: Experiment, clauses: Clauses): Promise<Experiment> {
+  return withRule(experiment, requireRule(restated(experiment, clauses)));
+}
+
+/** The same events under another rule, whatever source that names. */
+export function withRule(experiment: Experiment, rule: RuleText): Promise<Experiment> {
+  return bind(experiment, rule);
+}
+
+/** The same rule over some of the events. `condition` is DuckDB SQL over the source's columns. */
+export function narrowed(experiment: Experiment, condition: string): Experiment {
+  const { source, changes } = experiment;
+  const keep = <T extends Rows>(rows: T): T => ({
+    ...rows,
+    sql: `SELECT * FROM (${rows.sql}) WHERE ${condition}`,
+  });
+  return { ...experiment, source: keep(source), changes: { ...changes, events: keep(changes.events) } };
+}
+
+/** The statement alone, with other clauses. The text around it may be a whole script. */
+export function restated(rule: RuleText, clauses: Clauses): string {
+  return withClauses(requireRule(textOf(rule.text, rule.apply)), clauses);
+}
+
+/** The source's columns that `*` gives. */
+export function visibleColumns({ source }: Pick<Experiment, 'source'>) {
+  return source.schema.filter(({ name }) => !source.hidden?.includes(name));
+}
+
+async function bind(
+  events: Pick<Experiment, 'context' | 'source' | 'staged' | 'count'>,
+  { text, apply }: RuleText,
+): Promise<Experiment> {
+  const context = { ...events.context, text };
+  const changes = await bindRule(context, apply, events.source);
+  const batch = changes.rule.fromSnapshot ? undefined : BATCH;
+  return { ...events, context, text, apply, changes: { ...changes, batch } };
+}

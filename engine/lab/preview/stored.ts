@@ -1,0 +1,138 @@
+import { HeadpondError } from '../../core/errors.ts';
+import { findField, sameName } from '../../core/schema.ts';
+import type { Schema } from '../../core/types.ts';
+import { columnList, ident, text } from '../../duck/quote.ts';
+import type { Relation } from '../../duck/relation.ts';
+import { duckType } from '../../duck/types.ts';
+import { shown } from '../../merge/reasons.ts';
+import { textRows } from '../../results/text.ts';
+import { START_AT } from '../../table/apply/layout.ts';
+import { tombstonesOf } from '../../table/apply/tombstones.ts';
+import { rowKey } from '../../table/diff.ts';
+import type { Snapshot, TableRef } from '../../table/format.ts';
+import type { Job } from '../../table/job.ts';
+import type { Texts } from './table.ts';
+
+/** What a table knows of one key. */
+export interface StoredKey {
+  /** The key's columns. Empty for a table that has no key. */
+  readonly key: readonly string[];
+  readonly columns: Schema;
+  /** One row, or none; several for SCD type 2. */
+  readonly rows: readonly Texts[];
+  /** The sequence of the delete that keeps older events out. */
+  readonly tombstone: string | undefined;
+  /** The commits that changed it, newest first. */
+  readonly changes: readonly KeyChange[];
+  /** False when older commits were not looked at, or can no longer be read. */
+  readonly complete: boolean;
+}
+
+export interface KeyChange {
+  readonly version: string;
+  /** Epoch milliseconds. */
+  readonly time: number;
+  readonly change: 'inserted' | 'updated' | 'deleted';
+}
+
+const MOST_COMMITS = 12;
+const MOST_ROWS = 50;
+
+/** `row` has values as text, by column. The key's columns are `names`, or else the table's own. */
+export async function storedKey(
+  job: Job,
+  table: TableRef,
+  row: Readonly<Record<string, string | null>>,
+  names?: readonly string[],
+): Promise<StoredKey> {
+  const snapshot = await table.format.open(job, table.location);
+  const keyNames = names ?? (await rowKey(job, snapshot)).filter((name) => name !== START_AT);
+  const given = keyNames.flatMap((name) => {
+    const value = Object.entries(row).find(([column]) => sameName(column, name))?.[1];
+    return value == null ? [] : [[name, value] as const];
+  });
+  const unknown = {
+    key: keyNames,
+    columns: snapshot.schema,
+    rows: [],
+    tombstone: undefined,
+    changes: [],
+    complete: true,
+  };
+  if (given.length === 0 || given.length < keyNames.length) return unknown;
+  const key = new Map(given);
+  const rows = await rowsOf(job, snapshot, key);
+
+  const tombstones = await tombstonesOf(job, snapshot);
+  const sequence = tombstones.schema.filter(
+    ({ name }) => ![...key.keys()].some((part) => sameName(name, part)),
+  );
+  const [grave] = await textRows(job.duck, {
+    sql: `SELECT ${columnList(sequence)} FROM (${tombstones.sql}) WHERE ${matches(tombstones.schema, key)} ORDER BY ALL DESC LIMIT 1`,
+    schema: sequence,
+  });
+  const tombstone = grave && (grave.length === 1 ? grave.join() : `(${grave.join(', ')})`);
+  return { ...unknown, rows, tombstone, ...(await changesOf(job, snapshot, key, rows)) };
+}
+
+async function changesOf(
+  job: Job,
+  snapshot: Snapshot,
+  key: ReadonlyMap<string, string>,
+  rows: readonly Texts[],
+) {
+  const { format, location } = snapshot;
+  const history = await format.history(job, location, 4 * MOST_COMMITS);
+  const commits = history.filter((commit) => commit.isSnapshot && commit.changesRows);
+  const changes: KeyChange[] = [];
+  let after = rows;
+  for (const [i, { version, time }] of commits.slice(0, MOST_COMMITS).entries()) {
+    const earlier = commits[i + 1];
+    if (!earlier && history.length === 4 * MOST_COMMITS) return { changes, complete: false };
+    let before: readonly Texts[];
+    try {
+      before = earlier
+        ? await rowsOf(job, await format.open(job, location, { version: earlier.version }), key)
+        : [];
+    } catch (error) {
+      // Upkeep has removed that commit's files.
+      if (error instanceof HeadpondError && error.code !== 'cancelled') return { changes, complete: false };
+      throw error;
+    }
+    if (JSON.stringify(before) !== JSON.stringify(after)) {
+      changes.push({
+        version,
+        time,
+        change: before.length === 0 ? 'inserted' : after.length === 0 ? 'deleted' : 'updated',
+      });
+    }
+    after = before;
+  }
+  return { changes, complete: commits.length <= MOST_COMMITS };
+}
+
+async function rowsOf(job: Job, snapshot: Snapshot, key: ReadonlyMap<string, string>): Promise<Texts[]> {
+  const { schema } = snapshot;
+  const columns = [...key].flatMap(([name, value]) => {
+    const column = findField(schema, name);
+    return column
+      ? [{ column, sql: `TRY_CAST(${text(value)} AS ${duckType(column.type)}) AS ${ident(column.name)}` }]
+      : [];
+  });
+  if (columns.length < key.size) return [];
+  const keys: Relation = {
+    sql: `SELECT ${columns.map(({ sql }) => sql).join(', ')}`,
+    schema: columns.map(({ column }) => column),
+  };
+  const scan = await snapshot.scan(job, { keys });
+  const sql = `SELECT ${columnList(schema)} FROM (${scan.sql}) WHERE ${matches(schema, key)} ORDER BY ALL LIMIT ${MOST_ROWS}`;
+  return textRows(job.duck, { sql, schema });
+}
+
+function matches(schema: Schema, key: ReadonlyMap<string, string>): string {
+  const tests = [...key].map(([name, value]) => {
+    const column = findField(schema, name);
+    return column ? `${shown(ident(column.name), column.type)} = ${text(value)}` : 'false';
+  });
+  return tests.join(' AND ');
+}

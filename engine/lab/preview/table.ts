@@ -1,0 +1,145 @@
+import { findField, requireField } from '../../core/schema.ts';
+import { type Schema, typeName } from '../../core/types.ts';
+import { columnList, ident } from '../../duck/quote.ts';
+import type { Relation } from '../../duck/relation.ts';
+import { shown } from '../../merge/reasons.ts';
+import { asText } from '../../results/as-text.ts';
+import { findTable } from '../../sql/tables.ts';
+import { explainChanges } from '../../table/apply/explain.ts';
+import { END_AT, START_AT } from '../../table/apply/layout.ts';
+import { diffRows } from '../../table/diff.ts';
+import { brief, tuple } from '../check/words.ts';
+import { BATCH, type Experiment, narrowed } from './experiment.ts';
+import { likelyOrder, simulatedTruth } from './truth.ts';
+
+export type Texts = readonly (string | null)[];
+export type Baseline = 'truth' | 'previous' | 'none';
+
+/** A row of the table, of the baseline, or of both. */
+export interface DiffRow {
+  readonly key: readonly string[];
+  readonly values: Texts | null;
+  readonly baseline: Texts | null;
+  readonly differs: boolean;
+}
+
+export interface TablePreview {
+  readonly columns: Schema;
+  /** The first rows by key. If not all fit, those that differ come first. */
+  readonly rows: readonly DiffRow[];
+  readonly rowCount: number;
+  /** The rows of either side, and how many of those differ. */
+  readonly compared: number;
+  readonly differing: number;
+  /** What `baseline` is: a simulation's `source`, an `order`, the `previous` batch, or nothing known. */
+  readonly against: { readonly kind: 'source' | 'order' | 'previous'; readonly order?: string } | undefined;
+  /** The last batch that is in `rows`. */
+  readonly batch: number;
+}
+
+const MOST_ROWS = 200;
+
+/** The table that the batches up to `through` would leave, beside the truth or the batch before. */
+export async function previewTable(
+  experiment: Experiment,
+  baseline: Baseline,
+  through?: number,
+): Promise<TablePreview> {
+  const { duck } = experiment.context.job;
+  const { rule } = experiment.changes;
+  const { last, final } = await duck.row<{ last: bigint | null; final: bigint | null }>(`
+    SELECT max(${BATCH}) FILTER (${BATCH} <= ${through ?? BATCH}) AS last, max(${BATCH}) AS final FROM (${experiment.source.sql})`);
+  const batch = Number(last ?? -1);
+  const rows = await rowsUpTo(experiment, batch);
+  const rowKey = rule.trackHistoryOn ? [...rule.key, START_AT] : rule.key;
+  if (baseline === 'previous') {
+    const before = await rowsUpTo(experiment, batch - 1);
+    return { ...(await sideBySide(experiment, rows, before, rowKey)), batch, against: { kind: 'previous' } };
+  }
+
+  const known = baseline === 'truth' ? await truthOf(experiment, batch, last === final) : undefined;
+  if (!known) return { ...(await sideBySide(experiment, rows, rows, rowKey)), batch, against: undefined };
+  // The source table has no history, so of SCD type 2 only the current versions can be held against it.
+  const mine = rule.trackHistoryOn ? current(rows, rule.columns) : rows;
+  return { ...(await sideBySide(experiment, mine, known.rows, rule.key)), batch, against: known.against };
+}
+
+/** Whether the stored table holds just what these events would leave in an empty one. */
+export async function storedState(experiment: Experiment): Promise<'missing' | 'same' | 'different'> {
+  const { context, apply } = experiment;
+  const table = await findTable(context, apply.target);
+  if (!table) return 'missing';
+  const stored = await (await table.format.open(context.job, table.location)).scan(context.job);
+  const rows = await (await explainChanges(context.job, undefined, experiment.changes)).rows();
+  const comparable = rows.schema.every((column) => {
+    const other = findField(stored.schema, column.name);
+    return other && typeName(other.type) === typeName(column.type);
+  });
+  const { differs } = await context.job.duck.row<{ differs: boolean }>(
+    comparable
+      ? `SELECT EXISTS (${diffRows(stored, rows, rows.schema, []).sql}) AS differs`
+      : `SELECT true AS differs`,
+  );
+  return differs ? 'different' : 'same';
+}
+
+async function rowsUpTo(experiment: Experiment, batch: number): Promise<Relation> {
+  const { changes } = narrowed(experiment, `${BATCH} <= ${batch}`);
+  return (await explainChanges(experiment.context.job, undefined, changes)).rows();
+}
+
+async function truthOf(experiment: Experiment, batch: number, isLast: boolean) {
+  const { rule } = experiment.changes;
+  const source = isLast ? await simulatedTruth(experiment) : undefined;
+  if (source && rule.key.every((name) => findField(source.schema, name))) {
+    return { rows: source, against: { kind: 'source' } as const };
+  }
+  const order = rule.fromSnapshot ? undefined : await likelyOrder(experiment);
+  if (!order) return undefined;
+  const rows = current(await rowsUpTo(order.experiment, batch), rule.columns);
+  return { rows, against: { kind: 'order', order: brief(tuple(order.parts), 'the true order') } as const };
+}
+
+function current({ sql, schema }: Relation, columns: Schema): Relation {
+  const open = findField(schema, END_AT) ? `WHERE ${ident(END_AT)} IS NULL` : '';
+  return { sql: `SELECT ${columnList(columns)} FROM (${sql}) ${open}`, schema: columns };
+}
+
+/** Compares the columns that both sides have. */
+async function sideBySide(
+  experiment: Experiment,
+  table: Relation,
+  baseline: Relation,
+  by: readonly string[],
+) {
+  const { duck } = experiment.context.job;
+  const { schema } = table;
+  const shared = schema.filter(({ name }) => findField(baseline.schema, name));
+  const texts = (alias: string) =>
+    schema.map((f) =>
+      asText(`${alias === 'b' && !shared.includes(f) ? 't' : alias}.${ident(f.name)}`, f.type, 'shown'),
+    );
+  const either = (name: string) => `coalesce(t.${ident(name)}, b.${ident(name)})`;
+  const key = experiment.changes.rule.key.map((name) => shown(either(name), requireField(schema, name).type));
+  const order = by.map((_, i) => `o${i}`).join(', ');
+
+  const paired = await duck.table(`
+    SELECT [${key.join(', ')}] AS key, ${by.map((name, i) => `${either(name)} AS o${i}`).join(', ')},
+      CASE WHEN t._hp_here THEN [${texts('t').join(', ')}] END AS "values",
+      CASE WHEN b._hp_here THEN [${texts('b').join(', ')}] END AS baseline,
+      ${[{ name: '_hp_here' }, ...shared].map(({ name }) => `t.${ident(name)} IS DISTINCT FROM b.${ident(name)}`).join(' OR ')} AS differs
+    FROM (SELECT *, true AS _hp_here FROM (${table.sql})) t FULL JOIN (SELECT *, true AS _hp_here FROM (${baseline.sql})) b
+      ON ${by.map((name) => `t.${ident(name)} = b.${ident(name)}`).join(' AND ')}`);
+  const counts = await duck.row<{ rows: bigint; differing: bigint }>(
+    `SELECT count("values") AS rows, count(*) FILTER (differs) AS differing FROM ${paired.name}`,
+  );
+  const rows = await duck.rows<DiffRow>(`SELECT key, "values", baseline, differs FROM ${paired.name}
+    ORDER BY ${paired.count > 12 ? 'differs DESC,' : ''} ${order} LIMIT ${MOST_ROWS}`);
+  return {
+    columns: schema,
+    rows,
+    rowCount: Number(counts.rows),
+    compared: paired.count,
+    differing: Number(counts.differing),
+  };
+}
