@@ -16,7 +16,7 @@ npmRebuild: false
 asarUnpack:
   # DuckDB's addon loads the library that lies beside it.
   - node_modules/@duckdb/node-bindings-*/**
-  - node_modules/better-sqlite3/prebuilds/**
+  - '**/*.node'
 electronFuses:
   runAsNode: false
   enableCookieEncryption: true

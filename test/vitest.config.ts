@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/interop/**', 'test/e2e/**', 'test/bench/**'],
+    exclude: ['test/interop/**', 'test/e2e/**', 'test/bench/**', 'test/package/**'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     env: { AWS_EC2_METADATA_DISABLED: 'true' },

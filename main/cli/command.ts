@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { HeadpondError } from '../../engine/core/errors.ts';
-import type { Engine } from '../../engine/sql/context.ts';
+import type { Engine, EngineOptions } from '../../engine/engine.ts';
 import { say, showProgress, showWarning } from './terminal.ts';
 
 /*
@@ -23,11 +23,12 @@ export interface Reporting {
 export async function withEngine(
   command: Command,
   work: (engine: Engine, reporting: Reporting) => Promise<void>,
+  options: EngineOptions = {},
 ): Promise<void> {
   const { workspace, memoryLimit } = command.optsWithGlobals<{ workspace?: string; memoryLimit?: string }>();
   const signal = interruption();
   const { openEngine } = await import('../../engine/engine.ts');
-  const engine = await openEngine({ folder: workspace, memoryLimit });
+  const engine = await openEngine({ folder: workspace, memoryLimit, ...options });
   try {
     await work(engine, { signal, onWarning: showWarning, onProgress: showProgress });
   } finally {

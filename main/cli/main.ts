@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { addRun } from './run.ts';
 import { addServe } from './serve.ts';
 import { addSql } from './sql.ts';
+import { addSync } from './sync.ts';
 import { fail } from './terminal.ts';
 
 const WRONG_USAGE = 2;
@@ -16,7 +17,7 @@ const program = new Command('headpond')
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-for (const add of [addSql, addRun, addServe]) add(program);
+for (const add of [addSql, addRun, addServe, addSync]) add(program);
 
 function size(typed: string): string {
   if (/^\d+(\.\d+)? ?[kmgt](i?b)?$/i.test(typed) && parseFloat(typed) > 0) return typed;

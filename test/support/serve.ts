@@ -17,7 +17,7 @@ export async function startServe(bin: string, workspace: string) {
     /** What it has written to stderr. */
     log: () => log,
     /** Gives the exit code. */
-    async stop(signal: NodeJS.Signals = 'SIGTERM') {
+    stop: async (signal: NodeJS.Signals = 'SIGTERM') => {
       child.kill(signal);
       return (await exited)[0] as number | null;
     },

@@ -58,7 +58,7 @@ test("only our page's top frame is answered", async () => {
 test('notebooks from the launch, the file manager and a second launch reach the one window', async () => {
   const { app, window, windows, folder, seen } = await launch('--some-switch', '/a.md');
   app.emit('open-file', { preventDefault() {} }, '/b.md');
-  const second = await launchDesktop(folder, ['/c.md'], false);
+  const second = await launchDesktop(folder, ['/c.md'], { isFirstInstance: false });
   expect(second.seen.exitCode).toBe(0);
   app.emit('second-instance', {}, [], '/', JSON.parse(JSON.stringify(second.seen.handedOver)));
 

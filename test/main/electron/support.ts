@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
@@ -13,20 +14,23 @@ export const PATIENTLY = { timeout: 30_000, interval: 10 };
 let launches = 0;
 
 /** Runs the built main and preload scripts against the stand-in, with their user data in `folder`. */
-export async function launchDesktop(folder: string, args: string[], isFirstInstance = true) {
-  const desktop = standIn({ userData: `${folder}/profile`, isFirstInstance });
+export async function launchDesktop(
+  folder: string,
+  args: string[],
+  { isFirstInstance = true, built = '' } = {},
+) {
+  const original = built || (await builtFolder());
   // A module runs once for each path, so every launch has a copy.
-  const dist = `${await builtFolder()}-${++launches}`;
-  await cp(await builtFolder(), dist, { recursive: true });
-  await mkdir(`${dist}/renderer`);
+  const dist = `${original}-${++launches}`;
+  await cp(original, dist, { recursive: true });
+  await mkdir(`${dist}/renderer`, { recursive: true });
   await writeFile(`${dist}/renderer/index.html`, '<title>Headpond</title>');
   await mkdir(`${dist}/node_modules/electron`, { recursive: true });
+  // Nothing is awaited from here until the bundle has run, or the app would be ready too soon.
+  const desktop = standIn({ userData: `${folder}/profile`, isFirstInstance });
   const names = Object.keys(desktop.electron).join(', ');
-  await writeFile(`${dist}/node_modules/electron/package.json`, '{ "type": "module", "main": "index.js" }');
-  await writeFile(
-    `${dist}/node_modules/electron/index.js`,
-    `export const { ${names} } = globalThis.electron;`,
-  );
+  writeFileSync(`${dist}/node_modules/electron/package.json`, '{ "type": "module", "main": "index.js" }');
+  writeFileSync(`${dist}/node_modules/electron/index.js`, `export const { ${names} } = globalThis.electron;`);
 
   vi.stubGlobal('electron', desktop.electron);
   const { argv } = process;
