@@ -16,6 +16,8 @@ export interface ReadOptions {
   readonly positions?: boolean;
   /** The schema as the files name it, field for field, where that differs. */
   readonly storedAs?: Schema;
+  /** No column has a narrower type in any file, so filters on every type may skip row groups. */
+  readonly neverWidened?: boolean;
 }
 
 /**
@@ -23,7 +25,7 @@ export interface ReadOptions {
  * every depth, and what a file lacks is null.
  */
 export function readParquet(localPaths: readonly string[], schema: Schema, options: ReadOptions): string {
-  const { timeZone, positions, storedAs = schema } = options;
+  const { timeZone, positions, storedAs = schema, neverWidened } = options;
   if (localPaths.length === 0) {
     const position = (name: string) => ({ name, type: { kind: 'long' as const }, nullable: false });
     return emptyRelation(positions ? [...schema, position(FILE_INDEX), position(ROW_NUMBER)] : schema).sql;
@@ -34,8 +36,12 @@ export function readParquet(localPaths: readonly string[], schema: Schema, optio
   const wanted = storedAs.map(({ name, type }, i) =>
     wantedColumn(name, `c${i}`, inUtc ? duckType(type) : zoneProofType(type)),
   );
+  const leaf = (sql: string, type: DataType) => {
+    if (type.kind === 'timestamp') return inUtc ? sql : zoneProofValue(sql);
+    return neverWidened ? sql : filterProofValue(sql, type);
+  };
   const columns = schema.map(({ name, type }, i) => {
-    const value = reshape(`c${i}`, storedAs[i]?.type ?? type, type, inUtc ? undefined : zoneProofValue);
+    const value = reshape(`c${i}`, storedAs[i]?.type ?? type, type, leaf);
     return `${value} AS ${ident(name)}`;
   });
   if (positions)
@@ -66,8 +72,16 @@ function zoneProofType(type: DataType): string {
   }
 }
 
-function zoneProofValue(sql: string, type: DataType): string {
-  if (type.kind !== 'timestamp') return sql;
+/**
+ * DuckDB rounds a filter's constant to the file's own type, so `> 1.6` would miss a 2 that was stored as an
+ * integer. It does that only to a bare column.
+ */
+function filterProofValue(sql: string, { kind }: DataType): string {
+  const canRound = kind === 'float' || kind === 'double' || kind === 'decimal' || kind === 'timestamp_ntz';
+  return canRound ? `CASE WHEN ${sql} IS NOT NULL THEN ${sql} END` : sql;
+}
+
+function zoneProofValue(sql: string): string {
   return `coalesce(union_extract(${sql}, 'zoned'), make_timestamptz(epoch_us(union_extract(${sql}, 'bare'))))`;
 }
 

@@ -7,7 +7,8 @@ export type LeafChange = (sql: string, type: DataType) => string;
 
 /**
  * Rebuilds a value of type `from` with the field names of `to`, which has the same shape, and with `leaf`
- * applied at every depth. A cast cannot do this, because DuckDB matches a struct's fields by name.
+ * applied at every depth. A cast cannot do this, because DuckDB matches a struct's fields by name. Surplus
+ * fields at the end of a struct are dropped.
  */
 export function reshape(
   sql: string,
@@ -33,13 +34,13 @@ export function reshape(
       return `map_from_entries(list_transform(map_entries(${value}), lambda ${item}: ${entry}))`;
     }
     if (source.kind === 'struct' && target.kind === 'struct') {
-      const members = source.fields.map(({ name, type }, i) => {
-        const renamed = required(target.fields[i], 'types of the same shape');
+      const members = target.fields.map((renamed, i) => {
+        const { name, type } = required(source.fields[i], 'types of the same shape');
         const rebuilt = inner(member(value, name), type, renamed.type);
         const changed = renamed.name !== name || rebuilt !== member(value, name);
         return { changed, sql: `${ident(renamed.name)} := ${rebuilt}` };
       });
-      if (!members.some(({ changed }) => changed)) return value;
+      if (members.length === source.fields.length && !members.some(({ changed }) => changed)) return value;
       return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${members.map((m) => m.sql).join(', ')}) END`;
     }
     return leaf(value, target);

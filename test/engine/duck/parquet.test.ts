@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import {
   arrayOf,
+  decimalOf,
   DOUBLE,
   field,
   INT,
@@ -10,6 +11,7 @@ import {
   STRING,
   structOf,
   TIMESTAMP,
+  TIMESTAMP_NTZ,
 } from '../../../engine/core/types.ts';
 import { readParquet, writeParquet } from '../../../engine/duck/parquet.ts';
 import { tempFolder, testJob } from '../../support/job.ts';
@@ -37,6 +39,24 @@ test('every file is read to the given schema, whatever the first file or the fol
     { id: 1, s: { a: 1, b: [{ x: 1n, y: null }] }, note: null },
     { id: 1.6, s: { a: null, b: [{ x: 3n, y: 2 }] }, note: 'n' },
   ]);
+});
+
+test("a filter's constant is not rounded to a file's narrower type", async () => {
+  const { duck, paths } = await files({
+    a: `SELECT 2 AS i, 0.1::FLOAT AS f, 19.99 AS n, DATE '2024-01-02' AS d, {i: 2} AS s`,
+  });
+  const schema = [
+    field('i', DOUBLE),
+    field('f', DOUBLE),
+    field('n', decimalOf(9, 4)),
+    field('d', TIMESTAMP_NTZ),
+    field('s', structOf([field('i', DOUBLE)])),
+  ];
+  const rows = readParquet(paths, schema, { timeZone: 'UTC' });
+  for (const filter of ['i > 1.6', 'f > 0.1', 'n > 19.986', `d < '2024-01-02 01:00:00'`, 's.i > 1.6']) {
+    expect(await duck.rows(`FROM (${rows}) WHERE ${filter}`), filter).toHaveLength(1);
+  }
+  expect(await duck.rows(`FROM (${rows}) WHERE i = 1.6`)).toEqual([]);
 });
 
 test('no column shadows the positions', async () => {

@@ -63,6 +63,25 @@ export function partitionKey({ partitionColumns }: Layout): string {
   return `CAST(to_json([${partitionColumns.map(partitionText).join(', ')}]) AS VARCHAR)`;
 }
 
+/** Delta cannot tell an empty partition value from null. `keys` are the partitions of `rows`. */
+export async function warnOfEmptyValues(
+  job: Job,
+  layout: Layout,
+  rows: string,
+  keys: readonly (string | null)[],
+): Promise<void> {
+  for (const [i, { name, type }] of layout.partitionColumns.entries()) {
+    if (type.kind !== 'string' || !keys.some((key) => key && (JSON.parse(key) as unknown[])[i] === null))
+      continue;
+    if ((await job.duck.rows(`SELECT 1 FROM (${rows}) WHERE ${ident(name)} = '' LIMIT 1`)).length === 0)
+      continue;
+    job.warn({
+      message: `An empty string in the partition column ${name} is stored as NULL, as on Spark.`,
+      hint: 'To keep the two apart, replace the empty string with other text.',
+    });
+  }
+}
+
 export function valuesOfKey(layout: Layout, key: string): PartitionValues {
   const values = JSON.parse(key) as (string | null)[];
   return Object.fromEntries(

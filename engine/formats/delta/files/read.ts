@@ -1,17 +1,18 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
 import type { Schema } from '../../../core/types.ts';
 import { FILE_INDEX, readParquet, ROW_NUMBER } from '../../../duck/parquet.ts';
-import { fileList, ident } from '../../../duck/quote.ts';
+import { ident } from '../../../duck/quote.ts';
 import { isRemote } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../concurrently.ts';
 import type { FileAction } from '../log/actions.ts';
-import { COLUMN_ID, mapFields } from '../metadata/fields.ts';
-import { type Layout, physicalSchema } from '../metadata/layout.ts';
-import { type DeletedRows, MAX_ROWS, readVectors } from './deletion-vectors.ts';
+import type { Layout } from '../metadata/layout.ts';
+import { type DeletedRows, readVectors } from './deletion-vectors.ts';
 import { parsedPartitionValue, partitionValue } from './partitions.ts';
 import { locate } from './paths.ts';
-import { asBigint, isMarked, maskLength, perFile } from './row-mask.ts';
+import { asBigint, maskBit, maskLength, perFile } from './row-mask.ts';
+import { storedRows } from './statistics.ts';
+import { storedSchemas } from './stored-schemas.ts';
 
 /** A table's files at one version, and the columns to read them with. */
 export interface Source {
@@ -32,6 +33,11 @@ export function numbered(files: readonly FileAction[]): FileToRead[] {
   return files.map((file, index) => ({ file, index }));
 }
 
+const MAX_SHARED_BITS = 2 ** 28;
+/** A large file repays a scan of its own, whose mask needs no arithmetic. */
+const LONG_MASK = 200_000;
+const MAX_LONE_SCANS = 100;
+
 interface Opened extends FileToRead {
   readonly path: string;
   readonly marked: DeletedRows;
@@ -50,53 +56,48 @@ export async function readFiles(
   if (files.length === 0) return readParquet([], [...layout.schema, ...extra], { timeZone, positions: true });
 
   const stored = [...layout.dataColumns, ...extra];
-  const paths = await localFiles(
-    job,
-    source,
-    files.map(({ file }) => file),
-  );
-  const vectors = await readVectors(
-    job,
-    source.location,
-    files.map(({ file, only }) => (only ? undefined : file.deletionVector)),
-  );
-  const physical = physicalSchema(layout, stored);
-  const byId = layout.mapping === 'id' ? await storedById(job, paths, physical) : [];
+  const actions = files.map(({ file }) => file);
+  const paths = await localFiles(job, source, actions);
+  const descriptors = files.map(({ file, only }) => (only ? undefined : file.deletionVector));
+  const vectors = await readVectors(job, source.location, descriptors);
+  const schemas = await storedSchemas(job, layout, paths, stored);
   const opened = files.map((each, i) => ({
     ...each,
     path: required(paths[i], 'a path'),
     marked: each.only ?? required(vectors[i], 'a vector'),
-    storedAs: byId[i] ?? physical,
+    storedAs: required(schemas[i], 'a schema'),
   }));
 
   const selects = await mapConcurrently(batches(opened), async (batch) => {
-    const { storedAs, marked, only, index } = required(batch[0], 'a file');
+    const { storedAs, index } = required(batch[0], 'a file');
     const columns = [...layout.schema, ...extra].map((column) => {
       if (!layout.partitionColumns.includes(column)) return ident(column.name);
       const values = batch.map(({ file }) => partitionValue(layout, file, column));
       return `${perFile(values, (sql) => parsedPartitionValue(sql, column.type))} AS ${ident(column.name)}`;
     });
-    const fileIndex = batch.every((each, i) => each.index === index + i)
+    const indexes = batch.map((each) => each.index);
+    const fileIndex = indexes.every((each, i) => each === index + i)
       ? `${FILE_INDEX} + ${index}`
-      : perFile(
-          batch.map((each) => each.index),
-          asBigint,
-        );
-    const mask =
-      (only ?? marked.length > 0) &&
-      (await isMarked(
-        job,
-        batch.map((each) => each.marked),
-      ));
-    const rows = readParquet(
-      batch.map(({ path }) => path),
-      stored,
-      { timeZone, positions: true, storedAs },
-    );
-    return `SELECT ${[...columns, `${fileIndex} AS ${FILE_INDEX}`, ROW_NUMBER].join(', ')} FROM (${rows})
-      ${mask ? `WHERE ${only ? '' : 'NOT '}(${mask})` : ''}`;
+      : perFile(indexes, asBigint);
+    const batchPaths = batch.map(({ path }) => path);
+    const rows = readParquet(batchPaths, stored, {
+      timeZone,
+      positions: true,
+      storedAs,
+      neverWidened: !layout.hasWidened,
+    });
+    return `SELECT ${[...columns, `${fileIndex} AS ${FILE_INDEX}`, ROW_NUMBER].join(', ')}
+      FROM (${rows}) ${await rowFilter(job, batch)}`;
   });
   return selects.join(' UNION ALL ');
+}
+
+async function rowFilter(job: Job, batch: readonly Opened[]): Promise<string> {
+  const { file, marked, only } = required(batch[0], 'a file');
+  if (!only && marked.length === 0) return '';
+  const masks = batch.map((each) => each.marked);
+  const bit = await maskBit(job, masks, batch.length === 1 ? storedRows(file) : undefined);
+  return `WHERE ${bit} = ${only ? 1 : 0}`;
 }
 
 /** Files that can share one scan: the same stored names, the same kind of mask, and a mask that is not too long. */
@@ -108,8 +109,9 @@ function batches(files: readonly Opened[]): Opened[][] {
       first?.storedAs === file.storedAs &&
       !first.only === !file.only &&
       first.marked.length > 0 === file.marked.length > 0 &&
-      used + bits <= MAX_ROWS / 4;
-    const batch = all.findLast(fits) ?? { files: [], bits: 0 };
+      used + bits <= MAX_SHARED_BITS;
+    const isAlone = bits >= LONG_MASK && all.length < MAX_LONE_SCANS;
+    const batch = (isAlone ? undefined : all.findLast(fits)) ?? { files: [], bits: isAlone ? Infinity : 0 };
     if (batch.files.length === 0) all.push(batch);
     batch.files.push(file);
     batch.bits += bits;
@@ -144,29 +146,5 @@ export async function requireFiles(
           : 'VACUUM removes the files that only old versions need. Read a newer version, or copy the file back from a backup.',
       },
     );
-  });
-}
-
-/** Under mapping by id a file may call its columns anything. Files that agree get the same schema object. */
-async function storedById(job: Job, paths: readonly string[], physical: Schema): Promise<Schema[]> {
-  const rows = await job.duck.rows<{ path: string; names: string }>(
-    `SELECT file_name AS path, CAST(json_group_object(field_id, name) AS VARCHAR) AS names
-     FROM parquet_schema(${fileList([...new Set(paths)])}) WHERE field_id IS NOT NULL GROUP BY file_name`,
-  );
-  const namesByPath = new Map(rows.map(({ path, names }) => [path.replaceAll('\\', '/'), names]));
-  const schemas = new Map<string, Schema>();
-  return paths.map((path) => {
-    const json = namesByPath.get(path.replaceAll('\\', '/'));
-    if (!json)
-      throw new HeadpondError('corrupt', `${path} has no field ids, and its table maps columns by id.`);
-    const names = JSON.parse(json) as Record<number, string>;
-    const schema =
-      schemas.get(json) ??
-      mapFields(physical, (field) => {
-        const id = field.metadata?.[COLUMN_ID];
-        return typeof id === 'number' ? { ...field, name: names[id] ?? `_hp_absent_${id}` } : field;
-      });
-    schemas.set(json, schema);
-    return schema;
   });
 }

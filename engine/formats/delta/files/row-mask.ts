@@ -1,8 +1,10 @@
 import { blobValue } from '@duckdb/node-api';
 import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
-import { text } from '../../../duck/quote.ts';
+import { blob, text } from '../../../duck/quote.ts';
 import type { Job } from '../../../table/job.ts';
-import type { DeletedRows } from './deletion-vectors.ts';
+import { type DeletedRows, MAX_ROWS } from './deletion-vectors.ts';
+
+const MAX_INLINE_BYTES = 4096;
 
 /** SQL for a value that depends on the row's file. `convert` turns SQL for its text into SQL for the value. */
 export function perFile(
@@ -25,24 +27,38 @@ export function maskLength(rows: DeletedRows): number {
 }
 
 /**
- * SQL that is true for the marked rows of each file. The files share one string of bits, which costs a scan
- * far less than an anti-join and keeps its order.
+ * SQL that is 1 for the marked rows of each file, and otherwise 0. The files share one string of bits, which
+ * costs a scan less than an anti-join and keeps its order. `rowCount` is for a single file whose size is known.
  */
-export async function isMarked(job: Job, marked: readonly DeletedRows[]): Promise<string> {
+export async function maskBit(
+  job: Job,
+  marked: readonly DeletedRows[],
+  rowCount = Infinity,
+): Promise<string> {
   let length = 0;
   const starts = marked.map((rows) => (length += maskLength(rows)) - maskLength(rows));
   const ends = marked.map((rows, i) => (starts[i] ?? 0) + maskLength(rows) - 1);
-  const bits = new Uint8Array(Math.ceil(length / 8));
+  const coversFile = rowCount <= MAX_ROWS;
+  const bits = new Uint8Array(Math.ceil(Math.max(length, coversFile ? rowCount : 0) / 8));
   marked.forEach((rows, i) => {
-    const start = starts[i] ?? 0;
-    for (const row of rows)
-      bits[(start + row) >>> 3] = (bits[(start + row) >>> 3] ?? 0) | (0x80 >> ((start + row) & 7));
+    for (const row of rows) {
+      const at = (starts[i] ?? 0) + row;
+      bits[at >>> 3] = (bits[at >>> 3] ?? 0) | (0x80 >> (at & 7));
+    }
   });
 
-  const { name } = await job.duck.table('SELECT CAST(NULL AS BIT) AS bits LIMIT 0');
-  await job.duck.use((connection) =>
+  const position = coversFile
+    ? ROW_NUMBER
+    : `least(${perFile(starts, asBigint)} + ${ROW_NUMBER}, ${perFile(ends, asBigint)})`;
+  return `get_bit(${await bitString(job, bits)}, CAST(${position} AS INTEGER))`;
+}
+
+/** A long constant would be parsed again by every query that uses the scan. */
+async function bitString({ duck }: Job, bits: Uint8Array): Promise<string> {
+  if (bits.length <= MAX_INLINE_BYTES) return `CAST(${blob(bits)} AS BIT)`;
+  const { name } = await duck.table('SELECT CAST(NULL AS BIT) AS bits LIMIT 0');
+  await duck.use((connection) =>
     connection.run(`INSERT INTO ${name} VALUES (CAST($1 AS BIT))`, [blobValue(bits)]),
   );
-  const position = `least(${perFile(starts, asBigint)} + ${ROW_NUMBER}, ${perFile(ends, asBigint)})`;
-  return `get_bit((SELECT bits FROM ${name}), CAST(${position} AS INTEGER)) = 1`;
+  return `(SELECT bits FROM ${name})`;
 }

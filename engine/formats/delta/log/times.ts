@@ -7,6 +7,7 @@ import { TIMESTAMPS_SINCE_VERSION } from '../metadata/properties.ts';
 import { commitInfoOf } from './actions.ts';
 import { logFile, oldestVersion } from './listing.ts';
 import type { DeltaLog } from './log.ts';
+import { recordedTimes } from './recorded-times.ts';
 import type { TableState } from './state.ts';
 
 /** The commits that are still in the log, oldest first, and when each was made. */
@@ -25,12 +26,15 @@ export async function readTimeline(job: Job, log: DeltaLog): Promise<Timeline> {
     : Infinity;
 
   const unstamped = versions.filter((version) => version < stampedFrom);
-  const files = await mapConcurrently(unstamped, (version) =>
-    job.storage.stat(logFile(log.location, version)),
-  );
+  const recorded = await recordedTimes(job, log.location);
+  const times = await mapConcurrently(unstamped, async (version) => {
+    const file = await job.storage.stat(logFile(log.location, version));
+    const original = recorded[version];
+    return original && original.size === file?.size ? original.time : (file?.modified ?? 0);
+  });
   let previous = -Infinity;
   const fileTimes = new Map(
-    unstamped.map((version, i) => [version, (previous = Math.max(files[i]?.modified ?? 0, previous + 1))]),
+    unstamped.map((version, i) => [version, (previous = Math.max(times[i] ?? 0, previous + 1))]),
   );
   const timeOf = async (version: number) =>
     fileTimes.get(version) ?? (await inCommitTimestamp(job, log, version));

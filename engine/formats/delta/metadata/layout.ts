@@ -2,8 +2,8 @@ import { HeadpondError, required } from '../../../core/errors.ts';
 import { findField } from '../../../core/schema.ts';
 import type { Field, Schema } from '../../../core/types.ts';
 import type { Metadata } from '../log/actions.ts';
-import { mapFields, PHYSICAL_NAME, textMetadata } from './fields.ts';
-import { mappingMode } from './properties.ts';
+import { allFields, mapFields, PHYSICAL_NAME, textMetadata, TYPE_CHANGES } from './fields.ts';
+import { mappingMode, MAX_COLUMN_ID } from './properties.ts';
 import { parseSchema } from './schema-json.ts';
 
 /** How a table's columns lie in its files. */
@@ -13,6 +13,10 @@ export interface Layout {
   readonly partitionColumns: Schema;
   readonly dataColumns: Schema;
   readonly mapping: 'none' | 'name' | 'id';
+  /** Whether files may hold columns that the table has dropped. */
+  readonly hasDropped: boolean;
+  /** Whether files may hold columns in narrower types. */
+  readonly hasWidened: boolean;
   /** The name that files, statistics and partition values use. */
   physicalName(this: void, field: Field): string;
 }
@@ -34,6 +38,8 @@ export function layoutOf(metadata: Metadata): Layout {
     partitionColumns,
     dataColumns: schema.filter((column) => !partitionColumns.includes(column)),
     mapping,
+    hasDropped: Number(metadata.configuration[MAX_COLUMN_ID]) > allFields(schema).length,
+    hasWidened: allFields(schema).some((field) => field.metadata?.[TYPE_CHANGES]),
     physicalName: (field) =>
       mapping === 'none' ? field.name : (textMetadata(field, PHYSICAL_NAME) ?? field.name),
   };

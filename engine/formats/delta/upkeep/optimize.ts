@@ -165,7 +165,7 @@ function inZOrder(rows: string, columns: readonly Field[]): string {
   const bits = Math.min(12, Math.floor(62 / columns.length));
   const ranks = columns.map(
     ({ name }, i) =>
-      `CAST(floor(percent_rank() OVER (ORDER BY ${ident(name)} NULLS FIRST) * ${2 ** bits - 0.5}) AS BIGINT) AS _hp_rank${i}`,
+      `(rank() OVER (ORDER BY ${ident(name)} NULLS FIRST) - 1) * ${2 ** bits} // count(*) OVER () AS _hp_rank${i}`,
   );
   const terms = columns.flatMap((_, i) =>
     Array.from(

@@ -2,7 +2,7 @@ import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { columnList, ident } from '../../../duck/quote.ts';
 import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
 import type { Job } from '../../../table/job.ts';
-import { partitionKey } from '../files/partitions.ts';
+import { partitionKey, warnOfEmptyValues } from '../files/partitions.ts';
 import { readFiles, type Source } from '../files/read.ts';
 import type { Add } from '../log/actions.ts';
 import { type Constraints, requireChecks, withGenerated } from './constraints.ts';
@@ -56,10 +56,13 @@ export async function prepareEdits(
        CAST(count(*) AS DOUBLE) AS count
      FROM (${sql}) GROUP BY ALL ORDER BY ALL`,
   );
+  const partitions = [...new Set(groups.map(({ partition }) => partition))];
+  await warnOfEmptyValues(job, source.layout, `FROM (${rows}) WHERE ${IS_WRITTEN}`, partitions);
   if (isWorthSorting(edits.count, groups.length)) {
     return { sql: `FROM ${(await duck.table(`${sql} ORDER BY ${FILE_INDEX}, ${PARTITION}`)).name}`, groups };
   }
-  const hasManyPartitions = new Set(groups.map(({ partition }) => partition)).size > 3;
+  // Each file's query would otherwise work out every row's partition again.
+  const hasManyPartitions = partitions.length > 3;
   return { sql: hasManyPartitions ? `FROM ${(await duck.table(sql)).name}` : sql, groups };
 }
 

@@ -16,7 +16,7 @@ import { duckType } from '../../../duck/types.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../concurrently.ts';
-import { partitionFolder, partitionKey, valuesOfKey } from '../files/partitions.ts';
+import { partitionFolder, partitionKey, valuesOfKey, warnOfEmptyValues } from '../files/partitions.ts';
 import { encodePath } from '../files/paths.ts';
 import type { Add, Metadata } from '../log/actions.ts';
 import { COLUMN_ID } from '../metadata/fields.ts';
@@ -111,6 +111,8 @@ export class FileWriter {
     const partitions = await duck.rows<{ key: string; n: bigint }>(
       `SELECT ${PARTITION} AS key, count(*) AS n FROM ${rows.name} GROUP BY key ORDER BY key`,
     );
+    const keys = partitions.map(({ key }) => key);
+    if (!this.#isFeed) await warnOfEmptyValues(this.#job, this.layout, `FROM ${rows.name}`, keys);
     const isSorted = isWorthSorting(rows.count, partitions.length);
     if (isSorted) {
       const unsorted = rows;

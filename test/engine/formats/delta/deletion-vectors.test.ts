@@ -43,16 +43,16 @@ test('a damaged file is always refused, and a damaged inline vector never crashe
 
 test('deletes build up in vectors across row groups, and an emptied file is dropped', async () => {
   const table = await newTable([field('id', INT)], { properties: { 'delta.enableDeletionVectors': 'true' } });
-  for (const range of ['0, 150000', '150000, 150010', '150010, 150020'])
+  for (const range of ['0, 250000', '250000, 250010', '250010, 250020'])
     await table.insert(`FROM range(${range})`);
-  await table.delete('id % 7 = 0 AND id < 150010');
-  await table.delete('id BETWEEN 60000 AND 130000 OR id >= 150010');
+  await table.delete('id % 7 = 0 AND id < 250010');
+  await table.delete('id BETWEEN 60000 AND 130000 OR id >= 250010');
   const snapshot = await table.open();
   expect(
     (await snapshot.fileGroups(table.job)).map(({ files }) => files.map(({ role }) => role).join()),
   ).toEqual(Array(2).fill('base,deletion-vector'));
   const expected =
-    'SELECT range FROM range(150010) WHERE range % 7 <> 0 AND range NOT BETWEEN 60000 AND 130000';
+    'SELECT range FROM range(250010) WHERE range % 7 <> 0 AND range NOT BETWEEN 60000 AND 130000';
   const { sql } = await snapshot.scan(table.job);
   expect(
     await table.job.duck.rows(

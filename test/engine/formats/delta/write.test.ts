@@ -113,6 +113,16 @@ test.each([
   );
 });
 
+test('an empty partition value becomes null, with a warning', async () => {
+  const table = await newTable(schema, { partitionBy: ['part'] });
+  await table.insert(`VALUES (1, NULL, ''), (2, 'a', '')`);
+  expect(table.job.warnings).toEqual([]);
+  await table.insert(`VALUES (3, '', '')`);
+  await table.update(`'' AS part`, 'id = 2');
+  expect((await table.rows()).map(([, part]) => part)).toEqual([null, null, null]);
+  expect(table.job.warnings).toHaveLength(2);
+});
+
 test('an overwrite removes only its partitions', async () => {
   const table = await newTable(schema, { partitionBy: ['part'] });
   await table.insert(`VALUES (1, 'a', ''), (2, 'b', ''), (3, NULL, '')`);
