@@ -4,12 +4,12 @@ import path from 'node:path';
 import { HeadpondError } from '../core/errors.ts';
 import type { Duck } from '../duck/duck.ts';
 import { writeParquet } from '../duck/parquet.ts';
-import { ident, text } from '../duck/quote.ts';
+import { ident } from '../duck/quote.ts';
 import type { Relation } from '../duck/relation.ts';
 import { duckType } from '../duck/types.ts';
 import { distinctNames, slot, slotted } from './columns.ts';
 import { type ExportFormat, exportFormatOf } from './file-formats.ts';
-import { csvLines, jsonLines } from './print.ts';
+import { csvLines, jsonLines, writeLines } from './print.ts';
 
 /** Writes the whole file or none of it, in the format that its name ends with. Gives the number of rows. */
 export async function exportRelation(duck: Duck, relation: Relation, file: string): Promise<number> {
@@ -39,8 +39,6 @@ async function write(duck: Duck, relation: Relation, format: ExportFormat, file:
     );
     return (await writeParquet(duck, `SELECT ${columns.join(', ')} FROM ${slotted(relation)}`, file)).rows;
   }
-  const lines = format === 'csv' ? csvLines(relation, { defuse: true }) : jsonLines(relation);
-  const asTheyAre = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', USE_TMP_FILE false";
-  const { Count } = await duck.row<{ Count: bigint }>(`COPY (${lines}) TO ${text(file)} (${asTheyAre})`);
-  return Number(Count) - (format === 'csv' ? 1 : 0);
+  if (format === 'jsonl') return writeLines(duck, jsonLines(relation), file);
+  return (await writeLines(duck, csvLines(relation, { defuse: true }), file)) - 1;
 }

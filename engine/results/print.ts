@@ -1,4 +1,5 @@
-import type { Field } from '../core/types.ts';
+import { createReadStream } from 'node:fs';
+import { type Field, isNested } from '../core/types.ts';
 import type { Duck } from '../duck/duck.ts';
 import type { Relation } from '../duck/relation.ts';
 import { chunksOf } from './chunks.ts';
@@ -12,15 +13,29 @@ export type TextFormat = 'table' | 'csv' | 'json' | 'jsonl';
 /** A relation as pieces of text. Nothing is given if its query fails, and memory does not grow with its rows. */
 export async function* print(duck: Duck, relation: Relation, format: TextFormat): AsyncGenerator<string> {
   if (format === 'table') return yield* printTable(duck, relation);
-  const query = format === 'csv' ? csvLines(relation, { defuse: false }) : jsonLines(relation);
-  const [first, between, last, none] =
-    format === 'json' ? ['[\n', ',\n', '\n]\n', '[]\n'] : ['', '\n', '\n', ''];
-  let started = false;
-  for await (const chunk of chunksOf(duck, query)) {
-    yield (started ? between : first) + (chunk.getColumnValues(0) as string[]).join(between);
-    started = true;
+  // By way of a file, which is several times faster than taking the lines one by one.
+  const file = duck.scratchPath();
+  const count = await writeLines(
+    duck,
+    format === 'csv' ? csvLines(relation, { defuse: false }) : jsonLines(relation),
+    file,
+  );
+  const pieces: AsyncIterable<string> = createReadStream(file, 'utf8');
+  if (format !== 'json') return yield* pieces;
+  if (count === 0) return yield '[]\n';
+  let earlier = '[\n';
+  for await (const piece of pieces) {
+    yield earlier;
+    earlier = piece.replaceAll('\n', ',\n');
   }
-  yield started ? last : none;
+  yield `${earlier.slice(0, -',\n'.length)}\n]\n`;
+}
+
+/** Writes a query of one text column to a file, as it is. Gives the number of lines. */
+export async function writeLines(duck: Duck, query: string, file: string): Promise<number> {
+  const options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', USE_TMP_FILE false";
+  const { Count } = await duck.row<{ Count: bigint }>(`COPY (${query}) TO ${text(file)} (${options})`);
+  return Number(Count);
 }
 
 async function* printTable(duck: Duck, relation: Relation): AsyncGenerator<string> {
@@ -64,9 +79,11 @@ export function csvLines(relation: Relation, { defuse }: { defuse: boolean }): s
   const line = (each: (field: Field, i: number) => string) =>
     `concat(${relation.schema.map(each).join(", ',', ") || "''"})`;
   const header = line(({ name }) => encode(text(name), true));
-  const row = line(({ type }, i) =>
-    encode(asText(slot(i), type, 'exchanged'), type.kind === 'string' || type.kind === 'binary'),
-  );
+  const row = line(({ type }, i) => {
+    const value = asText(slot(i), type, 'exchanged');
+    const isText = type.kind === 'string' || type.kind === 'binary';
+    return isText || isNested(type) ? encode(value, isText) : value;
+  });
   return `SELECT ${header} AS line UNION ALL SELECT ${row} FROM ${slotted(relation)}`;
 }
 

@@ -7,6 +7,7 @@ import { addSync } from './sync.ts';
 import { fail } from './terminal.ts';
 
 const WRONG_USAGE = 2;
+const LEAST_MEGABYTES = 16;
 
 const program = new Command('headpond')
   .description(manifest.description)
@@ -20,8 +21,10 @@ const program = new Command('headpond')
 for (const add of [addSql, addRun, addServe, addSync]) add(program);
 
 function size(typed: string): string {
-  if (/^\d+(\.\d+)? ?[kmgt](i?b)?$/i.test(typed) && parseFloat(typed) > 0) return typed;
-  throw new InvalidArgumentError('Give a size such as 512MB or 4GB.');
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([kmgt])(?:i?b)?$/i.exec(typed) ?? [];
+  const megabytes = Number(amount) * 1000 ** ('kmgt'.indexOf(unit.toLowerCase()) - 1);
+  if (megabytes >= LEAST_MEGABYTES) return typed;
+  throw new InvalidArgumentError(`Give a size of ${LEAST_MEGABYTES}MB or more, such as 512MB or 4GB.`);
 }
 
 // A failed write is handled where it was made.

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { styleText } from 'node:util';
-import { asHeadpondError, type HeadpondError } from '../../engine/core/errors.ts';
+import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
 import { printable } from '../../engine/results/printable.ts';
 import type { Warning } from '../../engine/table/job.ts';
 
@@ -18,7 +18,7 @@ export async function writeResult(pieces: AsyncIterable<string> | Iterable<strin
       stdout.write(piece, done),
     );
     if (error?.code === 'EPIPE' || error?.code === 'ERR_STREAM_DESTROYED') return;
-    if (error) throw error;
+    if (error) throw new HeadpondError('storage', `Cannot write to standard output: ${error.message}.`);
   }
 }
 
@@ -44,6 +44,7 @@ export interface Source {
 
 export function showError(thrown: unknown, source?: Source): void {
   const error = asHeadpondError(thrown);
+  if (error.code === 'cancelled') return write(error.message);
   const bug = 'This is a fault in Headpond. Run again with HEADPOND_DEBUG=1 for a stack trace to report.';
   const hint = error.hint ?? (error.code === 'internal' ? bug : undefined);
   write(labelled('error', 'red', error.message), ...placeLines(error, source), ...hintLines(hint));

@@ -75,6 +75,7 @@ test('many sorted rows keep their order, after the header', async () => {
   const sql = 'SELECT range AS n FROM range(300000) ORDER BY n DESC';
   const expected = `n\n${Array.from({ length: 300_000 }, (_, i) => `${299_999 - i}\n`).join('')}`;
   expect((await printed(sql, 'csv')) === expected).toBe(true);
+  expect(JSON.parse(await printed(sql, 'json'))).toHaveLength(300_000);
   const file = `${await tempFolder()}/n.csv`;
   await exportRelation(duck, await relation(sql), file);
   expect((await readFile(file, 'utf8')) === expected).toBe(true);
