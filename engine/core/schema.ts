@@ -20,7 +20,7 @@ export function requireField(schema: Schema, name: string, span?: Span): Field {
 }
 
 export function requireUniqueNames(schema: Schema, span?: Span): void {
-  const repeated = schema.find((f) => findField(schema, f.name) !== f);
+  const repeated = schema.find((f, i) => schema.findIndex(({ name }) => sameName(name, f.name)) < i);
   if (!repeated) return;
   throw new HeadpondError('invalid', `The column name ${repeated.name} is used twice.`, {
     hint: 'Rename one with AS. Names that differ only in case count as the same.',

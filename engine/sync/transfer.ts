@@ -41,7 +41,7 @@ export async function transfer(job: Job, table: TableRef, plan: SyncPlan): Promi
   await copyAll(plan.data);
   await verify(job, plan, plan.data);
   if (layout.name === 'delta' && plan.commits.length > 0)
-    await recordCommitTimes(job, table, destination.location);
+    await keepCommitTimes(job, table, destination.location);
 
   const publish = async () => {
     if (layout.lock) await requireUnchanged(job, plan);

@@ -15,36 +15,26 @@ import { keepResult } from './results.ts';
 
 const version = z.string();
 
-/** A method about one table, which is named as SQL spells it. */
-function about<Shape extends z.ZodRawShape, Output>(
-  shape: Shape,
-  work: (
-    input: z.output<z.ZodObject<Shape>> & { table: string },
-    table: Table,
-    context: Context,
-    call: Call,
-  ) => Promise<Output>,
+/** The table is named as SQL spells it. */
+const named = z.object({ table: z.string() });
+
+function about<Schema extends z.ZodType<{ table: string }>, Output>(
+  schema: Schema,
+  work: (input: z.output<Schema>, table: Table, context: Context, call: Call) => Promise<Output>,
 ) {
-  return handler(z.object({ table: z.string() }).and(z.object(shape)), (input, call: Call) =>
-    call.engine
-      .session()
-      .withContext(
-        '',
-        async (context) => work(input, await tableFromText(context, input.table), context, call),
-        {
-          signal: call.signal,
-          onProgress: call.progress,
-          onWarning: call.warn,
-        },
-      ),
-  );
+  return handler(schema, (input, call: Call) => {
+    const reporting = { signal: call.signal, onProgress: call.progress, onWarning: call.warn };
+    const run = async (context: Context) =>
+      work(input, await tableFromText(context, input.table), context, call);
+    return call.engine.session().withContext('', run, reporting);
+  });
 }
 
 export const inspect = {
-  overview: about({}, (_, table, { job }) => overviewOf(job, table)),
+  overview: about(named, (_, table, { job }) => overviewOf(job, table)),
 
   rows: about(
-    { version: version.optional(), meta: z.boolean() },
+    named.extend({ version: version.optional(), meta: z.boolean() }),
     async (input, { format, location }, context, call) => {
       const snapshot = await format.open(
         context.job,
@@ -59,7 +49,7 @@ export const inspect = {
   ),
 
   diff: about(
-    { from: version.optional(), to: version, key: z.array(z.string()).readonly().optional() },
+    named.extend({ from: version.optional(), to: version, key: z.array(z.string()).readonly().optional() }),
     async (input, table, context, call) => {
       const { duck } = context.job;
       const { sql, schema } = await diffCommits(context.job, table, input);
@@ -71,25 +61,25 @@ export const inspect = {
     },
   ),
 
-  disk: about({ version, previous: version.optional() }, (input, table, { job }) =>
+  disk: about(named.extend({ version, previous: version.optional() }), (input, table, { job }) =>
     diskView(job, table, input.version, input.previous),
   ),
 
-  tombstones: about({}, async (_, { format, location }, context, call) =>
+  tombstones: about(named, async (_, { format, location }, context, call) =>
     keepResult(call, context, await tombstonesOf(context.job, await format.open(context.job, location))),
   ),
 
-  restore: about({ version }, (input, { format, location }, { job }) =>
+  restore: about(named.extend({ version }), (input, { format, location }, { job }) =>
     format.restore(job, location, { version: input.version }),
   ),
 
-  upkeep: about({}, async (input, { format, location }, { job }) =>
+  upkeep: about(named, async (input, { format, location }, { job }) =>
     upkeepTasks(job, await format.open(job, location), input.table),
   ),
 
   /** Runs one of `upkeep`'s tasks, or its preview. */
   runUpkeep: about(
-    { title: z.string(), preview: z.boolean() },
+    named.extend({ title: z.string(), preview: z.boolean() }),
     async (input, { format, location }, context, call) => {
       const tasks = await upkeepTasks(context.job, await format.open(context.job, location), input.table);
       const task = tasks.find(({ title }) => title === input.title);

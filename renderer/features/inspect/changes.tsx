@@ -1,0 +1,197 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { ChevronLeft, ChevronRight, Download, Equal } from 'lucide-react';
+import { useState } from 'react';
+import { isNumeric } from '../../../engine/core/types.ts';
+import { EXPORT_FORMATS } from '../../../engine/results/file-formats.ts';
+import { api } from '../../host/index.ts';
+import { type Cell, exportResult, fetchPage, type View } from '../../host/results.ts';
+import {
+  Badge,
+  Button,
+  type Column,
+  DataTable,
+  DataValue,
+  EmptyState,
+  ErrorBanner,
+  Frame,
+  IconButton,
+  Loading,
+  Menu,
+  MenuItem,
+  Segmented,
+  Select,
+  toastError,
+  type Tone,
+} from '../../ui/index.ts';
+import { useHeld } from './held.ts';
+import type { Inspected, Step } from './history.ts';
+
+const PAGE = 100;
+const EMPTY = 'empty';
+const TONES = { insert: 'success', update: 'info', delete: 'danger' } as const satisfies Record<string, Tone>;
+
+type Kind = keyof typeof TONES;
+type Diff = Awaited<ReturnType<typeof api.inspect.diff>>;
+
+/** The rows that differ between the commit being looked at and any other. */
+export function Changes({ inspected, to }: { inspected: Inspected; to: Step }) {
+  const { table, states, overview, goTo } = inspected;
+  const [chosenFrom, setFrom] = useState<string>();
+  const [matchBy, setMatchBy] = useState<string>();
+  const isKnown = chosenFrom === EMPTY || states.some(({ version }) => version === chosenFrom);
+  const from = (isKnown ? chosenFrom : to.previous) ?? EMPTY;
+  const request = {
+    table,
+    from: from === EMPTY ? undefined : from,
+    to: to.version,
+    key: matchBy ? [matchBy] : undefined,
+  };
+  const { result, error, isStale } = useHeld(request, (signal) => api.inspect.diff(request, { signal }));
+  const options = states
+    .toReversed()
+    .map(({ version, label, summary }) => ({ id: version, label, description: summary }));
+
+  return (
+    <div className="stack">
+      <div className="row wrap diff-choices">
+        <Select
+          label="From"
+          options={[...options, { id: EMPTY, label: 'The empty table' }]}
+          value={from}
+          onChange={setFrom}
+        />
+        <Select
+          label="To"
+          options={options}
+          value={to.version}
+          onChange={(id) => goTo(states.find(({ version }) => version === id) ?? to)}
+        />
+        {overview.key.length === 0 && (
+          <Select
+            label="Pair updates by"
+            placeholder="No key"
+            options={overview.columns.map(({ name }) => ({ id: name, label: name }))}
+            value={matchBy}
+            onChange={setMatchBy}
+          />
+        )}
+      </div>
+      {error ? (
+        <ErrorBanner error={error} />
+      ) : result ? (
+        <div aria-busy={isStale}>
+          <DiffRows key={result.id} diff={result} name={`${table} changes`} />
+        </div>
+      ) : (
+        <Loading>Comparing…</Loading>
+      )}
+    </div>
+  );
+}
+
+function DiffRows({ diff, name }: { diff: Diff; name: string }) {
+  const [kind, setKind] = useState<Kind | 'all'>('all');
+  const [offset, setOffset] = useState(0);
+  const view: View = { filters: kind === 'all' ? [] : [{ column: 0, op: '=', value: kind }] };
+  const { data: page, error } = useQuery({
+    queryKey: ['diff-page', diff.id, kind, offset],
+    queryFn: ({ signal }) => fetchPage({ id: diff.id, offset, limit: PAGE, view }, signal),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  if (diff.rowCount === 0) {
+    return (
+      <EmptyState icon={Equal} title="No row differs">
+        The table has the same rows at both commits.
+      </EmptyState>
+    );
+  }
+
+  const number = (amount: number) => amount.toLocaleString('en-US');
+  const kinds = (['insert', 'update', 'delete'] as const).filter((id) => diff.counts[id] > 0);
+  const tallies = kinds.map((id) => ({ id, label: `${number(diff.counts[id])} ${id.replace(/e?$/, 'ed')}` }));
+  const total = page?.total ?? 0;
+  return (
+    <Frame
+      title="Changed rows"
+      subtitle={
+        total > PAGE
+          ? `${number(offset + 1)} to ${number(Math.min(total, offset + PAGE))} of ${number(total)}`
+          : undefined
+      }
+      actions={
+        <>
+          {total > PAGE && (
+            <>
+              <IconButton
+                icon={ChevronLeft}
+                label="Previous page"
+                isDisabled={offset === 0}
+                onPress={() => setOffset(offset - PAGE)}
+              />
+              <IconButton
+                icon={ChevronRight}
+                label="Next page"
+                isDisabled={offset + PAGE >= total}
+                onPress={() => setOffset(offset + PAGE)}
+              />
+            </>
+          )}
+          <Segmented
+            label="Kind of change"
+            options={[{ id: 'all', label: 'All' }, ...tallies]}
+            value={kind}
+            onChange={(id) => {
+              setKind(id);
+              setOffset(0);
+            }}
+          />
+          <Menu trigger={<Button icon={Download}>Export</Button>}>
+            {EXPORT_FORMATS.map((format) => (
+              <MenuItem
+                key={format}
+                onAction={() => void exportResult({ id: diff.id, name, format, view }).catch(toastError)}
+              >
+                {{ parquet: 'Parquet', csv: 'CSV', jsonl: 'JSON Lines' }[format]}
+              </MenuItem>
+            ))}
+          </Menu>
+        </>
+      }
+    >
+      {error ? (
+        <ErrorBanner error={error} />
+      ) : page ? (
+        <DataTable label="Changed rows" columns={columnsOf(diff)} rows={page.rows} maxHeight={420} />
+      ) : (
+        <Loading />
+      )}
+    </Frame>
+  );
+}
+
+/** A row is its kind, the names of the columns that changed, each value, and then each earlier value. */
+function columnsOf({ schema }: Diff): Column<Cell[]>[] {
+  const width = (schema.length - 2) / 2;
+  const values = schema.slice(2, 2 + width).map(({ name, type }, i): Column<Cell[]> => ({
+    title: name,
+    align: isNumeric(type) ? 'end' : undefined,
+    render(row) {
+      const value = <DataValue value={row[2 + i]} />;
+      if (row[0] === 'delete') return <del>{value}</del>;
+      if (!(JSON.parse(String(row[1])) as string[]).includes(name)) return value;
+      return (
+        <>
+          <del>
+            <DataValue value={row[2 + width + i]} />
+          </del>{' '}
+          <ins>{value}</ins>
+        </>
+      );
+    },
+  }));
+  return [
+    { title: 'change', render: ([kind]) => <Badge tone={TONES[kind as Kind]}>{String(kind)}</Badge> },
+    ...values,
+  ];
+}

@@ -1,0 +1,83 @@
+import { useQuery } from '@tanstack/react-query';
+import type { Overview } from '../../../engine/lab/inspect/overview.ts';
+import type { Commit, TableKind } from '../../../engine/table/format.ts';
+import { select, useSelection } from '../../app/selection.ts';
+import { api } from '../../host/index.ts';
+
+export const KIND_NAMES: Record<TableKind, string> = {
+  'hudi-cow': 'Hudi copy-on-write',
+  'hudi-mor': 'Hudi merge-on-read',
+  delta: 'Delta Lake',
+};
+
+export interface Step extends Commit {
+  /** `Version 3`, or for Hudi, whose instants are too long to scan, `Commit 3`. */
+  readonly label: string;
+  /** What it did, in a few words. */
+  readonly summary: string;
+  /** The state before it. */
+  readonly previous: string | undefined;
+}
+
+/** A table, and the commit that is being looked at. */
+export interface Inspected {
+  readonly table: string;
+  readonly overview: Overview;
+  /** Every commit, and those of them that are a state of the table. Oldest first. */
+  readonly steps: readonly Step[];
+  readonly states: readonly Step[];
+  readonly current: Step | undefined;
+  readonly isNewest: boolean;
+  readonly goTo: (step: Step) => void;
+}
+
+export function useInspected(table: string): { inspected?: Inspected; error: unknown } {
+  const selection = useSelection();
+  const { data: overview, error } = useQuery({
+    queryKey: ['tables', 'overview', table],
+    queryFn: ({ signal }) => api.inspect.overview({ table }, { signal }),
+  });
+  if (!overview || error) return { error };
+
+  const steps = stepsOf(overview);
+  const states = steps.filter(({ isSnapshot }) => isSnapshot);
+  const isSelected = selection.table === table;
+  const current = states.find(({ version }) => isSelected && version === selection.version) ?? states.at(-1);
+  // Choosing the newest commit means following the table as it grows.
+  const goTo = (step: Step) =>
+    select({
+      ...(isSelected && selection),
+      table,
+      version: step === states.at(-1) ? undefined : step.version,
+    });
+  return {
+    inspected: { table, overview, steps, states, current, isNewest: current === states.at(-1), goTo },
+    error,
+  };
+}
+
+function stepsOf({ kind, commits, hasOlderCommits }: Overview): Step[] {
+  let previous: string | undefined;
+  let states = 0;
+  return commits.map((commit) => {
+    const number = hasOlderCommits ? commit.version : states + 1;
+    const label =
+      kind === 'delta' ? `Version ${commit.version}` : commit.isSnapshot ? `Commit ${number}` : 'Upkeep';
+    const step = { ...commit, label, summary: summaryOf(commit), previous };
+    if (commit.isSnapshot) [previous, states] = [commit.version, states + 1];
+    return step;
+  });
+}
+
+function summaryOf({ operation, counts, changesRows }: Commit): string {
+  const changes = Object.entries(counts)
+    .filter(([, amount]) => changesRows && amount > 0)
+    .map(([what, amount]) => `${amount.toLocaleString('en-US')} ${what}`);
+  return changes.join(', ') || operation.toLowerCase().replaceAll('_', ' ');
+}
+
+export function timeOf({ time }: Commit): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString('en-GB', { timeStyle: 'medium', ...(!isToday && { dateStyle: 'medium' }) });
+}

@@ -1,0 +1,109 @@
+import { GitCommitHorizontal } from 'lucide-react';
+import { useEffect, useState } from 'react';
+import { select, selection } from '../../app/selection.ts';
+import { api } from '../../host/index.ts';
+import { Checkbox, EmptyState, ErrorBanner, Loading, Page, Tabs } from '../../ui/index.ts';
+import { ResultView } from '../grid/index.ts';
+import { Changes } from './changes.tsx';
+import { Disk } from './disk.tsx';
+import { useHeld } from './held.ts';
+import { type Inspected, KIND_NAMES, useInspected } from './history.ts';
+import { RestoreButton, Scrubber } from './timeline.tsx';
+import { Upkeep } from './upkeep.tsx';
+
+const VIEWS = [
+  { id: 'rows', label: 'Rows' },
+  { id: 'changes', label: 'Changes' },
+  { id: 'files', label: 'File groups' },
+  { id: 'tombstones', label: 'Tombstones' },
+  { id: 'upkeep', label: 'Upkeep' },
+] as const;
+
+type ViewId = (typeof VIEWS)[number]['id'];
+
+export function TablePage({ argument: table }: { argument: string }) {
+  const { inspected, error } = useInspected(table);
+  const [chosen, setView] = useState<ViewId>('rows');
+  useEffect(() => {
+    if (selection.get().table !== table) select({ table });
+  }, [table]);
+
+  if (!inspected) return <Page title={table}>{error ? <ErrorBanner error={error} /> : <Loading />}</Page>;
+  const { kind, key, rule } = inspected.overview;
+  const views = VIEWS.filter(({ id }) => id !== 'tombstones' || rule);
+  const view = views.some(({ id }) => id === chosen) ? chosen : 'rows';
+  return (
+    <Page
+      title={table}
+      subtitle={`${KIND_NAMES[kind]}${key.length > 0 ? ` · keyed by ${key.join(', ')}` : ''}`}
+      actions={<RestoreButton inspected={inspected} />}
+    >
+      <Scrubber inspected={inspected} />
+      <Tabs label="Views of the table" options={views} value={view} onChange={setView}>
+        <div className="stack table-view">
+          <TableView key={table} view={view} inspected={inspected} />
+        </div>
+      </Tabs>
+    </Page>
+  );
+}
+
+function TableView({ view, inspected }: { view: ViewId; inspected: Inspected }) {
+  const { table, current } = inspected;
+  if (view === 'upkeep') return <Upkeep table={table} />;
+  if (view === 'tombstones') return <Tombstones inspected={inspected} />;
+  if (!current) return <NoCommits />;
+  if (view === 'changes') return <Changes inspected={inspected} to={current} />;
+  return view === 'files' ? <Disk table={table} step={current} /> : <Rows inspected={inspected} />;
+}
+
+export function NoCommits() {
+  return (
+    <EmptyState icon={GitCommitHorizontal} title="No commits yet">
+      Insert some rows or apply a rule, and each commit appears here.
+    </EmptyState>
+  );
+}
+
+function Rows({ inspected: { table, current, overview } }: { inspected: Inspected }) {
+  const [meta, setMeta] = useState(false);
+  const request = { table, version: current?.version, meta };
+  const { result, error } = useHeld([request, current?.time], (signal) =>
+    api.inspect.rows(request, { signal }),
+  );
+  if (error) return <ErrorBanner error={error} />;
+  if (!result) return <Loading />;
+  const metaSwitch = (
+    <Checkbox isSelected={meta} onChange={setMeta}>
+      Meta columns
+    </Checkbox>
+  );
+  return (
+    <div className="frame">
+      <ResultView
+        result={result}
+        title={`After ${current?.label.toLowerCase()}`}
+        actions={overview.kind !== 'delta' && metaSwitch}
+      />
+    </div>
+  );
+}
+
+function Tombstones({ inspected: { table, steps } }: { inspected: Inspected }) {
+  const { result, error } = useHeld([table, steps.at(-1)], (signal) =>
+    api.inspect.tombstones({ table }, { signal }),
+  );
+  if (error) return <ErrorBanner error={error} />;
+  if (!result) return <Loading />;
+  return (
+    <>
+      <p className="muted">
+        Each tombstone stops older events from bringing its key back. These are the ones in force now. To
+        forget some, run <code>EXPIRE TOMBSTONES FROM {table} WHERE …</code>
+      </p>
+      <div className="frame">
+        <ResultView result={result} title="Tombstones" />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+import { Table2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { openPage, useRoute } from '../../app/route.ts';
+import { useSelection } from '../../app/selection.ts';
+import { asHeadpondError } from '../../../engine/core/errors.ts';
+import { Button, EmptyState, ErrorBanner, Loading, Section } from '../../ui/index.ts';
+import { Disk } from './disk.tsx';
+import { type Inspected, KIND_NAMES, useInspected } from './history.ts';
+import { NoCommits } from './page.tsx';
+import { SchemaView } from './schema.tsx';
+import { CommitList, RestoreButton, Scrubber } from './timeline.tsx';
+
+type Render = (inspected: Inspected) => ReactNode;
+
+export function TimelinePanel() {
+  const isOnPage = useRoute().page === 'table';
+  return (
+    <Panel empty="Its commits appear here, to step through and restore.">
+      {(inspected) =>
+        inspected.current ? (
+          <>
+            {!isOnPage && <Scrubber inspected={inspected} />}
+            <Section title={`What ${inspected.current.label.toLowerCase()} did on disk`}>
+              <Disk table={inspected.table} step={inspected.current} touchedOnly />
+            </Section>
+            <Section title="Commits">
+              <CommitList inspected={inspected} />
+            </Section>
+            {!isOnPage && <RestoreButton inspected={inspected} />}
+          </>
+        ) : (
+          <NoCommits />
+        )
+      }
+    </Panel>
+  );
+}
+
+export function FilesPanel() {
+  return (
+    <Panel empty="Its file groups appear here, with their base and log files.">
+      {(inspected) =>
+        inspected.current ? (
+          <>
+            <Scrubber inspected={inspected} />
+            <Disk table={inspected.table} step={inspected.current} />
+          </>
+        ) : (
+          <NoCommits />
+        )
+      }
+    </Panel>
+  );
+}
+
+export function SchemaPanel() {
+  return (
+    <Panel empty="Its columns, key and properties appear here.">
+      {({ overview }) => <SchemaView overview={overview} />}
+    </Panel>
+  );
+}
+
+function Panel({ empty, children }: { empty: string; children: Render }) {
+  const { table } = useSelection();
+  if (table !== undefined) return <TablePanel key={table} table={table} render={children} />;
+  return (
+    <EmptyState icon={Table2} title="Choose a table">
+      {empty}
+    </EmptyState>
+  );
+}
+
+function TablePanel({ table, render }: { table: string; render: Render }) {
+  const { inspected, error } = useInspected(table);
+  const { page, argument } = useRoute();
+  if (error && asHeadpondError(error).code === 'not-found') {
+    return (
+      <EmptyState icon={Table2} title={`${table} does not exist yet`}>
+        Run the cell that writes it.
+      </EmptyState>
+    );
+  }
+  if (!inspected) return error ? <ErrorBanner error={error} /> : <Loading />;
+  return (
+    <div className="stack table-panel">
+      <div className="row">
+        <div className="grow">
+          <div className="truncate">
+            <strong>{table}</strong>
+          </div>
+          <div className="muted small">{KIND_NAMES[inspected.overview.kind]}</div>
+        </div>
+        {(page !== 'table' || argument !== table) && (
+          <Button size="small" onPress={() => openPage('table', table)}>
+            Rows and changes
+          </Button>
+        )}
+      </div>
+      {render(inspected)}
+    </div>
+  );
+}
