@@ -95,6 +95,8 @@ async function named(context: Context & { reading: Reading }, source: TableSourc
     : (reading.snapshots.get(location) ?? format.open(job, location));
   if (!source.asOf) reading.snapshots.set(location, opening);
   const snapshot = await opening;
+  if (snapshot.schema.length === 0)
+    job.warn({ message: `${table.label} has no columns until its first write.` });
   return {
     schema: [...snapshot.metaColumns, ...snapshot.schema],
     qualifier: qualifierOf(table),

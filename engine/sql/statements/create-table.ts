@@ -40,10 +40,21 @@ export async function createTable(context: Context, name: QualifiedName, wanted:
   const created = await buildTable(context, name, wanted);
   const { entry } = created.table;
   if (!entry) return created;
-  const { catalog } = context.engine;
-  // A rival that took the name may be using the same files, so they stay.
-  if (!catalog.add(entry)) throw alreadyExists(entry, name);
-  return { ...created, undo: () => (catalog.remove(entry), created.undo()) };
+  if (!(await register(context, created))) throw alreadyExists(entry, name);
+  const undo = () => {
+    context.engine.catalog.remove(entry);
+    return created.undo();
+  };
+  return { ...created, undo };
+}
+
+/** Gives a built table its name. False when a rival took the name first. */
+export async function register({ engine }: Context, created: Created, replace = false): Promise<boolean> {
+  const { entry } = created.table;
+  if (!entry || engine.catalog.add(entry, { replace })) return true;
+  const rival = engine.catalog.entry(entry);
+  if (rival?.kind !== 'table' || rival.location !== entry.location) await created.undo();
+  return false;
 }
 
 export function alreadyExists(entry: EntryName, { span }: QualifiedName): HeadpondError {

@@ -7,7 +7,14 @@ import { createView, dropView } from './define/view.ts';
 import { describeDatabase, describeQuery, describeTable } from './inspect/describe.ts';
 import { describeDetail, describeHistory, restore } from './inspect/history.ts';
 import { showCreateTable } from './inspect/show-create.ts';
-import { showColumns, showDatabases, showPartitions, showProperties, showTables } from './inspect/show.ts';
+import {
+  showColumns,
+  showDatabases,
+  showFunctions,
+  showPartitions,
+  showProperties,
+  showTables,
+} from './inspect/show.ts';
 import { merge } from './merge/merge.ts';
 import { call, set } from './session.ts';
 import { deleteRows, truncate } from './write/delete.ts';
@@ -38,6 +45,7 @@ export const coreDialect: Dialect = {
     'show-databases': showDatabases,
     'show-tables': showTables,
     'show-views': showTables,
+    'show-functions': showFunctions,
     'show-columns': showColumns,
     'show-partitions': showPartitions,
     'show-properties': showProperties,

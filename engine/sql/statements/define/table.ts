@@ -12,11 +12,10 @@ import {
   locationOf,
   noSuchTable,
   pathOf,
-  type Table,
   temporaryView,
 } from '../../tables.ts';
 import { definitionOf, fileTableOf } from '../../views.ts';
-import { alreadyExists, buildTable, type NewTable } from '../create-table.ts';
+import { alreadyExists, buildTable, type Created, type NewTable, register } from '../create-table.ts';
 import { insertByName } from '../write/insert.ts';
 import { writeNative } from '../write/target.ts';
 import { newTable } from './new-table.ts';
@@ -40,12 +39,14 @@ export async function defineTable(context: Context, statement: CreateTable): Pro
   const wanted = await newTable(context, statement, rows?.schema, old?.format);
   const replacedAt = replace ? await replaceInPlace(context, statement, wanted, old) : undefined;
   if (replacedAt && old) return void catalog.add({ ...old, comment: wanted.comment }, { replace });
-  const { entry } = replacedAt
-    ? (await buildTable(context, name, { ...wanted, schema: [], partitionBy: [], properties: {} })).table
+  const created = replacedAt
+    ? await buildTable(context, name, { ...wanted, schema: [], partitionBy: [], properties: {} })
     : await filledTable(context, statement, wanted, rows);
 
   // The name comes last, so that a failure leaves any earlier table of that name as it was.
-  if (entry && !catalog.add(entry, { replace })) throw alreadyExists(entry, name);
+  if (!(await register(context, created, replace)) && mode !== 'if-not-exists') {
+    throw alreadyExists(entryName(context, name), name);
+  }
   if (old) await removeFiles(context, old);
 }
 
@@ -54,9 +55,9 @@ async function filledTable(
   statement: CreateTable,
   wanted: NewTable,
   rows?: Relation,
-): Promise<Table> {
+): Promise<Created> {
   const { name, query } = statement;
-  if (!query || !rows) return (await buildTable(context, name, wanted)).table;
+  if (!query || !rows) return buildTable(context, name, wanted);
   const occupied = (location: string) =>
     new HeadpondError('already-exists', `There is already a table at ${location}.`, {
       hint: `Attach it with CREATE TABLE name LOCATION '${location}', or choose another name or LOCATION.`,
@@ -77,7 +78,7 @@ async function filledTable(
     await writeNative({ ...context, job: { ...context.job, settings } }, created.table, (target) =>
       insertByName(target, name, query, rows),
     );
-    return created.table;
+    return created;
   } catch (error) {
     await created.undo();
     throw error;

@@ -8,7 +8,7 @@ import type { Context } from '../../context.ts';
 import { sourceRows } from '../../resolve.ts';
 import type { AboutTable, ShowListing, ShowPartitions, ShowProperties } from '../../syntax/tree.ts';
 import { databaseName, openTable, requireDatabase } from '../../tables.ts';
-import { cast } from '../../translate/index.ts';
+import { cast, listFunctions } from '../../translate/index.ts';
 import { partitionValues, targetOf } from '../write/target.ts';
 import { matcher, textRows } from './listing.ts';
 
@@ -42,6 +42,16 @@ export function showTables(context: Context, { kind, database, pattern }: ShowLi
   return relationOf(
     schema,
     [...stored, ...temporary].filter((row) => isWanted(row[1])),
+  );
+}
+
+export function showFunctions(_: Context, { pattern }: ShowListing): Relation {
+  const names = listFunctions()
+    .map(({ name }) => name)
+    .sort();
+  return textRows(
+    ['function'],
+    names.filter(matcher(pattern)).map((name) => [name]),
   );
 }
 

@@ -19,7 +19,9 @@ const APPLIES = {
 
 function evolves({ statement, context, snapshot }: Merging): boolean {
   return (
-    statement.evolveSchema || (snapshot.kind === 'delta' && evolutionOf(context.job, snapshot).addColumns)
+    statement.evolveSchema ||
+    snapshot.schema.length === 0 ||
+    (snapshot.kind === 'delta' && evolutionOf(context.job, snapshot).addColumns)
   );
 }
 

@@ -84,9 +84,20 @@ export async function matchByRecordKey(merging: Merging): Promise<Matching> {
     on: identity
       .map(({ column, value }) => `t.${ident(column.name)} IS NOT DISTINCT FROM ${value.sql}`)
       .join(' AND '),
-    // A part of a composite key may be null, which `keys` would not find.
-    scan: { keys: key.length === 1 ? keysOf(merging.rows, key) : undefined },
+    scan: { keys: keysOf(merging.rows, await withoutNulls(merging, identity)) },
   };
+}
+
+/** A partition value or a part of a key may be null, and skipping files by it would then lose a match. */
+async function withoutNulls<Part extends { value: Typed }>(
+  { context, rows }: Merging,
+  parts: Part[],
+): Promise<Part[]> {
+  const counts = parts.map(({ value }) => `count(${value.sql}) = count(*)`);
+  const { complete } = await context.job.duck.row<{ complete: boolean[] }>(
+    `SELECT [${counts.join(', ')}] AS complete FROM ${rows} s`,
+  );
+  return parts.filter((_, i) => complete[i]);
 }
 
 async function keyEqualities(merging: Merging): Promise<Equality[]> {

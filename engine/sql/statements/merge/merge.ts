@@ -41,8 +41,11 @@ async function planMerge(target: Target, statement: Merge): Promise<NativeChange
   };
 
   const schema = schemaAfter(merging);
+  if (schema.length === 0) return undefined;
   const matching =
-    snapshot.key.length > 0 ? await matchByRecordKey(merging) : await matchByCondition(merging);
+    snapshot.key.length > 0 && snapshot.schema.length > 0
+      ? await matchByRecordKey(merging)
+      : await matchByCondition(merging);
   const outcomes = await duck.table(await outcomesOf(merging, matching, schema));
   await duck.drop(rows);
   if (snapshot.kind === 'delta') await requireSingleMatches(merging, outcomes);

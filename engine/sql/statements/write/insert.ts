@@ -50,6 +50,16 @@ export function insertByName(
 }
 
 export async function planInsert(target: Target, statement: Insert, rows: Relation): Promise<NativeChanges> {
+  if (target.snapshot.schema.length === 0 && statement.partition.length > 0) {
+    throw new HeadpondError(
+      'invalid',
+      `${target.table.label} has no columns yet, so PARTITION cannot name any.`,
+      {
+        hint: 'Select the partition columns with the others, which gives them their types.',
+        span: statement.table.span,
+      },
+    );
+  }
   const fixed = await partitionValues(target, statement.partition);
   const appends = inTableOrder(target, statement, rows, fixed);
   const changes = { operation: 'insert', schema: appends.schema, appends } as const;
@@ -139,7 +149,7 @@ function evolvedSchema({ context, snapshot }: Target, arriving: Schema, byName: 
   return evolve(context.job, snapshot, evolving, { addColumns: true, widenTypes: true });
 }
 
-function overwriteOf({ context, snapshot }: Target, fixed: ReadonlyMap<Field, string>): Overwrite {
+function overwriteOf({ context, snapshot, table }: Target, fixed: ReadonlyMap<Field, string>): Overwrite {
   const { settings } = context.job;
   const isHudi = snapshot.kind !== 'delta';
   const operation = isHudi ? settings.get('hoodie.datasource.write.operation')?.toLowerCase() : undefined;
@@ -147,7 +157,14 @@ function overwriteOf({ context, snapshot }: Target, fixed: ReadonlyMap<Field, st
   if (snapshot.partitionBy.length === 0 || operation === 'insert_overwrite_table') return { scope: 'table' };
   if (mode?.toLowerCase() === 'dynamic' || operation === 'insert_overwrite')
     return { scope: 'written-partitions' };
-  return fixed.size > 0 ? { scope: 'partitions', values: byColumnName(fixed) } : { scope: 'table' };
+  if (fixed.size > 0) return { scope: 'partitions', values: byColumnName(fixed) };
+  if (isHudi && mode === undefined && snapshot.version !== undefined) {
+    context.job.warn({
+      message: `INSERT OVERWRITE replaces every partition of ${table.label}, even those that get no new row.`,
+      hint: `To replace only those that do, SET ${OVERWRITE_MODE} = dynamic.`,
+    });
+  }
+  return { scope: 'table' };
 }
 
 async function replacement(

@@ -16,6 +16,7 @@ export async function update(
 ): Promise<Relation> {
   const counts = await writeNative(context, await requireTable(context, table), async (target) => {
     const { schema } = target.snapshot;
+    if (schema.length === 0) return undefined;
     const scope = scopeOf(target, alias);
     const assigned = await translateAssignments(target, scope, [scope], assignments);
     requireSamePlace(target.snapshot, assigned);

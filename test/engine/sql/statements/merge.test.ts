@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { testWorkspace, using } from '../../../support/workspace.ts';
+
+test('Delta lists the keys that several source rows match, and commits nothing', async () => {
+  const { sql, tuples } = await testWorkspace();
+  await sql("CREATE TABLE t (id STRING, seq INT) USING delta; INSERT INTO t VALUES ('a', 10), ('b', 10)");
+  const merging = sql(`
+    MERGE INTO t USING VALUES ('a', 20), ('a', 30), ('b', 20) s(id, seq) ON t.id = s.id WHEN MATCHED THEN UPDATE SET *`);
+  await expect(merging).rejects.toMatchObject({
+    code: 'bad-data',
+    message: 'Several source rows match one row of default.t: id = a (2 rows).',
+    place: { line: 2 },
+  });
+  expect(await tuples('SELECT sum(seq) FROM t')).toEqual([[20n]]);
+});
+
+test('skipping files loses no match when the source has a wider type', async () => {
+  const { tuples } = await testWorkspace();
+  const rows = await tuples(`
+    CREATE TABLE t (id STRING, hit BOOLEAN) USING delta;
+    INSERT INTO t VALUES ('007', false); INSERT INTO t VALUES ('8', false);
+    MERGE INTO t USING (SELECT 7 AS id) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET hit = true;
+    SELECT id FROM t WHERE hit`);
+  expect(rows).toEqual([['007']]);
+});
+
+async function hudi(properties = '') {
+  const workspace = await testWorkspace();
+  await workspace.sql(`
+    CREATE TABLE t (id INT, seq INT, p STRING) ${using('hudi-mor', `primaryKey = 'id', preCombineField = 'seq'${properties}`)} PARTITIONED BY (p);
+    INSERT INTO t VALUES (1, 10, 'x')`);
+  const merge = (row: string, rest: string) =>
+    workspace.tuples(`MERGE INTO t USING VALUES ${row} s(id, seq, p) ${rest}; SELECT id, seq, p FROM t`);
+  return { ...workspace, merge };
+}
+
+test.for([
+  [
+    "(1, 20, 'x')",
+    'ON t.id = s.id WHEN MATCHED AND s.seq = 20 THEN DELETE WHEN MATCHED THEN UPDATE SET *',
+    20,
+    /updated and not deleted: 1/,
+  ],
+  ["(1, 5, 'x')", 'ON t.id = s.id WHEN MATCHED THEN DELETE', 10, /ignores deletes that are older/],
+  [
+    "(1, 20, 'x')",
+    'ON t.id = s.id AND t.seq = s.seq WHEN MATCHED THEN UPDATE SET *',
+    20,
+    /ignores t.seq = s.seq/,
+  ],
+  [
+    "(1L, 20, 'x')",
+    'ON t.id = s.id WHEN MATCHED THEN UPDATE SET *',
+    20,
+    /id is bigint and the table's is int/,
+  ],
+] as const)('Hudi warns: %s %s', async ([row, rest, seq, warning]) => {
+  const { merge, warnings } = await hudi();
+  expect(await merge(row, rest)).toEqual([[1, seq, 'x']]);
+  expect(warnings.map(({ message }) => message)).toContainEqual(expect.stringMatching(warning));
+});
+
+test.for([
+  ['ON t.seq = s.seq WHEN MATCHED THEN DELETE', /leaves out id/],
+  ['ON t.id = s.id WHEN NOT MATCHED BY SOURCE THEN DELETE', /BY SOURCE on a Hudi table is not supported/],
+  ['ON t.id = s.id WHEN MATCHED AND s.seq = 1 THEN DELETE WHEN MATCHED THEN DELETE', /one DELETE clause/],
+] as const)('Hudi refuses %s', async ([rest, message]) => {
+  await expect((await hudi()).merge("(1, 20, 'x')", rest)).rejects.toThrow(message);
+});
+
+test('under a global index, a match in another partition moves', async () => {
+  const { merge } = await hudi(", hoodie.index.type = 'GLOBAL_SIMPLE'");
+  expect(await merge("(1, 20, 'y')", 'ON t.id = s.id WHEN MATCHED THEN UPDATE SET *')).toEqual([
+    [1, 20, 'y'],
+  ]);
+});

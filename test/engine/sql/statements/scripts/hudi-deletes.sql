@@ -1,0 +1,10 @@
+CREATE TABLE t (id INT, seq INT, v STRING) USING hudi TBLPROPERTIES (type = 'cow', primaryKey = 'id', preCombineField = 'seq');
+INSERT INTO t VALUES (1, 10, 'a'), (2, 10, 'b'), (3, 10, 'c'), (4, 10, 'd');
+MERGE INTO t USING (SELECT * FROM VALUES (1, 5), (2, 10), (3, 0) AS s(id, seq)) s ON t.id = s.id WHEN MATCHED THEN DELETE;
+INSERT INTO t VALUES (5, 10, 'a');
+UPDATE t SET seq = '11' WHERE id = 5;
+DROP TABLE t;
+CREATE TABLE t (id INT, seq INT, v STRING) USING hudi TBLPROPERTIES (type = 'mor', primaryKey = 'id', preCombineField = 'seq');
+INSERT INTO t VALUES (1, 10, 'a'), (2, 10, 'b'), (3, 10, 'c'), (4, 10, 'd');
+MERGE INTO t USING (SELECT * FROM VALUES (1, 5), (2, 10), (3, 0) AS s(id, seq)) s ON t.id = s.id WHEN MATCHED THEN DELETE;
+MERGE INTO t USING (SELECT * FROM VALUES (4, 20, 'x', 'D'), (1, 5, 'y', 'U') AS s(id, seq, v, op)) s ON t.id = s.id WHEN MATCHED AND op = 'D' THEN DELETE WHEN MATCHED THEN UPDATE SET *;

@@ -1,0 +1,16 @@
+CREATE TABLE t (id INT, p STRING, v STRING) USING hudi PARTITIONED BY (p) TBLPROPERTIES (type = 'cow', primaryKey = 'id');
+INSERT INTO t VALUES (1, 'a', 'x'), (2, 'b', 'y'), (3, 'c', 'z');
+INSERT INTO t VALUES (3000000000, 'd', 'x');
+INSERT INTO t VALUES (4.9, 5, 'x');
+UPDATE t SET id = 9 WHERE id = 1;
+UPDATE t SET p = 'y' WHERE id = 1;
+MERGE INTO t USING (SELECT * FROM VALUES (1, 'first', 'x'), (1, 'second', 'x'), (6, 'first', 'x'), (6, 'second', 'x') AS s(id, v, p)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *;
+INSERT OVERWRITE t PARTITION (p = 'x') SELECT 7, 'g';
+INSERT OVERWRITE t PARTITION (p) SELECT 8, 'h', 'y';
+INSERT OVERWRITE t SELECT 9, 'i', 'z';
+DROP TABLE t;
+CREATE TABLE t USING hudi TBLPROPERTIES (type = 'cow', primaryKey = 'id', preCombineField = 'seq') AS SELECT * FROM VALUES (1, 1), (1, 2) AS s(id, seq);
+DROP TABLE t;
+CREATE TABLE t (id INT, v STRING) USING hudi;
+INSERT INTO t VALUES (1, 'a'), (1, 'b'), (2, 'c');
+MERGE INTO t USING (SELECT * FROM VALUES (1, 'new'), (3, 'd'), (3, 'e') AS s(id, v)) s ON t.id = s.id AND t.v < 'b' WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *;
