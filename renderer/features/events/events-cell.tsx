@@ -1,0 +1,209 @@
+import { ChevronDown, Code, Columns3, Dices, Plus, Shuffle, Table2 } from 'lucide-react';
+import { useMemo, useState } from 'react';
+import { type EventTable, formatEvents, parseEvents } from '../../../engine/lab/notebook/events.ts';
+import { type Cell, freeName } from '../../../engine/lab/notebook/notebook.ts';
+import { type Operation, OPERATIONS } from '../../../engine/lab/preview/operations.ts';
+import { seeded } from '../../../engine/lab/simulate/random.ts';
+import {
+  Button,
+  count,
+  MenuItem,
+  ErrorBanner,
+  IconButton,
+  Keys,
+  Popover,
+  showDialog,
+} from '../../ui/index.ts';
+import { TextEditor } from '../editor/index.ts';
+import { CellFrame, CellOutput, insertCell, updateCell, useNotebook } from '../notebook/index.ts';
+import { keyNames, ruleIn } from '../rule/cells.ts';
+import { simulationOf } from '../simulate/from-events.ts';
+import { ColumnsDialog } from './columns-dialog.tsx';
+import { sharedDay } from './days.ts';
+import { eventAt, operationIndex, reordered, withColumns, withNewEvent } from './edits.ts';
+import { JudgedEvents, useJudge } from './judged-events.tsx';
+import { stepTo } from './steps.tsx';
+import type { Cursor } from './use-editing.ts';
+
+const STARTER: EventTable = {
+  columns: [
+    { name: 'op', type: 'STRING' },
+    { name: 'id', type: 'INT' },
+    { name: 'changed_at', type: 'TIMESTAMP' },
+    { name: 'value', type: 'STRING' },
+  ],
+  batches: [[]],
+};
+
+export function EventsCell({ cell }: { cell: Cell }) {
+  const { cells } = useNotebook();
+  const rule = useJudge(cell);
+  const [cursor, setCursor] = useState<Cursor>();
+  const [asText, setAsText] = useState(false);
+  const { table, error } = useMemo(() => read(cell.text), [cell.text]);
+  const day = useMemo(() => sharedDay([cell.text]), [cell.text]);
+  const change = (next: EventTable) => updateCell(cell.id, { text: formatEvents(next) });
+  const parsedRule = rule && ruleIn(rule);
+  const key = parsedRule ? keyNames(parsedRule) : [];
+  const events = table?.batches.flat().length ?? 0;
+
+  function add(to: EventTable, operation: Operation) {
+    const withOp = operationIndex(to) >= 0 || operation !== 'delete' ? to : withOperations(to);
+    const { table: next, place } = withNewEvent(withOp, operation, key, cursor && eventAt(withOp, cursor));
+    change(next);
+    setCursor({ ...place, column: cursor?.column ?? Math.min(1, next.columns.length - 1) });
+    stepTo(cell.id, undefined);
+  }
+
+  async function editColumns(of: EventTable) {
+    const edited = await showDialog<EventTable>((close) => <ColumnsDialog table={of} onClose={close} />);
+    if (edited) change(edited);
+  }
+
+  const actions = table && (
+    <>
+      {!asText &&
+        OPERATIONS.map((operation) => (
+          <Button
+            key={operation}
+            icon={Plus}
+            aria-label={`Add ${operation === 'delete' ? 'a' : 'an'} ${operation}`}
+            onPress={() => add(table, operation)}
+          >
+            {operation.replace(/^./, (first) => first.toUpperCase())}
+          </Button>
+        ))}
+      <IconButton
+        icon={Shuffle}
+        label="Shuffle the order of arrival"
+        isDisabled={events < 2}
+        onPress={() => change(reordered(table, seeded(Date.now()).shuffled))}
+      />
+      <IconButton icon={Columns3} label="Edit the columns" onPress={() => void editColumns(table)} />
+      <IconButton
+        icon={Dices}
+        label="Simulate events like these"
+        onPress={() =>
+          insertCell(
+            { kind: 'simulation', name: freeName(cells, 'simulated'), text: simulationOf(table, key) },
+            { after: rule?.id ?? cell.id },
+          )
+        }
+      />
+      {asText && (
+        <Button icon={Table2} onPress={() => setAsText(false)}>
+          Back to the grid
+        </Button>
+      )}
+    </>
+  );
+
+  return (
+    <CellFrame
+      cell={cell}
+      title="Events"
+      subtitle={
+        <>
+          <code>{cell.name}</code>
+          {table && ` · ${count(events, 'event')}`}
+          {day && ` on ${day}`}
+        </>
+      }
+      runLabel={null}
+      actions={actions}
+      menu={
+        <MenuItem icon={Code} onAction={() => setAsText(true)}>
+          Edit as text
+        </MenuItem>
+      }
+    >
+      {table && !asText ? (
+        <JudgedEvents
+          cell={cell}
+          table={table}
+          day={day}
+          cursor={cursor}
+          onCursor={setCursor}
+          onChange={change}
+        >
+          <Button
+            size="small"
+            variant="quiet"
+            icon={Plus}
+            aria-label="Add a batch"
+            onPress={() => change({ ...table, batches: [...table.batches, []] })}
+          >
+            Batch
+          </Button>
+          <Shortcuts />
+        </JudgedEvents>
+      ) : (
+        <div onFocus={() => setAsText(true)}>
+          <TextEditor
+            label="Events as text"
+            value={cell.text}
+            parse={parseEvents}
+            onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
+          />
+        </div>
+      )}
+      {error !== undefined && <ErrorBanner error={error} />}
+      <CellOutput cell={cell} />
+    </CellFrame>
+  );
+}
+
+function read(text: string): { table?: EventTable; error?: unknown } {
+  try {
+    const table = text.trim() ? parseEvents(text) : STARTER;
+    return { table: table.batches.length > 0 ? table : { ...table, batches: [[]] } };
+  } catch (error) {
+    return { error };
+  }
+}
+
+/** A delete needs a column to say so. */
+function withOperations(table: EventTable): EventTable {
+  const { columns, batches } = withColumns(table, [
+    { name: 'op', type: 'STRING' },
+    ...table.columns.map((column, from) => ({ ...column, from })),
+  ]);
+  return { columns, batches: batches.map((rows) => rows.map((row) => row.with(0, 'update'))) };
+}
+
+const SHORTCUTS = {
+  'Edit a value': 'Enter',
+  'Make it null': 'Delete',
+  'Move the event earlier': 'Alt+↑',
+  'Move it later, or to a new batch': 'Alt+↓',
+  'Repeat the event': 'Mod+D',
+  'Remove the event': 'Shift+Delete',
+  'Paste from a spreadsheet': 'Mod+V',
+  Undo: 'Mod+Z',
+};
+
+function Shortcuts() {
+  return (
+    <Popover
+      label="Keys of the event grid"
+      placement="bottom start"
+      trigger={
+        <Button size="small" variant="quiet" aria-label="Keys of the event grid">
+          Keys
+          <ChevronDown aria-hidden />
+        </Button>
+      }
+    >
+      <dl className="facts event-shortcuts">
+        {Object.entries(SHORTCUTS).map(([what, keys]) => (
+          <div key={what}>
+            <dt>{what}</dt>
+            <dd>
+              <Keys keys={keys} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Popover>
+  );
+}

@@ -1,0 +1,281 @@
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { GripVertical, X } from 'lucide-react';
+import { type CSSProperties, type ReactNode, useEffect, useId, useMemo, useRef } from 'react';
+import type { EventVerdict } from '../../../engine/lab/preview/verdicts.ts';
+import { DataValue } from '../../ui/index.ts';
+import { withoutDay } from './days.ts';
+import { isNumberType, operationIndex, withoutBatch } from './edits.ts';
+import { type EventLine, LINE_HEIGHT, linesOf, trackSizes } from './lines.ts';
+import { OperationBadge, VerdictMark } from './marks.tsx';
+import { type Editable, type Editing, useEditing } from './use-editing.ts';
+import { ValueEditor } from './value-editor.tsx';
+import './events.css';
+
+export interface EventGridProps extends Editable {
+  readonly label: string;
+  /** Left out of the times on show. */
+  readonly day: string | undefined;
+  /** By event number. Absent when no rule reads the events. */
+  readonly verdicts: ReadonlyMap<number, EventVerdict> | undefined;
+  readonly isOutdated: boolean;
+  /** Later batches have not arrived yet. */
+  readonly through: number | undefined;
+  readonly isChosen: (key: readonly string[] | undefined) => boolean;
+  readonly onPick: (id: number, how: 'select' | 'explain') => void;
+}
+
+export function EventGrid(props: EventGridProps) {
+  const { label, table, verdicts, day, through, onChange, onPick } = props;
+  const scroller = useRef<HTMLDivElement>(null);
+  const gridId = useId();
+  const lines = useMemo(() => linesOf(table), [table]);
+  const editing = useEditing(props, lines, day);
+  const { current, drag } = editing;
+  const { template, width } = useMemo(
+    () => trackSizes(table, verdicts && [...verdicts.values()], day),
+    [table, verdicts, day],
+  );
+  const virtual = useVirtualizer({
+    count: lines.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: (i) => LINE_HEIGHT[lines[i]?.kind ?? 'event'],
+    getItemKey: useMemo(() => (i: number) => `${lines[i]?.kind}${i}`, [lines]),
+    paddingStart: LINE_HEIGHT.head,
+    scrollPaddingStart: LINE_HEIGHT.head,
+    overscan: 10,
+  });
+
+  const currentLine = current ? lines.indexOf(current) : -1;
+  const steppedLine = lines.findIndex((line) => line.batch + 1 === through);
+  useEffect(() => void (currentLine >= 0 && virtual.scrollToIndex(currentLine)), [virtual, currentLine]);
+  useEffect(() => void (steppedLine >= 0 && virtual.scrollToIndex(steppedLine)), [virtual, steppedLine]);
+
+  const items = virtual.getVirtualItems();
+  const columnCount = table.columns.length + (verdicts ? 4 : 2);
+  return (
+    <div>
+      <div
+        ref={scroller}
+        className="event-grid"
+        role="grid"
+        tabIndex={0}
+        aria-label={label}
+        aria-rowcount={lines.length + 1}
+        aria-readonly={!onChange}
+        aria-activedescendant={
+          items.some(({ index }) => index === currentLine) ? `${gridId}-current` : undefined
+        }
+        data-outdated={props.isOutdated || undefined}
+        style={{ '--tracks': template } as CSSProperties}
+        {...editing.gridProps}
+      >
+        <div role="rowgroup" style={{ height: virtual.getTotalSize(), minWidth: width }}>
+          <div role="row" aria-rowindex={1} className="event-line event-head">
+            <div role="columnheader" data-align="end" aria-label="Event">
+              #
+            </div>
+            {table.columns.map(({ name, type }, i) => (
+              <div
+                key={i}
+                role="columnheader"
+                title={`${name} ${type}`}
+                data-align={isNumberType(type) ? 'end' : undefined}
+              >
+                {name}
+              </div>
+            ))}
+            {verdicts && (
+              <div role="columnheader" className="judged" data-align="end">
+                sequence
+              </div>
+            )}
+            {verdicts && <div role="columnheader">verdict</div>}
+            <div role="columnheader">
+              {verdicts ? 'why' : <span className="visually-hidden">Actions</span>}
+            </div>
+          </div>
+          {items.map(({ key, index: at, start, size }) => {
+            const line = lines[at];
+            if (!line) return null;
+            const { batch } = line;
+            const shared = {
+              role: 'row',
+              'aria-rowindex': at + 2,
+              'data-pending': batch >= (through ?? Infinity) || undefined,
+              style: { top: start, height: size },
+            };
+            const next = line.kind === 'event' ? line.index + 1 : 0;
+            const isAboveGap = (drag?.to?.batch === batch && drag.to.index === next) || undefined;
+            if (line.kind === 'batch') {
+              return (
+                <div
+                  key={key}
+                  {...shared}
+                  className="event-line event-batch"
+                  data-drop={isAboveGap}
+                  {...editing.dropProps(() => ({ batch, index: 0 }))}
+                >
+                  <div role="gridcell" aria-colspan={columnCount}>
+                    Batch {batch + 1}
+                    {shared['data-pending']
+                      ? ' · not here yet'
+                      : line.size === 0 && ' · empty: drag an event here'}
+                    {onChange && table.batches.length > 1 && (
+                      <LineButton
+                        label={
+                          line.size === 0
+                            ? `Remove batch ${batch + 1}`
+                            : `Merge batch ${batch + 1} with its neighbour`
+                        }
+                        onPress={() => onChange(withoutBatch(table, batch))}
+                      />
+                    )}
+                  </div>
+                </div>
+              );
+            }
+            const verdict = verdicts?.get(line.id);
+            const told = shared['data-pending'] ? undefined : verdict;
+            return (
+              <div
+                key={key}
+                {...shared}
+                className="event-line"
+                aria-selected={props.isChosen(verdict?.key)}
+                data-drop={isAboveGap}
+                data-dragged={(drag?.from.batch === batch && drag.from.index === line.index) || undefined}
+                {...editing.dragProps(line)}
+                {...editing.dropProps((isLow) => ({ batch, index: line.index + Number(isLow) }))}
+              >
+                <div
+                  role="rowheader"
+                  className="event-number"
+                  data-align="end"
+                  onClick={() => editing.go(line.id)}
+                >
+                  <span>{line.id}</span>
+                  {onChange && <GripVertical aria-hidden />}
+                </div>
+                <Values
+                  {...props}
+                  line={line}
+                  editing={editing}
+                  cursorId={`${gridId}-current`}
+                  onLeave={() => scroller.current?.focus()}
+                />
+                {verdicts && (
+                  <>
+                    <Judged
+                      className="judged mono"
+                      align="end"
+                      title={verdict?.sequence}
+                      onPress={() => onPick(line.id, 'explain')}
+                    >
+                      {withoutDay(verdict?.sequence, day)}
+                    </Judged>
+                    <Judged onPress={() => onPick(line.id, 'explain')}>
+                      {told && <VerdictMark verdict={told.verdict} />}
+                    </Judged>
+                  </>
+                )}
+                <Judged
+                  className="muted small"
+                  title={told?.reason}
+                  onPress={() => onPick(line.id, 'explain')}
+                >
+                  {withoutDay(told?.reason, day)}
+                  {onChange && (
+                    <LineButton label={`Remove event ${line.id}`} onPress={() => editing.remove(line)} />
+                  )}
+                </Judged>
+              </div>
+            );
+          })}
+        </div>
+      </div>
+      <div className="visually-hidden" role="status">
+        {editing.announcement}
+      </div>
+    </div>
+  );
+}
+
+function Values(
+  props: EventGridProps & { line: EventLine; editing: Editing; cursorId: string; onLeave: () => void },
+) {
+  const { table, day, line, editing, onChange } = props;
+  return table.columns.map(({ name, type }, column) => {
+    const value = line.row[column] ?? null;
+    const isCurrent = editing.current === line && editing.column === column;
+    const shown = withoutDay(value, day);
+    return (
+      <div
+        key={column}
+        role="gridcell"
+        id={isCurrent ? props.cursorId : undefined}
+        data-current={isCurrent || undefined}
+        data-align={isNumberType(type) ? 'end' : undefined}
+        title={value !== shown || (value?.length ?? 0) > 30 ? (value ?? undefined) : undefined}
+        onClick={() => (isCurrent && onChange ? editing.setTyped({}) : editing.go(line.id, column))}
+      >
+        {isCurrent && editing.typed ? (
+          <ValueEditor
+            label={`${name} of event ${line.id}`}
+            initial={editing.typed.letter ?? (shown === '' ? '""' : (shown ?? ''))}
+            isTyped={editing.typed.letter !== undefined}
+            onDone={(typed, key) => {
+              editing.setTyped(undefined);
+              if (typed !== undefined && typed !== shown) editing.write(typed);
+              if (key) props.onLeave();
+              if (key?.endsWith('Tab')) editing.go(line.id, column + (key === 'Tab' ? 1 : -1));
+            }}
+          />
+        ) : column === operationIndex(table) && value ? (
+          <OperationBadge op={value} />
+        ) : (
+          <DataValue value={shown} />
+        )}
+      </div>
+    );
+  });
+}
+
+function Judged(props: {
+  className?: string;
+  align?: 'end';
+  title?: string;
+  onPress: () => void;
+  children: ReactNode;
+}) {
+  return (
+    <div
+      role="gridcell"
+      className={props.className}
+      data-judged
+      data-align={props.align}
+      title={props.title}
+      onClick={props.onPress}
+    >
+      {props.children}
+    </div>
+  );
+}
+
+/** For the mouse. The keyboard has its own way, so this is no stop for Tab. */
+function LineButton({ label, onPress }: { label: string; onPress: () => void }) {
+  return (
+    <button
+      type="button"
+      className="line-button"
+      tabIndex={-1}
+      aria-label={label}
+      title={label}
+      onClick={(event) => {
+        event.stopPropagation();
+        onPress();
+      }}
+    >
+      <X aria-hidden />
+    </button>
+  );
+}

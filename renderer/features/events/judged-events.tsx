@@ -1,0 +1,87 @@
+import { Plus } from 'lucide-react';
+import { type ReactNode, useMemo } from 'react';
+import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import { VERDICTS } from '../../../engine/merge/rule.ts';
+import { useSelection } from '../../app/index.ts';
+import { Button } from '../../ui/index.ts';
+import { insertCell, useNotebook } from '../notebook/index.ts';
+import { rulesOver, starterRule } from '../rule/cells.ts';
+import { useChosenKey } from '../rule/choose.ts';
+import { useVerdicts } from '../rule/live.ts';
+import { EventGrid } from './grid.tsx';
+import { VERDICT_MEANINGS } from './marks.tsx';
+import { Stepper, useStep } from './steps.tsx';
+import type { Editable } from './use-editing.ts';
+
+/** The rule whose verdicts a cell's events show: the one last worked with, or else the nearest below. */
+export function useJudge(cell: Cell): Cell | undefined {
+  const { cells } = useNotebook();
+  const { cellId } = useSelection();
+  const rules = rulesOver(cells, cell);
+  return rules.find(({ id }) => id === cellId) ?? rules[0];
+}
+
+interface JudgedEventsProps extends Editable {
+  readonly cell: Cell;
+  readonly day: string | undefined;
+  /** The key, where the cell knows it. */
+  readonly keyColumns?: readonly string[];
+  /** Stands at the start of the footer. */
+  readonly children?: ReactNode;
+}
+
+/** A cell's events, with a verdict beside each. */
+export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEventsProps) {
+  const { table, onCursor } = grid;
+  const rule = useJudge(cell);
+  const { data, error, isCurrent } = useVerdicts(rule);
+  const { isChosen, choose, explain } = useChosenKey(rule);
+  const verdicts = useMemo(() => new Map(data?.events.map((event) => [event.id, event])), [data]);
+  const pick = (id: number, how: 'select' | 'explain') => {
+    const key = verdicts.get(id)?.key;
+    if (key) (how === 'explain' ? explain : choose)(key);
+  };
+  const addRule = () =>
+    insertCell({ kind: 'sql', text: starterRule(cell.name ?? '', table, keyColumns) }, { after: cell.id });
+
+  return (
+    <>
+      <EventGrid
+        {...grid}
+        label={`Events of ${cell.name}`}
+        verdicts={rule && verdicts}
+        isOutdated={!isCurrent}
+        through={useStep(cell.id)}
+        isChosen={isChosen}
+        onPick={pick}
+        onCursor={(cursor) => {
+          onCursor(cursor);
+          if (cursor) pick(table.batches.slice(0, cursor.batch).flat().length + cursor.index + 1, 'select');
+        }}
+      />
+      <div className="event-foot row">
+        {children}
+        <span className="grow truncate muted small">
+          {!rule && 'No rule reads these events yet.'}
+          {rule && error && <span title={error.message}>No verdicts: {error.message}</span>}
+          {rule &&
+            VERDICTS.filter((verdict) => data?.counts[verdict]).map((verdict, i) => (
+              <span key={verdict} title={VERDICT_MEANINGS[verdict]}>
+                {i > 0 && ' · '}
+                {data?.counts[verdict].toLocaleString('en-US')} {verdict}
+              </span>
+            ))}
+        </span>
+        {rule ? (
+          <Stepper cellId={cell.id} batches={table.batches.length} />
+        ) : (
+          cell.name && (
+            <Button size="small" icon={Plus} onPress={addRule}>
+              Add a rule
+            </Button>
+          )
+        )}
+      </div>
+    </>
+  );
+}

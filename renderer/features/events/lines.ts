@@ -1,0 +1,64 @@
+import type { EventTable } from '../../../engine/lab/notebook/events.ts';
+import type { Row } from '../../../engine/lab/notebook/pipe-table.ts';
+import type { EventVerdict } from '../../../engine/lab/preview/verdicts.ts';
+import { withoutDay } from './days.ts';
+import { operationIndex, type Place } from './edits.ts';
+
+/** A line of the grid: a batch's heading, or an event with its number from 1. */
+export type Line = { readonly kind: 'batch'; readonly batch: number; readonly size: number } | EventLine;
+
+export type EventLine = Place & { readonly kind: 'event'; readonly id: number; readonly row: Row };
+
+export const LINE_HEIGHT = { batch: 22, event: 28, head: 28 };
+
+export function linesOf({ batches }: EventTable): Line[] {
+  let id = 0;
+  return batches.flatMap((rows, batch): Line[] => [
+    { kind: 'batch', batch, size: rows.length },
+    ...rows.map((row, index): Line => ({ kind: 'event', batch, index, row, id: ++id })),
+  ]);
+}
+
+const [MONO, SANS, PADDING] = [7.6, 6.8, 16];
+const SAMPLE = 300;
+
+/** The grid's `grid-template-columns`, with each column as wide as its first values. */
+export function trackSizes(
+  table: EventTable,
+  verdicts: readonly EventVerdict[] | undefined,
+  day: string | undefined,
+) {
+  const rows = table.batches.flat();
+  const widest = (title: string, values: readonly (string | null | undefined)[], extra = 0) => {
+    const longest = values.reduce(
+      (most, value) => Math.max(most, (withoutDay(value, day) ?? 'null').length),
+      0,
+    );
+    return Math.ceil(Math.min(260, Math.max(title.length * SANS, longest * MONO + extra)) + PADDING);
+  };
+  const sample = rows.slice(0, SAMPLE);
+  const fixed = [
+    Math.max(30, String(rows.length).length * 7 + 14),
+    ...table.columns.map(({ name }, i) =>
+      widest(
+        name,
+        sample.map((row) => row[i]),
+        i === operationIndex(table) ? 10 : 0,
+      ),
+    ),
+    ...(verdicts
+      ? [
+          widest(
+            'sequence',
+            verdicts.slice(0, SAMPLE).map(({ sequence }) => sequence),
+          ),
+          88,
+        ]
+      : []),
+  ];
+  const rest = verdicts ? 130 : 0;
+  return {
+    template: `${fixed.map((width) => `${width}px`).join(' ')} minmax(${rest}px, 1fr)`,
+    width: fixed.reduce((sum, width) => sum + width, rest),
+  };
+}

@@ -1,0 +1,176 @@
+import { type ClipboardEvent, type DragEvent, type KeyboardEvent, useState } from 'react';
+import type { EventTable } from '../../../engine/lab/notebook/events.ts';
+import type { Value } from '../../../engine/lab/notebook/pipe-table.ts';
+import { OPERATIONS } from '../../../engine/lab/preview/operations.ts';
+import { toastError } from '../../ui/index.ts';
+import {
+  duplicated,
+  type Edit,
+  eventAt,
+  isTimeType,
+  moved,
+  nudged,
+  operationIndex,
+  type Place,
+  spelling,
+  withoutEvent,
+  withValue,
+} from './edits.ts';
+import type { EventLine, Line } from './lines.ts';
+import { pasted, readClipboard } from './paste.ts';
+
+export type Cursor = Place & { readonly column: number };
+
+export interface Editable {
+  readonly table: EventTable;
+  readonly cursor: Cursor | undefined;
+  readonly onCursor: (cursor: Cursor | undefined) => void;
+  /** Absent for events that cannot be edited. */
+  readonly onChange?: (table: EventTable) => void;
+}
+
+const PAGE = 10;
+
+/** The grid's keyboard, clipboard and dragging. */
+export function useEditing(
+  { table, cursor, onCursor, onChange }: Editable,
+  lines: readonly Line[],
+  day: string | undefined,
+) {
+  const [typed, setTyped] = useState<{ letter?: string }>();
+  const [drag, setDrag] = useState<{ from: Place; to?: Place }>();
+  const [announcement, announce] = useState('');
+  const events = lines.filter((line) => line.kind === 'event');
+  const current = events.find(({ batch, index }) => batch === cursor?.batch && index === cursor.index);
+  const column = Math.min(cursor?.column ?? 0, table.columns.length - 1);
+
+  const go = (id: number, to = column) => {
+    const line = events[Math.max(1, Math.min(id, events.length)) - 1];
+    if (line)
+      onCursor({
+        batch: line.batch,
+        index: line.index,
+        column: Math.max(0, Math.min(to, table.columns.length - 1)),
+      });
+  };
+  const apply = ({ table: next, place }: Edit) => {
+    onChange?.(next);
+    onCursor({ ...place, column });
+    announce(`Now event ${place.index + 1} of batch ${place.batch + 1}.`);
+  };
+  const remove = (line: EventLine) => {
+    const [next, previous] = [events[line.id], events[line.id - 2]];
+    const heir = next ? { batch: next.batch, index: next.batch === line.batch ? line.index : 0 } : previous;
+    onChange?.(withoutEvent(table, line));
+    onCursor(heir && { batch: heir.batch, index: heir.index, column });
+    announce(`Removed event ${line.id}.`);
+  };
+
+  function write(value: Value) {
+    if (!current) return;
+    const isClockTime =
+      day && isTimeType(table.columns[column]?.type ?? '') && /^\d\d?:\d\d/.test(value ?? '');
+    const whole = isClockTime ? `${day} ${value}` : value;
+    if (whole !== current.row[column]) onChange?.(withValue(table, current, column, whole));
+  }
+
+  function actionOf({ key, altKey, shiftKey, ctrlKey, metaKey }: KeyboardEvent): (() => void) | undefined {
+    const id = current?.id ?? 0;
+    const mod = ctrlKey || metaKey;
+    const moves: Record<string, () => void> = {
+      ArrowUp: () => go(mod ? 1 : id - 1),
+      ArrowDown: () => go(mod ? events.length : id + 1),
+      ArrowLeft: () => go(id, column - 1),
+      ArrowRight: () => go(id, column + 1),
+      PageUp: () => go(id - PAGE),
+      PageDown: () => go(id + PAGE),
+      Home: () => go(mod ? 1 : id, 0),
+      End: () => go(mod ? events.length : id, table.columns.length),
+    };
+    if (!altKey && moves[key]) return moves[key];
+    if (!current || !onChange) return undefined;
+    if (altKey && (key === 'ArrowUp' || key === 'ArrowDown'))
+      return () => apply(nudged(table, current, key === 'ArrowUp' ? -1 : 1));
+    if (mod && key === 'd') return () => apply(duplicated(table, current));
+    if (key === 'Delete' || key === 'Backspace')
+      return () => (mod || shiftKey ? remove(current) : write(null));
+    if (mod || altKey) return undefined;
+    if (key === 'F2' || (key === 'Enter' && !shiftKey)) return () => setTyped({});
+    const operation =
+      column === operationIndex(table) ? OPERATIONS.find((name) => name[0] === key) : undefined;
+    if (operation) return () => write(spelling(table, operation));
+    return key.length === 1 ? () => setTyped({ letter: key }) : undefined;
+  }
+
+  const gridProps = {
+    onKeyDown(event: KeyboardEvent) {
+      const action = event.target === event.currentTarget ? actionOf(event) : undefined;
+      if (!action) return;
+      event.preventDefault();
+      event.stopPropagation();
+      action();
+    },
+    onCopy(event: ClipboardEvent) {
+      if (typed || !current) return;
+      event.preventDefault();
+      event.clipboardData.setData('text/plain', current.row[column] ?? '');
+    },
+    onPaste(event: ClipboardEvent) {
+      const text = event.clipboardData.getData('text/plain');
+      if (typed || !onChange || !text) return;
+      event.preventDefault();
+      event.stopPropagation();
+      try {
+        onChange(pasted(table, readClipboard(text), current && { ...current, column }));
+      } catch (error) {
+        toastError(error);
+      }
+    },
+  };
+
+  /** `gap` says where a drop would put the event, given whether the pointer is in the lower half. */
+  const dropProps = (gap: (isLow: boolean) => Place) => ({
+    onDragOver(event: DragEvent) {
+      if (!drag) return;
+      event.preventDefault();
+      const { top, height } = event.currentTarget.getBoundingClientRect();
+      const to = gap(event.clientY > top + height / 2);
+      if (to.batch !== drag.to?.batch || to.index !== drag.to.index) setDrag({ ...drag, to });
+    },
+    onDrop(event: DragEvent) {
+      if (!drag?.to) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (eventAt(table, drag.from)) apply(moved(table, drag.from, drag.to));
+      setDrag(undefined);
+    },
+  });
+
+  const dragProps = ({ batch, index }: Place) => ({
+    draggable: onChange !== undefined && !typed,
+    onDragStart(event: DragEvent) {
+      event.stopPropagation();
+      event.dataTransfer.effectAllowed = 'move';
+      event.dataTransfer.setData('application/x-headpond-event', '');
+      setDrag({ from: { batch, index } });
+    },
+    onDragEnd: () => setDrag(undefined),
+  });
+
+  return {
+    current,
+    column,
+    typed,
+    setTyped,
+    drag,
+    announcement,
+    go,
+    write,
+    remove,
+    gridProps,
+    dropProps,
+    dragProps,
+  };
+}
+
+export type Editing = ReturnType<typeof useEditing>;

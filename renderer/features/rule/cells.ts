@@ -1,0 +1,63 @@
+import { type Cell, definesView } from '../../../engine/lab/notebook/notebook.ts';
+import { isRuleCell } from '../../../engine/lab/notebook/statements.ts';
+import { isOperationName, operationOf } from '../../../engine/lab/preview/operations.ts';
+import { parseRule, type RuleText } from '../../../engine/lab/rules/edit.ts';
+import type { EventTable } from '../../../engine/lab/notebook/events.ts';
+import { quoteName, quoteString } from '../../../engine/sql/syntax/names.ts';
+
+/* How a notebook's rules and events find each other. */
+
+/** Undefined while the text does not parse. */
+export function ruleIn({ kind, text }: Pick<Cell, 'kind' | 'text'>): RuleText | undefined {
+  if (!isRuleCell({ kind, text })) return undefined;
+  try {
+    return parseRule(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The events or simulation cell that a rule reads directly. It is found even while the rule is half typed. */
+export function sourceCell(cells: readonly Cell[], rule: Cell): Cell | undefined {
+  const code = isRuleCell(rule) ? rule.text.replace(/--.*|\/\*[^]*?\*\//g, '') : '';
+  const name = /\bFROM\s+`?(\w*)/i.exec(code)?.[1]?.toLowerCase();
+  return cells.findLast((cell) => definesView(cell) && cell.name.toLowerCase() === name);
+}
+
+/** The rules over a cell's events: those below it first. */
+export function rulesOver(cells: readonly Cell[], source: Cell): Cell[] {
+  const at = cells.findIndex(({ id }) => id === source.id);
+  return [...cells.slice(at), ...cells.slice(0, at)].filter(
+    (cell) => sourceCell(cells, cell)?.id === source.id,
+  );
+}
+
+export function keyNames({ apply }: RuleText): string[] {
+  return apply.keys.columns.map(({ name }) => name);
+}
+
+/** The target as the rest of the app names tables. */
+export function targetName({ apply }: RuleText, database = 'default'): string {
+  const { parts } = apply.target;
+  return (parts.length === 1 ? [database, ...parts] : parts).map(quoteName).join('.');
+}
+
+/** A first rule for some events, from the look of their columns. */
+export function starterRule(view: string, { columns, batches }: EventTable, key?: readonly string[]): string {
+  const op = columns.findIndex(({ name }) => isOperationName(name));
+  const others = columns.filter((_, i) => i !== op);
+  const time =
+    others.find(({ type }) => /^(timestamp|date)/i.test(type)) ??
+    others.slice(1).find(({ name }) => /seq|lsn|version|ts|time/i.test(name));
+  const deletes = batches.flat().find((row) => operationOf(row[op]) === 'delete')?.[op] ?? 'delete';
+  const opName = columns[op] && quoteName(columns[op].name);
+  return [
+    `APPLY CHANGES INTO ${view}_table USING hudi`,
+    `FROM ${view} KEYS (${(key ?? [others[0]?.name ?? 'id']).map(quoteName).join(', ')})`,
+    opName && `APPLY AS DELETE WHEN ${opName} = ${quoteString(deletes)}`,
+    `SEQUENCE BY ${time ? quoteName(time.name) : '_position'}`,
+    opName && `COLUMNS * EXCEPT (${opName})`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,64 @@
+import { isNumeric, type Schema } from '../../../engine/core/types.ts';
+import type { DiffRow } from '../../../engine/lab/preview/table.ts';
+import { type Column, DataTable, DataValue, type Tone } from '../../ui/index.ts';
+import { sharedDay, withoutDay } from '../events/days.ts';
+import './rule.css';
+
+/** What to say of a row that only the table has, that only the baseline has, that differs, and that does not. */
+export interface DiffWords {
+  readonly title: string;
+  readonly extra: readonly [string, Tone];
+  readonly missing: readonly [string, Tone];
+  readonly changed: readonly [string, Tone];
+  readonly same: string;
+}
+
+interface DiffTableProps {
+  readonly label: string;
+  readonly columns: Schema;
+  readonly rows: readonly DiffRow[];
+  /** Absent to show the rows alone. */
+  readonly words: DiffWords | undefined;
+  readonly empty?: string;
+  readonly onSelect?: (row: DiffRow) => void;
+  readonly isSelected?: (row: DiffRow) => boolean;
+}
+
+/** A table's rows, with the baseline's values struck out beside those that differ. */
+export function DiffTable({ columns, words, ...table }: DiffTableProps) {
+  const day = sharedDay(
+    table.rows.flatMap(({ values, baseline }) => [...(values ?? []), ...(baseline ?? [])]),
+  );
+  const own = columns.map(({ name, type }, i): Column<DiffRow> => ({
+    title: name,
+    align: isNumeric(type) ? 'end' : undefined,
+    render: ({ values, baseline }) => (
+      <>
+        {baseline && (!values || values[i] !== baseline[i]) && (
+          <del className="was">
+            <DataValue value={withoutDay(baseline[i], day)} />
+          </del>
+        )}
+        {values && <DataValue value={withoutDay(values[i], day)} />}
+      </>
+    ),
+  }));
+  const status: Column<DiffRow>[] = words
+    ? [{ title: words.title, render: (row) => <Status row={row} words={words} /> }]
+    : [];
+  return (
+    <div className="diff-table" data-status={words !== undefined || undefined}>
+      <DataTable {...table} columns={[...own, ...status]} />
+    </div>
+  );
+}
+
+function Status({ row: { values, baseline, differs }, words }: { row: DiffRow; words: DiffWords }) {
+  if (!differs) return <span className="muted">{words.same}</span>;
+  const [text, tone] = !baseline ? words.extra : !values ? words.missing : words.changed;
+  return (
+    <strong className="toned" data-tone={tone}>
+      {text}
+    </strong>
+  );
+}

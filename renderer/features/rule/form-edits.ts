@@ -1,0 +1,116 @@
+import { HeadpondError } from '../../../engine/core/errors.ts';
+import {
+  type ClauseName,
+  type Clauses,
+  parseRule,
+  type RuleText,
+  usingClause,
+  withClauses,
+} from '../../../engine/lab/rules/edit.ts';
+import { quoteName } from '../../../engine/sql/syntax/names.ts';
+import { parseName, parseQuery } from '../../../engine/sql/syntax/parse.ts';
+import { textOf } from '../../../engine/sql/syntax/place.ts';
+import type { TableKind } from '../../../engine/table/format.ts';
+
+/* What the form's fields read from a rule's text, and write back. Each write throws rather than break it. */
+
+const KEYWORDS = {
+  from: /^FROM\s*/i,
+  where: /^WHERE\s*/i,
+  deleteWhen: /^APPLY\s+AS\s+DELETE\s+WHEN\s*/i,
+  truncateWhen: /^APPLY\s+AS\s+TRUNCATE\s+WHEN\s*/i,
+  sequenceBy: /^SEQUENCE\s+BY\s*/i,
+} as const;
+
+const OPENINGS: Readonly<Record<TextClause, string>> = {
+  from: 'FROM',
+  where: 'WHERE',
+  deleteWhen: 'APPLY AS DELETE WHEN',
+  truncateWhen: 'APPLY AS TRUNCATE WHEN',
+  sequenceBy: 'SEQUENCE BY',
+};
+
+export type TextClause = keyof typeof KEYWORDS;
+
+export function bodyOf({ text, apply }: RuleText, name: TextClause): string {
+  const clause = apply[name];
+  return clause
+    ? textOf(text, clause)
+        .replace(KEYWORDS[name], '')
+        .replace(/\s*\n\s*/g, ' ')
+    : '';
+}
+
+export function withBody(rule: RuleText, name: TextClause, body: string): string {
+  const text = checked(rule, { [name]: body ? `${OPENINGS[name]} ${body}` : null });
+  // A half-typed clause can parse by taking the next one's keyword for a name, and a comment can hide one.
+  const after = parseRule(text);
+  const others = (of: RuleText | undefined) =>
+    Object.keys(of?.apply ?? {})
+      .filter((clause) => clause !== name && of?.apply[clause as ClauseName])
+      .sort()
+      .join();
+  if (after && others(after) === others(rule) && bodyOf(after, name) === body) return text;
+  throw new HeadpondError('syntax', 'This is not a whole expression.');
+}
+
+export function checked(rule: RuleText, clauses: Clauses): string {
+  const text = withClauses(rule, clauses);
+  parseRule(text);
+  return text;
+}
+
+export function withTarget({ text, apply }: RuleText, name: string): string {
+  parseName(name);
+  const edited = text.slice(0, apply.target.span.start) + name + text.slice(apply.target.span.end);
+  parseRule(edited);
+  return edited;
+}
+
+export function requireOrder(order: string): string {
+  if (order) parseQuery(`SELECT 1 ORDER BY ${order}`);
+  return order;
+}
+
+export type Creates = TableKind | 'existing';
+
+export function createsOf({ apply: { using } }: RuleText): Creates {
+  if (using?.format.name !== 'hudi') return using ? 'delta' : 'existing';
+  return /^mor$/i.test(using.properties.type ?? '') ? 'hudi-mor' : 'hudi-cow';
+}
+
+export function withCreates(rule: RuleText, creates: Creates): string {
+  if (creates === 'existing') return checked(rule, { using: null });
+  const format = creates === 'delta' ? 'delta' : 'hudi';
+  const { using } = rule.apply;
+  const kept = Object.entries(using?.format.name === format ? using.properties : {}).filter(
+    ([name]) => name !== 'type',
+  );
+  const properties = Object.fromEntries(creates === 'hudi-mor' ? [['type', 'mor'], ...kept] : kept);
+  return checked(rule, { using: usingClause(rule, { format, properties }) });
+}
+
+export function withKeys(rule: RuleText, names: readonly string[]): string {
+  return checked(rule, { keys: `KEYS (${names.map(quoteName).join(', ')})` });
+}
+
+/** Which of the source's columns the rule stores. */
+export function storedOf({ apply: { columns } }: RuleText, all: readonly string[]): string[] {
+  const isNamed = (name: string) =>
+    columns?.names.some((one) => one.name.toLowerCase() === name.toLowerCase()) ?? false;
+  return all.filter((name) => (columns && !columns.except ? isNamed(name) : !isNamed(name)));
+}
+
+export function withStored(rule: RuleText, all: readonly string[], stored: readonly string[]): string {
+  const { columns } = rule.apply;
+  if (columns && !columns.except) {
+    const hidden = columns.names
+      .map(({ name }) => name)
+      .filter((name) => !all.some((one) => one.toLowerCase() === name.toLowerCase()));
+    return checked(rule, { columns: `COLUMNS ${[...stored, ...hidden].map(quoteName).join(', ')}` });
+  }
+  const left = all.filter((name) => !stored.includes(name));
+  return checked(rule, {
+    columns: left.length > 0 ? `COLUMNS * EXCEPT (${left.map(quoteName).join(', ')})` : null,
+  });
+}

@@ -1,0 +1,148 @@
+import * as Aria from 'react-aria-components';
+import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import { expectedOrder, type RuleText, withExpectedOrder } from '../../../engine/lab/rules/edit.ts';
+import { textOf } from '../../../engine/sql/syntax/place.ts';
+import { api } from '../../host/index.ts';
+import { Checkbox, type Option, Select } from '../../ui/index.ts';
+import { updateCell } from '../notebook/index.ts';
+import { keyNames } from './cells.ts';
+import { DraftField } from './draft-field.tsx';
+import {
+  bodyOf,
+  checked,
+  type Creates,
+  createsOf,
+  requireOrder,
+  storedOf,
+  type TextClause,
+  withBody,
+  withCreates,
+  withKeys,
+  withStored,
+  withTarget,
+} from './form-edits.ts';
+import { useLive } from './live.ts';
+
+const CREATES: readonly Option<Creates>[] = [
+  { id: 'hudi-cow', label: 'Hudi copy-on-write' },
+  { id: 'hudi-mor', label: 'Hudi merge-on-read' },
+  { id: 'delta', label: 'Delta' },
+  { id: 'existing', label: 'Do not create it', description: 'The table must exist' },
+];
+
+/** The rule's clauses as fields. The text is the only state, so the form and the SQL cannot disagree. */
+export function RuleForm({ cell, rule }: { cell: Cell; rule: RuleText }) {
+  const { apply } = rule;
+  const write = (text: string) => updateCell(cell.id, { text }, { isTyping: true });
+  const keys = keyNames(rule);
+  const { data: schema } = useLive('columns', api.lab.columns, cell);
+  const columns = schema?.map(({ name }) => name) ?? keys;
+  const isKey = (name: string) => keys.some((key) => key.toLowerCase() === name.toLowerCase());
+  const clause = (name: TextClause, label: string, placeholder?: string) => (
+    <DraftField
+      label={label}
+      placeholder={placeholder}
+      value={bodyOf(rule, name)}
+      onChange={(body) => write(withBody(rule, name, body))}
+    />
+  );
+
+  return (
+    <div className="rule-form padded" role="group" aria-label="The rule as a form">
+      {clause('from', 'Events from')}
+      <DraftField
+        label="Into table"
+        value={textOf(rule.text, apply.target)}
+        onChange={(name) => write(withTarget(rule, name))}
+      />
+      <Select
+        label="If missing, create as"
+        options={CREATES}
+        value={createsOf(rule)}
+        onChange={(creates) => write(withCreates(rule, creates))}
+      />
+      <div className="whole">
+        <Chips
+          label="Key"
+          all={columns}
+          chosen={columns.filter(isKey)}
+          onChange={(names) => write(withKeys(rule, names))}
+        />
+        {schema && (
+          <Chips
+            label="Store"
+            all={columns}
+            chosen={storedOf(rule, columns)}
+            onChange={(names) => write(withStored(rule, columns, names))}
+          />
+        )}
+      </div>
+      {!apply.from.snapshot && (
+        <>
+          <div className="wide">{clause('sequenceBy', 'Sequence: the highest wins', 'changed_at, lsn')}</div>
+          <DraftField
+            label="True order, to check against"
+            placeholder="not known"
+            value={expectedOrder(rule.text) ?? ''}
+            onChange={(order) => write(withExpectedOrder(rule.text, requireOrder(order)))}
+          />
+          {clause('deleteWhen', 'Delete when', 'never')}
+          {clause('truncateWhen', 'Truncate when', 'never')}
+          {clause('where', 'Use only events where', 'all')}
+        </>
+      )}
+      <div className="whole row wrap rule-switches">
+        <Checkbox
+          isSelected={apply.ignoreNullUpdates !== undefined}
+          onChange={(on) => write(checked(rule, { ignoreNullUpdates: on ? 'IGNORE NULL UPDATES' : null }))}
+        >
+          A null keeps the old value
+        </Checkbox>
+        <Checkbox
+          isSelected={apply.storedAs?.scdType === 2}
+          onChange={(on) =>
+            write(
+              checked(
+                rule,
+                on ? { storedAs: 'STORED AS SCD TYPE 2' } : { storedAs: null, trackHistory: null },
+              ),
+            )
+          }
+        >
+          Keep history (SCD type 2)
+        </Checkbox>
+      </div>
+    </div>
+  );
+}
+
+interface ChipsProps {
+  readonly label: string;
+  readonly all: readonly string[];
+  readonly chosen: readonly string[];
+  readonly onChange: (names: string[]) => void;
+}
+
+function Chips({ label, all, chosen, onChange }: ChipsProps) {
+  return (
+    <div className="chips">
+      <span className="field-label" aria-hidden>
+        {label}
+      </span>
+      <Aria.ToggleButtonGroup
+        aria-label={label}
+        className="row wrap"
+        selectionMode="multiple"
+        disallowEmptySelection
+        selectedKeys={chosen}
+        onSelectionChange={(names) => onChange(all.filter((name) => names.has(name)))}
+      >
+        {all.map((name) => (
+          <Aria.ToggleButton key={name} id={name} className="chip mono">
+            {name}
+          </Aria.ToggleButton>
+        ))}
+      </Aria.ToggleButtonGroup>
+    </div>
+  );
+}

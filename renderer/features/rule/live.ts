@@ -1,0 +1,94 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useEffect, useState } from 'react';
+import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import { api } from '../../host/index.ts';
+import { createStore, useStore } from '../../ui/index.ts';
+import { notebookInput, useNotebook, useNotebookInput } from '../notebook/index.ts';
+import { ruleIn, sourceCell } from './cells.ts';
+
+/* Previews that follow a rule and its events as they are edited. None of them writes. */
+
+type RuleInput = Parameters<typeof api.lab.check>[0];
+
+/** A larger source is previewed only on request. So is a remote one: opening a notebook calls no server. */
+const MOST_UNASKED = 250_000;
+const REMOTE = /\bread_kafka\b|s3[an]?:\/\//i;
+
+const requested = createStore<ReadonlySet<string>>(new Set());
+
+export function requestPreview({ id }: Cell): void {
+  requested.set(new Set([...requested.get(), id]));
+}
+
+export function useAwaitsRequest(rule: Cell | undefined): boolean {
+  return useStore(requested, (ids) => rule !== undefined && !ids.has(rule.id) && REMOTE.test(rule.text));
+}
+
+/** The value, once it has stopped changing for a moment. */
+export function useSettled<T>(value: T, millis: number): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), millis);
+    return () => clearTimeout(timer);
+  }, [value, millis]);
+  return millis === 0 ? value : settled;
+}
+
+/** What the API needs to know of a rule cell. Undefined while it cannot, or may not, be previewed. */
+export function useRuleInput(rule: Cell | undefined): RuleInput | undefined {
+  const notebook = useNotebookInput();
+  const isRequested = useStore(requested, (ids) => rule !== undefined && ids.has(rule.id));
+  const awaits = useAwaitsRequest(rule);
+  if (!rule || awaits || !ruleIn(rule)) return undefined;
+  return { notebook, rule: rule.text, most: isRequested ? undefined : MOST_UNASKED };
+}
+
+interface LiveOptions<Extra> {
+  readonly extra?: Extra;
+  /** How long to let typing pause. Quick previews of a cell's own events need no wait. */
+  readonly wait?: number;
+}
+
+/** The last answer stays on show until the next is in, and `isCurrent` says which it is. */
+export function useLive<Extra extends object, Output>(
+  name: string,
+  method: (input: RuleInput & Extra, options: { signal: AbortSignal }) => Promise<Output>,
+  rule: Cell | undefined,
+  { extra, wait = 0 }: LiveOptions<Extra> = {},
+) {
+  const { cells } = useNotebook();
+  const input = useRuleInput(rule);
+  // Typing in another query must not check a large source all over again.
+  const views = input?.notebook.cells.filter(({ kind, text }) =>
+    kind === 'sql' ? /\bVIEW\b/i.test(text) : kind !== 'expectation',
+  );
+  const wanted =
+    input && JSON.stringify({ ...input, ...extra, notebook: { ...input.notebook, cells: views } });
+  const asked = useSettled(wanted, rule && sourceCell(cells, rule) ? wait : Math.max(wait, 400));
+  const query = useQuery({
+    queryKey: ['tables', 'lab', name, asked],
+    queryFn: async ({ signal }) => ({
+      value: await method(
+        { ...(JSON.parse(asked ?? '') as RuleInput & Extra), notebook: notebookInput() },
+        { signal },
+      ),
+    }),
+    enabled: asked !== undefined,
+    placeholderData: keepPreviousData,
+    retry: false,
+    gcTime: 5000,
+  });
+  return {
+    data: query.error ? undefined : query.data?.value,
+    error: query.error,
+    isCurrent: wanted !== undefined && asked === wanted && !query.isPlaceholderData && !query.isPending,
+  };
+}
+
+export function useVerdicts(rule: Cell | undefined) {
+  return useLive('verdicts', api.lab.verdicts, rule);
+}
+
+export function useReport(rule: Cell | undefined) {
+  return useLive('check', api.lab.check, rule, { wait: 200 });
+}

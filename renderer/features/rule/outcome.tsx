@@ -1,0 +1,114 @@
+import { useState } from 'react';
+import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import type { Baseline, TablePreview } from '../../../engine/lab/preview/table.ts';
+import { api } from '../../host/index.ts';
+import { Badge, Button, count, FrameHead, type Option, Segmented, toastError } from '../../ui/index.ts';
+import { useStep } from '../events/steps.tsx';
+import { useChosenKey } from './choose.ts';
+import { DiffTable, type DiffWords } from './diff-table.tsx';
+import { useLive } from './live.ts';
+import { rebuild } from './rebuild.ts';
+
+const VIEWS: readonly Option<Baseline>[] = [
+  { id: 'none', label: 'Rows' },
+  { id: 'truth', label: 'Against the truth' },
+  { id: 'previous', label: 'This batch' },
+];
+
+/** The table that the rule would leave, from an empty one. */
+export function Outcome({ cell, source, name }: { cell: Cell; source: Cell | undefined; name: string }) {
+  const through = useStep(source?.id);
+  const [chosen, setChosen] = useState<Baseline>();
+  const baseline = chosen ?? (through === undefined ? 'truth' : 'previous');
+  const { data, isCurrent } = useLive('table', api.lab.table, cell, {
+    extra: { baseline, through },
+    wait: 100,
+  });
+  const stored = useLive('stored-state', api.lab.storedState, source && cell, { wait: 300 });
+  const { explain, isChosen } = useChosenKey(cell);
+  if (!data) return null;
+
+  const when = source && data.batch > 0 ? ` after batch ${data.batch}` : '';
+  const hidden = data.compared - data.rows.length;
+  const lacksTruth = isCurrent && baseline === 'truth' && !data.against;
+  return (
+    <>
+      <FrameHead
+        title={name}
+        subtitle={
+          <>
+            {count(data.rowCount, 'row')}
+            {when}{' '}
+            {source && stored.data === 'same' && through === undefined ? (
+              <Badge tone="success">written</Badge>
+            ) : (
+              <Badge>preview</Badge>
+            )}
+          </>
+        }
+        actions={
+          <Segmented
+            label="What to show"
+            options={source ? VIEWS : VIEWS.slice(0, 2)}
+            value={lacksTruth && !chosen ? 'none' : baseline}
+            onChange={setChosen}
+          />
+        }
+      />
+      <div data-outdated={!isCurrent || undefined}>
+        <DiffTable
+          label={`Rows of ${name}`}
+          columns={data.columns}
+          rows={data.rows}
+          words={wordsFor(data)}
+          empty="The table is empty."
+          onSelect={({ key }) => explain(key)}
+          isSelected={({ key }) => isChosen(key)}
+        />
+      </div>
+      {lacksTruth && chosen && (
+        <p className="rule-note muted small">
+          Nothing says what is true. Give the true order in the form, or simulate the events.
+        </p>
+      )}
+      {(hidden > 0 || (data.differing > 0 && data.compared > 12)) && (
+        <p className="rule-note muted small">
+          {data.against &&
+            `${count(data.differing, 'row')} of ${data.compared.toLocaleString('en-US')} ${data.differing === 1 ? 'differs' : 'differ'}. `}
+          {hidden > 0 && `The first ${data.rows.length} are shown; apply the rule to query them all.`}
+        </p>
+      )}
+      {source && stored.data === 'different' && stored.isCurrent && (
+        <div className="rule-note row muted small">
+          <span className="grow">
+            The stored table differs from this preview. Applying adds to it; rebuilding starts it again.
+          </span>
+          <Button size="small" onPress={() => void rebuild(cell, name).catch(toastError)}>
+            Rebuild…
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}
+
+function wordsFor({ against, batch }: TablePreview): DiffWords | undefined {
+  if (against?.kind === 'previous') {
+    return {
+      title: `batch ${batch}`,
+      extra: ['inserted', 'success'],
+      missing: ['deleted', 'danger'],
+      changed: ['updated', 'info'],
+      same: 'unchanged',
+    };
+  }
+  return (
+    against && {
+      title: against.kind === 'source' ? 'against the source' : `by ${against.order}`,
+      extra: ['should be gone', 'danger'],
+      missing: ['should be here', 'danger'],
+      changed: ['wrong values', 'danger'],
+      same: 'right',
+    }
+  );
+}

@@ -1,0 +1,105 @@
+import { GitCompareArrows, ListChecks } from 'lucide-react';
+import { useMemo, useState } from 'react';
+import { asHeadpondError } from '../../../engine/core/errors.ts';
+import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import { requireRule } from '../../../engine/lab/rules/edit.ts';
+import { located } from '../../../engine/sql/syntax/place.ts';
+import { Banner, Button, Loading, showDialog } from '../../ui/index.ts';
+import { CompareDialog } from '../compare/compare-dialog.tsx';
+import { sharedDay } from '../events/days.ts';
+import { CellEditor, CellFrame, CellOutput, useNotebook } from '../notebook/index.ts';
+import { ruleIn, sourceCell } from './cells.ts';
+import { Findings } from './findings.tsx';
+import { RuleForm } from './form.tsx';
+import { requestPreview, useAwaitsRequest, useReport, useSettled } from './live.ts';
+import { Outcome } from './outcome.tsx';
+import './rule.css';
+
+export function RuleCell({ cell }: { cell: Cell }) {
+  const { cells } = useNotebook();
+  const [showsForm, setShowsForm] = useState(false);
+  const rule = useMemo(() => ruleIn(cell), [cell]);
+  // While the text is half typed, the form and the table show it as it last stood.
+  const [lastRule, setLastRule] = useState(rule);
+  if (rule && rule.text !== lastRule?.text) setLastRule(rule);
+  const source = sourceCell(cells, cell);
+  const name = lastRule?.apply.target.parts.join('.');
+
+  const actions = (
+    <>
+      <Button
+        icon={ListChecks}
+        aria-expanded={showsForm}
+        isDisabled={!lastRule}
+        onPress={() => setShowsForm(!showsForm)}
+      >
+        {showsForm ? 'Hide the form' : 'Edit as a form'}
+      </Button>
+      <Button
+        icon={GitCompareArrows}
+        isDisabled={!rule}
+        onPress={() => void showDialog((close) => <CompareDialog cell={cell} onClose={close} />)}
+      >
+        Compare…
+      </Button>
+    </>
+  );
+  return (
+    <CellFrame cell={cell} title="Rule" runLabel="Apply" actions={actions}>
+      {showsForm && lastRule && (
+        <div inert={!rule} data-outdated={!rule || undefined}>
+          <RuleForm cell={cell} rule={lastRule} />
+        </div>
+      )}
+      <CellEditor cell={cell} />
+      <Checked cell={cell} source={source} />
+      <CellOutput cell={cell} />
+      {name !== undefined && <Outcome cell={cell} source={source} name={name} />}
+    </CellFrame>
+  );
+}
+
+/** What the checker makes of the rule, or why it cannot say. */
+function Checked({ cell, source }: { cell: Cell; source: Cell | undefined }) {
+  const { data, error, isCurrent } = useReport(cell);
+  const awaitsRequest = useAwaitsRequest(cell);
+  const settled = useSettled(cell.text, 700);
+  const day = useMemo(() => sharedDay([source?.text]), [source?.text]);
+  const failure =
+    (settled === cell.text ? syntaxError(cell.text) : undefined) ??
+    (error ? asHeadpondError(error) : undefined);
+
+  if (awaitsRequest || failure?.code === 'limit') {
+    return (
+      <Banner
+        tone="neutral"
+        actions={<Button onPress={() => requestPreview(cell)}>Check and preview</Button>}
+      >
+        {failure?.message ?? 'This rule reaches a server.'} It is checked only when you ask.
+      </Banner>
+    );
+  }
+  if (failure) {
+    const line = failure.place?.line;
+    return (
+      <Banner tone="neutral" title="No preview yet.">
+        {failure.message}
+        {line !== undefined && ` (line ${line})`} <span className="muted">{failure.hint}</span>
+      </Banner>
+    );
+  }
+  return data ? (
+    <Findings cell={cell} report={data} isCurrent={isCurrent} day={day} />
+  ) : (
+    <Loading>Checking the rule…</Loading>
+  );
+}
+
+function syntaxError(text: string) {
+  try {
+    requireRule(text);
+    return undefined;
+  } catch (error) {
+    return located(asHeadpondError(error), text);
+  }
+}

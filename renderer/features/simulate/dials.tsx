@@ -1,0 +1,110 @@
+import { type Dial, DIALS, type Preset, type Settings } from '../../../engine/lab/simulate/settings.ts';
+import { NumberField, type Option, Select, Slider } from '../../ui/index.ts';
+import { DraftField } from '../rule/draft-field.tsx';
+import './simulate.css';
+
+const TABLES: readonly Option<Preset | 'own'>[] = [
+  { id: 'trains', label: 'Trains', description: 'train, line, platform' },
+  { id: 'orders', label: 'Orders', description: 'order_id, region, status, total' },
+  { id: 'payments', label: 'Payments', description: 'txn_id, currency, status, amount' },
+  { id: 'own', label: 'My own schema' },
+];
+
+const SIZES = { keys: 'Keys', changes: 'Changes', batches: 'Batches', seed: 'Seed' } as const;
+
+const SHARES = {
+  late: ['Late', 'Events that fall behind, by up to two batches'],
+  repeated: ['Repeated', 'Events that are delivered twice'],
+  tied: ['Tied', 'Changes in the same second as the last one to their row'],
+  deletes: ['Deletes', 'Changes to a row that delete it'],
+  moves: ['Moving partitions', 'Updates that change the partition column'],
+} as const;
+
+export function Dials({
+  settings,
+  onChange,
+}: {
+  settings: Settings;
+  onChange: (changes: Partial<Settings>) => void;
+}) {
+  const isOwn = Boolean(settings.schema);
+  const chooseTable = (id: Preset | 'own') =>
+    onChange(
+      id === 'own'
+        ? { preset: undefined, schema: 'id INT, region STRING, name STRING', key: 'id', partition: 'region' }
+        : { preset: id, schema: undefined, key: undefined, partition: undefined },
+    );
+  return (
+    <div className="dials padded">
+      <div className="dials-sizes">
+        <Select
+          label="Source table"
+          options={TABLES}
+          value={isOwn ? 'own' : settings.preset}
+          onChange={chooseTable}
+        />
+        {entries(SIZES).map(([dial, label]) => (
+          <NumberField
+            key={dial}
+            label={label}
+            step={1}
+            minValue={DIALS[dial].min}
+            maxValue={DIALS[dial].max}
+            value={settings[dial]}
+            onChange={(value) => Number.isFinite(value) && onChange({ [dial]: value })}
+          />
+        ))}
+      </div>
+      {isOwn && (
+        <div className="dials-schema">
+          <DraftField
+            label="Columns"
+            value={settings.schema ?? ''}
+            onChange={(schema) => schema && onChange({ schema })}
+          />
+          <DraftField
+            label="Key"
+            placeholder="the first"
+            value={settings.key ?? ''}
+            onChange={(key) => onChange({ key: key || undefined })}
+          />
+          <DraftField
+            label="Partition"
+            placeholder="none"
+            value={settings.partition ?? ''}
+            onChange={(partition) => onChange({ partition: partition || undefined })}
+          />
+        </div>
+      )}
+      <div className="dials-faults">
+        {entries(SHARES).map(([dial, [label, about]]) => (
+          <div key={dial} title={about}>
+            <Slider
+              label={label}
+              minValue={0}
+              maxValue={1}
+              step={0.01}
+              formatOptions={{ style: 'percent' }}
+              value={settings[dial]}
+              onChange={(value) => onChange({ [dial]: value })}
+            />
+          </div>
+        ))}
+        <div title="How far the clocks of the source’s three servers are apart">
+          <Slider
+            label="Clock skew"
+            minValue={0}
+            maxValue={Math.max(120, settings.skew)}
+            format={(seconds) => `${seconds} s`}
+            value={settings.skew}
+            onChange={(skew) => onChange({ skew })}
+          />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+function entries<Name extends Dial, Value>(record: Readonly<Record<Name, Value>>) {
+  return Object.entries(record) as [Name, Value][];
+}
