@@ -20,4 +20,5 @@ const outcome = await runDesktop(
 if (typeof outcome === 'number') process.exit(outcome);
 
 console.error(`The desktop app cannot start, because ${outcome}. Serving it to a browser instead.`);
-process.exit(await runToEnd(process.execPath, [path.join(DIST, 'headpond.cjs'), 'serve', ...args]));
+const options = args.filter((arg) => !/\.md$/i.test(arg));
+process.exit(await runToEnd(process.execPath, [path.join(DIST, 'headpond.cjs'), 'serve', ...options]));

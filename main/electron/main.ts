@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { app } from 'electron';
+import { app, dialog } from 'electron';
 import { toLocation } from '../../engine/storage/location.ts';
-import { showFailure } from './dialogs.ts';
+import { FOLDER, showFailure } from './dialogs.ts';
 import { type Launch, readLaunch } from './launch.ts';
 import { showMenu } from './menu.ts';
 import { readPreferences, rememberWorkspace } from './preferences.ts';
@@ -39,9 +39,14 @@ function run(first: Launch): void {
   function request(launch: Launch): void {
     turn = turn
       .then(() => show(launch))
-      .catch((error: unknown) => {
+      .catch(async (error: unknown) => {
         showFailure('The workspace cannot be opened', error);
-        if (open.size === 0) app.quit();
+        if (open.size > 0) return;
+        // With no window there is no menu, and the next launch would try the same folder.
+        const [workspace] = (await dialog.showOpenDialog({ ...FOLDER, title: 'Choose a workspace' }))
+          .filePaths;
+        if (workspace) request({ ...launch, workspace });
+        else app.quit();
       });
   }
 

@@ -108,3 +108,11 @@ test('damaged preferences are ignored, and a workspace that cannot open is expla
   expect(seen.errors).toEqual([expect.stringMatching(/cannot be opened: .*preferences\.json/)]);
   expect(windows).toEqual([]);
 });
+
+test('when the first workspace cannot open, another can be chosen', async () => {
+  const folder = await tempFolder();
+  await writeFile(`${folder}/file`, '');
+  const { seen, connect } = await launchDesktop(folder, ['--workspace', `${folder}/file`]);
+  seen.chosen = `${folder}/other`;
+  expect(await (await connect()).api.app.info()).toMatchObject({ workspace: `${folder}/other` });
+});
