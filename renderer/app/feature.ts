@@ -35,12 +35,14 @@ export type SidebarSection = Slot & {
 /** Shown in the main area at `#/id/argument`. */
 export interface PageView {
   readonly id: string;
-  /** For the top bar and the window. */
+  /** For the top bar and the window. It may be a hook. */
   readonly title: (argument: string) => string;
   readonly View: ComponentType<{ argument: string }>;
   /** Stands in the top bar after the title, and at its right end. */
   readonly Status?: ComponentType;
   readonly Actions?: ComponentType;
+  /** Stands in the status bar. */
+  readonly Footnote?: ComponentType;
 }
 
 export interface Command {
@@ -58,4 +60,11 @@ export interface TableAction {
   readonly icon?: LucideIcon;
   /** `table` is its name as SQL spells it. */
   readonly run: (table: string) => unknown;
+}
+
+/** Filled once, before the first render. Features import the app, so it cannot import them. */
+export const installed: Feature[] = [];
+
+export function slotsOf<S extends Slot>(pick: (feature: Feature) => readonly S[] | undefined): S[] {
+  return installed.flatMap((feature) => pick(feature) ?? []).sort((a, b) => a.order - b.order);
 }

@@ -4,7 +4,8 @@ import { Button } from 'react-aria-components';
 
 interface SidebarItemProps {
   readonly children: string;
-  readonly onPress: () => void;
+  /** Absent for a menu's trigger. */
+  readonly onPress?: () => void;
   readonly icon?: LucideIcon;
   /** In the icon's place, such as a lesson's number. */
   readonly mark?: ReactNode;
@@ -13,15 +14,33 @@ interface SidebarItemProps {
   /** A `Menu`, which takes the detail's place under the pointer or the focus. */
   readonly menu?: ReactNode;
   readonly isCurrent?: boolean;
+  /** What the inspector is showing, which need not be the page. */
+  readonly isMarked?: boolean;
   readonly isExpanded?: boolean;
   /** For an item that adds something. */
   readonly isQuiet?: boolean;
 }
 
 export function SidebarItem(props: SidebarItemProps) {
-  const { children, onPress, icon: Icon, mark, detail, menu, isCurrent, isExpanded, isQuiet } = props;
+  const {
+    children,
+    onPress,
+    icon: Icon,
+    mark,
+    detail,
+    menu,
+    isCurrent,
+    isMarked,
+    isExpanded,
+    isQuiet,
+  } = props;
   return (
-    <div className="sidebar-item" data-current={isCurrent || undefined} data-quiet={isQuiet || undefined}>
+    <div
+      className="sidebar-item"
+      data-current={isCurrent || undefined}
+      data-quiet={isQuiet || undefined}
+      data-marked={isMarked || undefined}
+    >
       <Button
         className="sidebar-link"
         onPress={onPress}

@@ -1,7 +1,9 @@
 import './tokens.css';
 import './base.css';
 
+export { askText } from './ask-text.tsx';
 export { Button, IconButton, Keys, type Option, Segmented, Spinner, Tooltip } from './button.tsx';
+export { copyText } from './clipboard.ts';
 export { type Column, DataTable, DataValue } from './data-table.tsx';
 export { confirm, Dialog, Dialogs, showDialog } from './dialog.tsx';
 export { Badge, Banner, EmptyState, ErrorBanner, Loading, type Tone } from './feedback.tsx';

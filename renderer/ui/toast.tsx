@@ -7,7 +7,7 @@ import { createStore, useStore } from './store.ts';
 interface ToastOptions {
   readonly tone?: Tone;
   readonly detail?: string;
-  readonly action?: { readonly label: string; readonly run: () => void };
+  readonly action?: { readonly label: string; readonly run: () => unknown };
 }
 
 const MOST_TOASTS = 3;
@@ -48,7 +48,7 @@ export function Toasts() {
               size="small"
               onPress={() => {
                 dismiss(id);
-                action.run();
+                Promise.resolve(action.run()).catch(toastError);
               }}
             >
               {action.label}

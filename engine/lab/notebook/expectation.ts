@@ -1,6 +1,6 @@
 import { HeadpondError } from '../../core/errors.ts';
 import { trimBlankLines } from './blocks.ts';
-import type { Cell } from './notebook.ts';
+import type { Cell, CellContent } from './notebook.ts';
 import { drawTable, isRule, linesOf, readRow, type Row } from './pipe-table.ts';
 
 /**
@@ -109,4 +109,13 @@ export function answerCell(cells: readonly Cell[], check: Cell, { answer }: Exer
     'not-found',
     `There is no cell${answer ? ` named ${answer}` : ''} above this exercise to answer in.`,
   );
+}
+
+/** Undefined for any cell but a well-formed exercise. */
+export function exerciseOf({ kind, text }: CellContent): Exercise | undefined {
+  try {
+    return kind === 'expectation' ? parseExpectation(text).exercise : undefined;
+  } catch {
+    return undefined;
+  }
 }

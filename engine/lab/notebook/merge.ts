@@ -1,0 +1,92 @@
+import { trimBlankLines } from './blocks.ts';
+import { type Cell, type Notebook, sameContent } from './notebook.ts';
+
+/**
+ * Joins two sets of edits to `base`, cell by cell: `ours` from the app and `theirs` from the file. Where both
+ * changed a cell, both versions are kept, ours first. Cells keep our ids wherever they can.
+ */
+export function mergeNotebooks(base: Notebook, ours: Notebook, theirs: Notebook) {
+  const [inOurs, inTheirs] = [align(base.cells, ours.cells), align(base.cells, theirs.cells)];
+  const [ourAdditions, theirAdditions] = [additions(ours.cells, inOurs), additions(theirs.cells, inTheirs)];
+  const cells: Cell[] = [];
+  let conflicts = 0;
+  const addAfter = (index: number) => {
+    const added = ourAdditions.get(index) ?? [];
+    const others = theirAdditions.get(index)?.filter((cell) => !added.some((own) => same(own, cell)));
+    cells.push(...added, ...(others ?? []));
+  };
+
+  addAfter(-1);
+  for (const [index, was] of base.cells.entries()) {
+    const [our, their] = [inOurs.get(index), inTheirs.get(index)];
+    const edited = [our, their].filter((cell): cell is Cell => cell !== undefined && !same(cell, was));
+    if (our && their && edited.length === 2 && !same(our, their)) {
+      cells.push(our, their);
+      conflicts++;
+    } else if (our && their) cells.push({ ...(edited[0] ?? their), id: our.id });
+    // An edit outweighs the other side's deletion.
+    else cells.push(...edited);
+    addAfter(index);
+  }
+
+  const database = ours.database === base.database ? theirs.database : ours.database;
+  const settings = Object.entries({ ...theirs.settings, ...ours.settings }).flatMap(([key]) => {
+    const value = (ours.settings[key] === base.settings[key] ? theirs : ours).settings[key];
+    return value === undefined ? [] : [[key, value] as const];
+  });
+  const notebook: Notebook = { ...theirs, database, settings: Object.fromEntries(settings), cells };
+  return { notebook, conflicts };
+}
+
+function same(a: Cell, b: Cell): boolean {
+  const saved = (cell: Cell) =>
+    cell.kind === 'markdown' ? { ...cell, text: trimBlankLines(cell.text) } : cell;
+  return sameContent(saved(a), saved(b));
+}
+
+/** What became of each cell of `before`, by its index: the best match in order, with equal cells first. */
+function align(before: readonly Cell[], after: readonly Cell[]): Map<number, Cell> {
+  const likeness = (a?: Cell, b?: Cell) => {
+    if (!a || !b || a.kind !== b.kind) return -Infinity;
+    return same(a, b) ? 1000 : 1 + Math.min(1, sharedEnds(a.text, b.text) / (a.text.length + 1));
+  };
+  const width = after.length + 1;
+  const scores = new Float64Array((before.length + 1) * width);
+  const score = (i: number, j: number) => scores[i * width + j] ?? 0;
+  for (let i = before.length - 1; i >= 0; i--) {
+    for (let j = after.length - 1; j >= 0; j--) {
+      const paired = likeness(before[i], after[j]) + score(i + 1, j + 1);
+      scores[i * width + j] = Math.max(paired, score(i + 1, j), score(i, j + 1));
+    }
+  }
+  const pairs = new Map<number, Cell>();
+  for (let i = 0, j = 0, cell = after[0]; i < before.length && cell; cell = after[j]) {
+    if (score(i, j) === score(i + 1, j)) i++;
+    else {
+      if (score(i, j) !== score(i, j + 1)) pairs.set(i++, cell);
+      j++;
+    }
+  }
+  return pairs;
+}
+
+/** How many characters two texts share at their starts and ends. */
+function sharedEnds(a: string, b: string): number {
+  const most = Math.min(a.length, b.length);
+  let [start, end] = [0, 0];
+  while (start < most && a[start] === b[start]) start++;
+  while (start + end < most && a.at(-1 - end) === b.at(-1 - end)) end++;
+  return start + end;
+}
+
+/** New cells, by the index of the old cell that they follow. */
+function additions(cells: readonly Cell[], pairs: ReadonlyMap<number, Cell>): Map<number, Cell[]> {
+  const indexes = new Map([...pairs].map(([index, cell]) => [cell, index]));
+  const added = new Map<number, Cell[]>();
+  let last = -1;
+  for (const cell of cells) {
+    last = indexes.get(cell) ?? last;
+    if (!indexes.has(cell)) added.set(last, [...(added.get(last) ?? []), cell]);
+  }
+  return added;
+}

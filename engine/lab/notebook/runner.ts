@@ -1,0 +1,180 @@
+import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
+import { DEFAULT_DATABASE } from '../../state/catalog.ts';
+import type { Engine } from '../../sql/context.ts';
+import type { JobOptions, Result, Session } from '../../sql/session.ts';
+import { quoteName } from '../../sql/syntax/names.ts';
+import { parseScript } from '../../sql/syntax/parse.ts';
+import { located } from '../../sql/syntax/place.ts';
+import type { Statement, StatementKind } from '../../sql/syntax/tree.ts';
+import { viewFrom } from '../../sql/views.ts';
+import { applyBatches, sourceName } from './apply-batches.ts';
+import { parseExpectation } from './expectation.ts';
+import { type CellContent, definesView, type Notebook } from './notebook.ts';
+import { clearTarget } from './rebuild.ts';
+import { statementsOf } from './statements.ts';
+import { judgeError, judgeRows, type Verdict } from './verdict.ts';
+import { cellViews } from './views.ts';
+
+/** What running needs to know of a notebook. */
+export interface Script extends Pick<Notebook, 'database' | 'settings'> {
+  readonly cells: readonly CellContent[];
+}
+
+export interface RunnerOptions {
+  /** What relative paths start from. */
+  readonly directory: string;
+  /** The comment for databases that the notebook creates without one. */
+  readonly databaseComment?: string;
+}
+
+export interface RunOptions extends JobOptions {
+  /** Drops a rule's table before applying it: always, or when the table refuses the rule's sequence. */
+  readonly rebuild?: boolean | 'if-refused';
+}
+
+/** These do not bring the default database into being. */
+const NEEDS_NO_DATABASE: readonly StatementKind[] = [
+  'query',
+  'set',
+  'reset',
+  'create-database',
+  'drop-database',
+  'explain-changes',
+  'check-changes',
+];
+
+/** One notebook's session. The app and `headpond run` both run cells through it. */
+export class Runner {
+  readonly #session: Session;
+  readonly #databaseComment: string | undefined;
+  /** What the session was last told. A SET or USE in a cell stands until the notebook's own value changes. */
+  #script: Script = { settings: {}, cells: [] };
+  #viewNames = new Set<string>();
+
+  constructor(engine: Engine, { directory, databaseComment }: RunnerOptions) {
+    this.#session = engine.session({ directory });
+    this.#databaseComment = databaseComment;
+  }
+
+  /** Takes in the notebook as it is now. Nothing runs. */
+  follow(script: Script): void {
+    const session = this.#session;
+    const before = this.#script;
+    // A refused setting must leave the session as it was.
+    const trial = session.fork();
+    for (const [key, value] of Object.entries(script.settings)) trial.settings.set(key, value);
+
+    for (const key of Object.keys(before.settings))
+      if (!(key in script.settings)) session.settings.reset(key);
+    for (const [key, value] of Object.entries(script.settings)) {
+      if (before.settings[key] !== value) session.settings.set(key, value);
+    }
+    if (script.database !== before.database)
+      session.database = script.database?.toLowerCase() ?? DEFAULT_DATABASE;
+    const views = cellViews(script.cells);
+    for (const name of this.#viewNames) session.views.delete(name);
+    for (const [name, view] of views) session.bindView(name, view);
+    this.#viewNames = new Set(views.keys());
+    this.#script = script;
+  }
+
+  /** A session for looking ahead. It also knows the temporary views of SQL cells that have not run. */
+  preview(): Session {
+    const session = this.#session.fork();
+    for (const cell of this.#script.cells) {
+      for (const statement of statementsOf(cell)) {
+        if (statement.kind !== 'create-view' || !statement.temporary) continue;
+        const name = statement.name.parts.join('.').toLowerCase();
+        if (!session.views.has(name)) session.bindView(name, viewFrom(cell.text, statement, session));
+      }
+    }
+    return session;
+  }
+
+  /** Runs a SQL cell, or reads an events or simulation cell. Each result is released when the next is asked for. */
+  async *run(cell: CellContent, options: RunOptions = {}): AsyncGenerator<Result> {
+    if (cell.kind === 'sql') yield* this.#statements(cell.text, options);
+    else if (cell.kind === 'events' || cell.kind === 'simulation') await this.#read(cell, options);
+  }
+
+  async check(cell: CellContent, options: JobOptions = {}): Promise<Verdict> {
+    let expectation;
+    try {
+      expectation = parseExpectation(cell.text);
+    } catch (error) {
+      throw located(asHeadpondError(error), cell.text);
+    }
+    const { query, expected } = expectation;
+    try {
+      let left = parseScript(query).length;
+      for await (const result of this.#statements(query, options)) {
+        if (--left === 0 && expected.kind === 'rows') return await judgeRows(expected, result);
+        // A query fails only once its rows are worked out.
+        if (result.relation) await result.job.duck.table(result.relation.sql);
+      }
+    } catch (caught) {
+      const error = asHeadpondError(caught);
+      if (error.code === 'cancelled' || error.code === 'internal') throw error;
+      return judgeError(expectation, error);
+    }
+    const message =
+      expected.kind === 'rows'
+        ? 'There is no query above the expected rows.'
+        : 'Expected an error, but it succeeded.';
+    return { passed: false, message };
+  }
+
+  async #read(cell: CellContent, options: JobOptions): Promise<void> {
+    const view = definesView(cell) && this.#session.views.get(cell.name.toLowerCase());
+    if (!view) {
+      throw new HeadpondError('invalid', `This ${cell.kind} cell has no name.`, {
+        hint: 'Give it the name that SQL should read it by, made of letters, digits and _.',
+      });
+    }
+    await this.#session.withContext(cell.text, async (context) => view(context), options);
+  }
+
+  async *#statements(text: string, options: RunOptions): AsyncGenerator<Result> {
+    for (const statement of parseScript(text)) {
+      const result = await this.#execute(text, statement, options);
+      try {
+        yield result;
+      } finally {
+        await result.release();
+      }
+    }
+  }
+
+  async #execute(text: string, statement: Statement, options: RunOptions): Promise<Result> {
+    const session = this.#session;
+    const comment = this.#databaseComment;
+    const name = this.#script.database?.toLowerCase();
+    if (name && !NEEDS_NO_DATABASE.includes(statement.kind) && !session.engine.catalog.database(name)) {
+      const create = `CREATE DATABASE IF NOT EXISTS ${quoteName(name)}`;
+      for await (const result of this.#statements(create, options)) await result.release();
+    }
+    if (statement.kind === 'create-database')
+      return session.execute(text, { ...statement, comment: statement.comment ?? comment }, options);
+    if (statement.kind !== 'apply-changes') return session.execute(text, statement, options);
+
+    if (options.rebuild === true) {
+      await session.withContext(
+        text,
+        (context) => clearTarget(context, statement, this.#script.cells),
+        options,
+      );
+    }
+    try {
+      const source = sourceName(statement);
+      const isBatched =
+        source !== undefined &&
+        this.#script.cells.some((cell) => definesView(cell) && cell.name.toLowerCase() === source);
+      return await (isBatched
+        ? applyBatches(session, text, statement, source, options)
+        : session.execute(text, statement, options));
+    } catch (error) {
+      if (options.rebuild !== 'if-refused' || asHeadpondError(error).code !== 'sequence-changed') throw error;
+      return this.#execute(text, statement, { ...options, rebuild: true });
+    }
+  }
+}

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { HeadpondError } from '../../engine/core/errors.ts';
+import { fileOptions } from '../../engine/intake/options.ts';
+import { readFiles } from '../../engine/intake/read-files.ts';
+import { listFunctions } from '../../engine/sql/translate/index.ts';
+import { queryRows } from '../../engine/sql/resolve.ts';
+import { quoteName } from '../../engine/sql/syntax/names.ts';
+import { parseQuery } from '../../engine/sql/syntax/parse.ts';
+import { formatAt, locationOf, tableFromText } from '../../engine/sql/tables.ts';
+import { handler } from './handler.ts';
+import { notebookInput, previewSession } from './notebook-session.ts';
+import { keepResult } from './results.ts';
+
+/** What the sidebar, the editor and the import dialog need to know of tables and files. */
+export const catalog = {
+  /** Opens no table, so that one which is slow or broken holds up nothing. */
+  list: handler(z.void(), (_, { engine }) =>
+    engine.catalog.databases().map(({ name: database }) => ({
+      name: database,
+      tables: engine.catalog.entries(database).map((entry) => ({
+        database,
+        name: entry.name,
+        /** As SQL spells it. */
+        table: `${quoteName(database)}.${quoteName(entry.name)}`,
+        format: entry.kind === 'table' ? entry.format : ('view' as const),
+        managed: entry.kind === 'table' && entry.managed,
+      })),
+    })),
+  ),
+
+  kind: handler(z.object({ table: z.string() }), ({ table }, { engine, signal }) =>
+    engine.session().withContext(
+      '',
+      async (context) => {
+        const { format, location } = await tableFromText(context, table);
+        return (await format.open(context.job, location)).kind;
+      },
+      { signal },
+    ),
+  ),
+
+  /** The columns of a table or view, as a notebook sees it. */
+  columns: handler(
+    z.object({ notebook: notebookInput.optional(), name: z.array(z.string()) }),
+    async (input, call) => {
+      const session = input.notebook ? await previewSession(call, input.notebook) : call.engine.session();
+      const sql = `SELECT * FROM ${input.name.map(quoteName).join('.')}`;
+      return session.withContext(sql, async (context) => (await queryRows(context, parseQuery(sql))).schema, {
+        signal: call.signal,
+      });
+    },
+  ),
+
+  functions: handler(z.void(), () => listFunctions()),
+
+  /** Runs statements outside any notebook, and holds the last one's rows. */
+  run: handler(z.object({ sql: z.string() }), async ({ sql }, call) => {
+    const options = { signal: call.signal, onWarning: call.warn, onProgress: call.progress };
+    let last;
+    for await (const result of call.engine.session().run(sql, options)) {
+      try {
+        last = result.relation && (await keepResult(call, result, result.relation));
+      } finally {
+        await result.release();
+      }
+    }
+    return last;
+  }),
+
+  /** A file as `read_files` reads it with these options, and what it had to detect. */
+  previewFile: handler(
+    z.object({ path: z.string(), options: z.record(z.string(), z.string()) }),
+    (input, call) =>
+      call.engine.session().withContext(
+        '',
+        async (context) => {
+          const intake = await readFiles(
+            context.job,
+            locationOf(context, input.path),
+            fileOptions(input.options),
+          );
+          return { detected: intake.detected, result: await keepResult(call, context, intake) };
+        },
+        { signal: call.signal, onWarning: call.warn },
+      ),
+  ),
+
+  /** The table in a folder. */
+  previewTable: handler(z.object({ path: z.string() }), ({ path }, { engine, signal }) =>
+    engine.session({ directory: engine.folder }).withContext(
+      '',
+      async (context) => {
+        const location = locationOf(context, path);
+        const format = await formatAt(context, location);
+        if (!format) {
+          throw new HeadpondError('not-found', 'This folder is not a table.', {
+            hint: 'A Hudi table has a .hoodie folder in it, and a Delta table has _delta_log.',
+          });
+        }
+        const { kind, schema } = await format.open(context.job, location);
+        return { location, format: format.name, kind, schema };
+      },
+      { signal },
+    ),
+  ),
+};

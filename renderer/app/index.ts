@@ -1,0 +1,16 @@
+export { Boundary } from './boundary.tsx';
+export type { Command, Feature, TableAction } from './feature.ts';
+export { openTab } from './panel.tsx';
+export {
+  onReconnect,
+  queries,
+  type TableEntry,
+  tablesChanged,
+  useAppInfo,
+  useDatabases,
+  useTables,
+} from './queries.ts';
+export { openPage, useRoute } from './route.ts';
+export { select, type Selection, useSelection } from './selection.ts';
+export { SidebarItem } from './sidebar-item.tsx';
+export { whileBusy } from './status.ts';

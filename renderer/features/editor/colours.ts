@@ -1,0 +1,26 @@
+import { KEYWORDS } from '../../../engine/sql/syntax/names.ts';
+import { type Token, tokenize } from '../../../engine/sql/syntax/tokens.ts';
+
+export interface Coloured {
+  readonly start: number;
+  readonly end: number;
+  readonly className: string;
+}
+
+const TYPES =
+  /^(string|int|integer|bigint|long|smallint|tinyint|double|float|decimal|boolean|timestamp|timestamp_ntz|binary)$/i;
+
+/** The same tokens that the parser reads, so that the colours never disagree with it. */
+export function colours(sql: string): Coloured[] {
+  return tokenize(sql).flatMap((token, i, tokens) => {
+    const role = roleOf(token, tokens[i - 1], tokens[i + 1]);
+    return role ? { start: token.start, end: token.end, className: `sql-${role}` } : [];
+  });
+}
+
+function roleOf({ kind, text, end }: Token, before?: Token, after?: Token): string | undefined {
+  if (kind === 'string' || kind === 'number' || kind === 'comment') return kind;
+  if (kind !== 'word' || before?.text === '.' || after?.text === '.') return undefined;
+  if (KEYWORDS.has(text.toUpperCase()) || TYPES.test(text)) return 'keyword';
+  return after?.text === '(' && after.start === end ? 'function' : undefined;
+}

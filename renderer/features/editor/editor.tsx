@@ -1,0 +1,116 @@
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { Annotation, EditorState, type Extension } from '@codemirror/state';
+import { EditorView, keymap, placeholder as placeholderText, tooltips } from '@codemirror/view';
+import { type ReactNode, useEffectEvent, useLayoutEffect, useRef } from 'react';
+import type { HeadpondError } from '../../../engine/core/errors.ts';
+import { colours } from './colours.ts';
+import { errorMarks, type Parse, setError, sqlExtensions } from './sql.ts';
+import './editor.css';
+
+interface EditorProps {
+  readonly label: string;
+  readonly value: string;
+  readonly onChange?: (value: string) => void;
+  /** Marked at its span in `value`. */
+  readonly error?: HeadpondError;
+  /** Throws for text that is wrong, which is then marked as it is typed. For SQL, `parseScript` by default. */
+  readonly parse?: Parse;
+  readonly placeholder?: string;
+  readonly readOnly?: boolean;
+}
+
+export function SqlEditor(props: EditorProps) {
+  return <Editor {...props} language={() => [sqlExtensions(props.parse), EditorView.lineWrapping]} />;
+}
+
+/** For Markdown and other text. With `parse`, lines do not wrap, since they may be a table's. */
+export function TextEditor(props: EditorProps) {
+  const { parse } = props;
+  return (
+    <Editor
+      {...props}
+      language={() => [errorMarks(parse ?? (() => undefined)), parse ? [] : EditorView.lineWrapping]}
+    />
+  );
+}
+
+const fromOutside = Annotation.define<true>();
+
+function Editor({
+  label,
+  value,
+  onChange,
+  error,
+  placeholder = '',
+  readOnly = false,
+  language,
+}: EditorProps & { language: () => Extension }) {
+  const parent = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
+  const changed = useEffectEvent((text: string) => onChange?.(text));
+  const initialState = useEffectEvent(() =>
+    EditorState.create({
+      doc: value,
+      extensions: [
+        language(),
+        history(),
+        keymap.of([...defaultKeymap, ...historyKeymap]),
+        placeholder ? placeholderText(placeholder) : [],
+        tooltips({ position: 'fixed' }),
+        EditorState.readOnly.of(readOnly),
+        EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
+        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+          if (docChanged && !transactions.some((made) => made.annotation(fromOutside)))
+            changed(state.doc.toString());
+        }),
+      ],
+    }),
+  );
+
+  useLayoutEffect(() => {
+    const made = new EditorView({ state: initialState(), parent: parent.current ?? undefined });
+    view.current = made;
+    return () => made.destroy();
+  }, [readOnly]);
+
+  useLayoutEffect(() => {
+    const shown = view.current?.state.doc.toString() ?? value;
+    const wanted = value.replace(/\r\n?/g, '\n');
+    if (shown !== wanted)
+      view.current?.dispatch({ changes: difference(shown, wanted), annotations: fromOutside.of(true) });
+  }, [value]);
+
+  useLayoutEffect(() => view.current?.dispatch({ effects: setError.of(error) }), [error]);
+
+  return <div ref={parent} className="editor" />;
+}
+
+/** The smallest single replacement, so that the cursor stays where it was. */
+function difference(before: string, after: string) {
+  const most = Math.min(before.length, after.length);
+  let [from, tail] = [0, 0];
+  while (from < most && before[from] === after[from]) from++;
+  while (from + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { from, to: before.length - tail, insert: after.slice(from, after.length - tail) };
+}
+
+/** Coloured SQL that is only read. */
+export function SqlText({ children: sql }: { children: string }) {
+  const parts: ReactNode[] = [];
+  let at = 0;
+  for (const { start, end, className } of colours(sql)) {
+    parts.push(
+      sql.slice(at, start),
+      <span key={start} className={className}>
+        {sql.slice(start, end)}
+      </span>,
+    );
+    at = end;
+  }
+  return (
+    <pre className="sql-text">
+      {parts}
+      {sql.slice(at)}
+    </pre>
+  );
+}

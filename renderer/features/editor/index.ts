@@ -1,0 +1,1 @@
+export { SqlEditor, SqlText, TextEditor } from './editor.tsx';

@@ -1,0 +1,78 @@
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  completionKeymap,
+} from '@codemirror/autocomplete';
+import { type Diagnostic, linter } from '@codemirror/lint';
+import { EditorState, type Extension, Prec, StateEffect, StateField } from '@codemirror/state';
+import { Decoration, EditorView, keymap } from '@codemirror/view';
+import { asHeadpondError, type HeadpondError } from '../../../engine/core/errors.ts';
+import { parseScript } from '../../../engine/sql/syntax/parse.ts';
+import { colours } from './colours.ts';
+import { complete } from './complete.ts';
+
+/** The error of the last run. It goes at the first edit, since its span then means nothing. */
+export const setError = StateEffect.define<HeadpondError | undefined>();
+
+const lastError = StateField.define<HeadpondError | undefined>({
+  create: () => undefined,
+  update(error, { effects, docChanged }) {
+    const effect = effects.findLast((one) => one.is(setError));
+    return effect ? (effect.value as HeadpondError | undefined) : docChanged ? undefined : error;
+  },
+});
+
+export type Parse = (text: string) => unknown;
+
+function diagnose(view: EditorView, parse: Parse): Diagnostic[] {
+  const text = view.state.doc.toString();
+  let error = view.state.field(lastError);
+  try {
+    if (!error && text.trim()) parse(text);
+  } catch (caught) {
+    error = asHeadpondError(caught);
+    // Text that merely stops early is still being typed.
+    if ((error.span?.end ?? 0) >= text.trimEnd().length && view.hasFocus) return [];
+  }
+  if (!error?.span) return [];
+  const to = Math.min(error.span.end, text.length);
+  const from = Math.min(error.span.start, Math.max(0, to - 1));
+  return [{ from, to, severity: 'error', message: [error.message, error.hint].filter(Boolean).join('\n') }];
+}
+
+/** Marks the last run's error, or what `parse` throws. */
+export function errorMarks(parse: Parse): Extension {
+  const needsRefresh = (update: { startState: EditorState; state: EditorState; focusChanged: boolean }) =>
+    update.focusChanged || update.startState.field(lastError) !== update.state.field(lastError);
+  return [lastError, linter((view) => diagnose(view, parse), { delay: 350, needsRefresh })];
+}
+
+const highlighting = EditorView.decorations.compute(['doc'], ({ doc }) =>
+  Decoration.set(
+    colours(doc.toString()).map(({ start, end, className }) =>
+      Decoration.mark({ class: className }).range(start, end),
+    ),
+  ),
+);
+
+export function sqlExtensions(parse: Parse = parseScript): Extension {
+  return [
+    highlighting,
+    errorMarks(parse),
+    EditorState.languageData.of(() => [
+      { commentTokens: { line: '--' }, closeBrackets: { brackets: ['(', '[', "'", '`'] } },
+    ]),
+    closeBrackets(),
+    autocompletion({ override: [complete], icons: false, defaultKeymap: false, interactionDelay: 0 }),
+    // Enter always starts a line: a name typed in full must not turn into a longer one.
+    Prec.highest(
+      keymap.of([
+        { key: 'Tab', run: acceptCompletion },
+        ...completionKeymap.filter(({ key }) => key !== 'Enter'),
+        ...closeBracketsKeymap,
+      ]),
+    ),
+  ];
+}

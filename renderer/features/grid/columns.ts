@@ -1,0 +1,41 @@
+import type { Field, Schema } from '../../../engine/core/types.ts';
+import type { Cell } from '../../host/cells.ts';
+
+/** A column that is shown. `index` is its place in the result. */
+export interface GridColumn extends Field {
+  readonly index: number;
+}
+
+export function isHudiColumn({ name }: Field): boolean {
+  return name.startsWith('_hoodie_');
+}
+
+export function columnsOf(schema: Schema): GridColumn[] {
+  return schema.map((column, index) => ({ ...column, index }));
+}
+
+const CHARACTER = 7.6;
+const PADDING = 26;
+export const NARROWEST = 56;
+const WIDEST = 360;
+
+/** Each is as wide as its sampled values, or as the user dragged it. The others share any room that is left. */
+export function widthsOf(
+  columns: readonly GridColumn[],
+  sample: readonly Cell[][],
+  dragged: ReadonlyMap<number, number>,
+  room: number,
+): number[] {
+  const natural = columns.map(({ name, index }) => {
+    const longest = sample.reduce((most, row) => Math.max(most, String(row[index]).length), name.length + 2);
+    return (
+      dragged.get(index) ?? Math.max(NARROWEST, Math.min(WIDEST, Math.ceil(longest * CHARACTER) + PADDING))
+    );
+  });
+  const spare = dragged.size > 0 ? 0 : Math.max(0, room - natural.reduce((sum, width) => sum + width, 0));
+  const fitted = natural.filter((width) => width === WIDEST).length;
+  // Columns that were cut short come first. A lone number should not end up far from its row.
+  const share = (width: number) =>
+    fitted > 0 ? (width === WIDEST ? spare / fitted : 0) : Math.min(120, spare / columns.length);
+  return natural.map((width) => width + Math.floor(share(width)));
+}

@@ -1,0 +1,230 @@
+import { Copy, Download, Ellipsis, ListFilter, Maximize2 } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useMemo, useState } from 'react';
+import { EXPORT_FORMATS, type ExportFormat } from '../../../engine/results/file-formats.ts';
+import { whileBusy } from '../../app/index.ts';
+import { type Cell, exportResult, type ResultInfo, type View } from '../../host/results.ts';
+import {
+  Button,
+  copyText,
+  count,
+  ErrorBanner,
+  FrameHead,
+  IconButton,
+  Loading,
+  Menu,
+  MenuItem,
+  Segmented,
+  Spinner,
+  toast,
+  toastError,
+} from '../../ui/index.ts';
+import { columnsOf, isHudiColumn } from './columns.ts';
+import { Filters } from './filters.tsx';
+import { Grid } from './grid.tsx';
+import { fetchRange, useFirstPage } from './rows.ts';
+import { boundsOf, type Range } from './selection.ts';
+import { ValuePane } from './value-pane.tsx';
+import { toClipboardText } from './values.ts';
+import './grid.css';
+
+const Chart = lazy(() => import('./chart.tsx'));
+
+interface ResultViewProps {
+  readonly result: ResultInfo;
+  readonly title?: string;
+  readonly actions?: ReactNode;
+  /** `MenuItem`s for the result's menu. */
+  readonly menu?: ReactNode;
+  /** The most rows to make room for. */
+  readonly visibleRows?: number;
+  /** Gets the row's values in text, by column. */
+  readonly onSelectRow?: (row: Record<string, string | null>) => void;
+}
+
+const MODES = [
+  { id: 'rows', label: 'Rows' },
+  { id: 'chart', label: 'Chart' },
+] as const;
+const FORMAT_NAMES: Record<ExportFormat, string> = { parquet: 'Parquet', csv: 'CSV', jsonl: 'JSON lines' };
+const MOST_COPIED_CELLS = 500_000;
+const NO_ROWS: Cell[][] = [];
+
+/** A held result, with its heading and tools. It goes directly inside a frame. */
+export function ResultView(props: ResultViewProps) {
+  return <OneResult key={props.result.id} {...props} />;
+}
+
+function OneResult({
+  result,
+  title = 'Result',
+  actions,
+  menu,
+  visibleRows = 10,
+  onSelectRow,
+}: ResultViewProps) {
+  const { id, schema, rowCount } = result;
+  const [view, setView] = useState<View>({});
+  const [mode, setMode] = useState<'rows' | 'chart'>('rows');
+  const [shows, setShows] = useState({ filters: false, hudi: false, value: false });
+  const [range, setRange] = useState<Range>();
+  const [row, setRow] = useState<readonly Cell[]>();
+  const { data, error, isPlaceholderData } = useFirstPage(id, view);
+  const total = data?.total ?? rowCount;
+
+  // SELECT * puts Hudi's five columns first, where they would push the table's own out of sight.
+  const hasHudiColumns = schema.length > 5 && schema.slice(0, 5).every(isHudiColumn);
+  const columns = useMemo(
+    () => columnsOf(schema).slice(hasHudiColumns && !shows.hudi ? 5 : 0),
+    [schema, hasHudiColumns, shows.hudi],
+  );
+  const focused = range && range.focus.row >= 0 ? columns[range.focus.column] : undefined;
+  const toggle = (part: keyof typeof shows) => setShows({ ...shows, [part]: !shows[part] });
+
+  function changeView(next: View): void {
+    setView(next);
+    if (range?.focus.row !== -1) setRange(undefined);
+  }
+
+  function sortBy(column: number, isFurther: boolean): void {
+    const was = view.sort?.find((key) => key.column === column);
+    const others = isFurther ? (view.sort?.filter((key) => key !== was) ?? []) : [];
+    changeView({
+      ...view,
+      sort: was?.descending ? others : [...others, { column, descending: was !== undefined }],
+    });
+  }
+
+  async function copy(what: Range | undefined): Promise<void> {
+    const { top, bottom, left, right } = what
+      ? boundsOf(what)
+      : { top: 0, bottom: total - 1, left: 0, right: columns.length - 1 };
+    const chosen = columns.slice(left, right + 1);
+    const height = bottom - top + 1;
+    if (height * chosen.length > MOST_COPIED_CELLS) {
+      return toast('That is too much to copy.', {
+        tone: 'warning',
+        detail: `The clipboard takes ${count(MOST_COPIED_CELLS, 'value')}. Export the rows instead.`,
+      });
+    }
+    const rows = (await fetchRange(id, view, top, height)).map((cells) =>
+      chosen.map(({ index }) => cells[index] ?? null),
+    );
+    const headings =
+      !what || what.anchor.row < 0 || what.focus.row < 0 ? [chosen.map(({ name }) => name)] : [];
+    await copyText(
+      toClipboardText([...headings, ...rows]),
+      `Copied ${height * chosen.length === 1 ? 'the value' : count(height, 'row')}.`,
+    );
+  }
+
+  async function save(format: ExportFormat): Promise<void> {
+    const saved = await whileBusy(
+      'Exporting',
+      exportResult({ id, name: title === 'Result' ? 'result' : title, format, view }),
+    );
+    if (saved.kind === 'saved')
+      toast(`Exported ${count(total, 'row')}.`, { tone: 'success', detail: saved.path });
+  }
+
+  const size =
+    total === rowCount
+      ? count(rowCount, 'row')
+      : `${total.toLocaleString('en-US')} of ${count(rowCount, 'row')}`;
+  return (
+    <div className="result">
+      <FrameHead
+        title={title}
+        subtitle={
+          <span className="row">
+            <span role="status">{size}</span>
+            {isPlaceholderData && <Spinner />}
+            {hasHudiColumns && (
+              <Button
+                size="small"
+                variant="quiet"
+                onPress={() => {
+                  toggle('hudi');
+                  setRange(undefined);
+                }}
+              >
+                {shows.hudi ? 'Hide Hudi’s columns' : '+ 5 Hudi columns'}
+              </Button>
+            )}
+          </span>
+        }
+        actions={
+          <>
+            {actions}
+            {rowCount > 1 && <Segmented label="Show as" options={MODES} value={mode} onChange={setMode} />}
+            {rowCount > 1 && (
+              <IconButton
+                icon={ListFilter}
+                label="Search and filter"
+                aria-expanded={shows.filters}
+                onPress={() => {
+                  toggle('filters');
+                  if (shows.filters) changeView({ sort: view.sort });
+                }}
+              />
+            )}
+            <Menu trigger={<IconButton icon={Download} label="Export" />}>
+              {EXPORT_FORMATS.map((format) => (
+                <MenuItem key={format} onAction={() => void save(format).catch(toastError)}>
+                  {FORMAT_NAMES[format]}
+                </MenuItem>
+              ))}
+            </Menu>
+            <Menu trigger={<IconButton icon={Ellipsis} label="Result menu" />}>
+              <MenuItem icon={Copy} onAction={() => void copy(undefined).catch(toastError)}>
+                Copy all rows
+              </MenuItem>
+              <MenuItem
+                icon={Maximize2}
+                shortcut="Enter"
+                isDisabled={!focused}
+                onAction={() => setShows({ ...shows, value: true })}
+              >
+                Show the whole value
+              </MenuItem>
+              {menu}
+            </Menu>
+          </>
+        }
+      />
+      {shows.filters && <Filters schema={schema} view={view} onChange={changeView} />}
+      {error && <ErrorBanner error={error} />}
+      {!error && mode === 'chart' && (
+        <Suspense fallback={<Loading />}>
+          <Chart id={id} view={view} total={total} columns={columns} />
+        </Suspense>
+      )}
+      {!error && mode === 'rows' && (
+        <Grid
+          {...{ id, view, total, columns, visibleRows, range }}
+          label={title}
+          sample={data?.rows ?? NO_ROWS}
+          onRange={setRange}
+          onSort={sortBy}
+          onOpen={() => toggle('value')}
+          onCopy={() => void copy(range).catch(toastError)}
+          onRow={(cells) => {
+            setRow(cells);
+            onSelectRow?.(
+              Object.fromEntries(
+                schema.map(({ name }, i) => [name, cells[i] == null ? null : String(cells[i])]),
+              ),
+            );
+          }}
+        />
+      )}
+      {!error && total === 0 && (
+        <p className="data-table-empty">
+          {rowCount === 0 ? 'No rows.' : 'No row matches. Remove a filter, or search for less.'}
+        </p>
+      )}
+      {mode === 'rows' && shows.value && focused && row && (
+        <ValuePane column={focused} value={row[focused.index] ?? null} onClose={() => toggle('value')} />
+      )}
+    </div>
+  );
+}

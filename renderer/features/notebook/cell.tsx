@@ -1,0 +1,139 @@
+import { GripVertical, Plus } from 'lucide-react';
+import { type DragEvent, memo, useLayoutEffect, useRef, useState } from 'react';
+import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import { isRuleCell } from '../../../engine/lab/notebook/statements.ts';
+import { type CellViews, installed } from '../../app/feature.ts';
+import { Boundary } from '../../app/index.ts';
+import { Button, Menu, MenuItem, useStore } from '../../ui/index.ts';
+import { addCell, TEMPLATES } from './actions.ts';
+import { SourceCell, SqlCell, TextCell } from './cell-views.tsx';
+import { activeCell, indexOf, moveCell, wantedFocus } from './cells.ts';
+import { ExpectationCell } from './expectation-cell.tsx';
+import { onCellKey, onRunKey } from './keys.ts';
+
+type Shape = keyof CellViews;
+
+const OWN_VIEWS: Required<CellViews> = {
+  markdown: TextCell,
+  sql: SqlCell,
+  rule: SqlCell,
+  events: SourceCell,
+  simulation: SourceCell,
+  expectation: ExpectationCell,
+};
+const NAMES: Record<Shape, string> = {
+  markdown: 'Text',
+  sql: 'SQL',
+  rule: 'Rule',
+  events: 'Events',
+  simulation: 'Simulation',
+  expectation: 'Expectation',
+};
+
+const CELL_DRAG = 'application/x-headpond-cell';
+
+const shapeOf = (cell: Cell): Shape => (isRuleCell(cell) ? 'rule' : cell.kind);
+
+/** What every cell has around its own view: selection, shortcuts, a drag handle and a place to add another. */
+export const CellShell = memo(function CellShell({ cell }: { cell: Cell }) {
+  const { id } = cell;
+  const element = useRef<HTMLDivElement>(null);
+  const isActive = useStore(activeCell, (active) => active === id);
+  const focusWanted = useStore(wantedFocus, (wanted) => (wanted?.id === id ? wanted : undefined));
+  const [dropAt, setDropAt] = useState<'above' | 'below'>();
+  // Turning SQL into a rule under the typist's hands would take the editor, and the cursor, away.
+  const [held, setHeld] = useState<Shape>();
+  const shape = cell.kind === 'sql' && (held === 'sql' || held === 'rule') ? held : shapeOf(cell);
+  const View = installed.find(({ cells }) => cells?.[shape])?.cells?.[shape] ?? OWN_VIEWS[shape];
+
+  useLayoutEffect(() => {
+    const own = element.current;
+    if (!focusWanted || !own) return;
+    const inner =
+      focusWanted.mode === 'edit' ? own.querySelector<HTMLElement>('.cm-content, [role="grid"]') : null;
+    const take = () => (inner ?? own).focus({ preventScroll: true });
+    take();
+    own.scrollIntoView({ block: 'nearest' });
+    wantedFocus.set(undefined);
+    // A menu that has just closed gives the focus back to its button a frame later.
+    requestAnimationFrame(() =>
+      requestAnimationFrame(() => {
+        if (document.activeElement?.matches('body, [aria-haspopup]')) take();
+      }),
+    );
+  }, [focusWanted]);
+
+  function onDragOver(event: DragEvent): void {
+    if (!event.dataTransfer.types.includes(CELL_DRAG)) return;
+    event.preventDefault();
+    const { top, height } = event.currentTarget.getBoundingClientRect();
+    setDropAt(event.clientY < top + height / 2 ? 'above' : 'below');
+  }
+
+  function onDrop(event: DragEvent): void {
+    const dragged = event.dataTransfer.getData(CELL_DRAG);
+    if (!dragged) return;
+    const gap = indexOf(id) + (dropAt === 'below' ? 1 : 0);
+    moveCell(dragged, gap > indexOf(dragged) ? gap - 1 : gap);
+    setDropAt(undefined);
+  }
+
+  return (
+    <div
+      ref={element}
+      className="cell"
+      role="group"
+      tabIndex={0}
+      aria-label={[NAMES[shape], 'cell', cell.name].filter(Boolean).join(' ')}
+      data-kind={shape}
+      data-active={isActive || undefined}
+      data-drop={dropAt}
+      onFocus={({ target }) => {
+        if (!target.closest('.cell-gap')) activeCell.set(id);
+        if (target.matches('.cm-content')) setHeld(shape);
+      }}
+      onBlur={({ currentTarget, relatedTarget }) =>
+        (relatedTarget === currentTarget || !currentTarget.contains(relatedTarget)) &&
+        document.hasFocus() &&
+        setHeld(undefined)
+      }
+      onKeyDownCapture={(event) => onRunKey(event, cell)}
+      onKeyDown={(event) => onCellKey(event, cell)}
+      onDragOver={onDragOver}
+      onDragLeave={() => setDropAt(undefined)}
+      onDrop={onDrop}
+    >
+      <div className="cell-gap">
+        <Menu
+          placement="bottom"
+          trigger={<Button size="small" icon={Plus} aria-label="Add a cell here" excludeFromTabOrder />}
+        >
+          {TEMPLATES.map((template) => (
+            <MenuItem
+              key={template.title}
+              icon={template.icon}
+              description={template.description}
+              onAction={() => addCell(template, { before: id })}
+            >
+              {template.title}
+            </MenuItem>
+          ))}
+        </Menu>
+      </div>
+      <div
+        className="cell-grip"
+        title="Drag to move"
+        draggable
+        onDragStart={({ dataTransfer }) => {
+          dataTransfer.setData(CELL_DRAG, id);
+          if (element.current) dataTransfer.setDragImage(element.current, 0, 0);
+        }}
+      >
+        <GripVertical aria-hidden />
+      </div>
+      <Boundary>
+        <View cell={cell} />
+      </Boundary>
+    </div>
+  );
+});

@@ -1,0 +1,76 @@
+import { type Cell, type CellContent, newCell } from '../../../engine/lab/notebook/notebook.ts';
+import { createStore, toast } from '../../ui/index.ts';
+import { current } from './documents.ts';
+
+/** The cell that commands act on. */
+export const activeCell = createStore<string | undefined>(undefined);
+/** The text or expectation cell whose source is showing. */
+export const editingCell = createStore<string | undefined>(undefined);
+/** A cell that should take the focus as soon as it is drawn. */
+export const wantedFocus = createStore<{ readonly id: string; readonly mode: 'select' | 'edit' } | undefined>(
+  undefined,
+);
+
+export function focusCell(id: string | undefined, mode: 'select' | 'edit' = 'select'): void {
+  if (id === undefined) return;
+  activeCell.set(id);
+  editingCell.set(mode === 'edit' ? id : undefined);
+  wantedFocus.set({ id, mode });
+}
+
+export function cellsNow(): readonly Cell[] {
+  return current.get().notebook.cells;
+}
+
+export function indexOf(id: string | undefined): number {
+  return cellsNow().findIndex((cell) => cell.id === id);
+}
+
+function changeCells(change: (cells: readonly Cell[]) => readonly Cell[], subject?: string): void {
+  current.get().edit((notebook) => ({ ...notebook, cells: change(notebook.cells) }), subject);
+}
+
+/** With `isTyping`, changes in quick succession are undone together. */
+export function updateCell(id: string, changes: Partial<CellContent>, { isTyping = false } = {}): void {
+  changeCells(
+    (cells) => cells.map((cell) => (cell.id === id ? { ...cell, ...changes } : cell)),
+    isTyping ? id : undefined,
+  );
+}
+
+/** Goes at the end unless told where. Returns the new cell's id. */
+export function insertCell(content: CellContent, where: { after?: string; before?: string } = {}): string {
+  const { kind, name, text, attributes } = content;
+  const cell = newCell({ kind, name, text, attributes });
+  const beside = indexOf(where.before ?? where.after);
+  changeCells((cells) =>
+    cells.toSpliced(beside < 0 ? cells.length : beside + (where.before ? 0 : 1), 0, cell),
+  );
+  focusCell(cell.id);
+  return cell.id;
+}
+
+export function moveCell(id: string, to: number): void {
+  const from = indexOf(id);
+  const cell = cellsNow()[from];
+  if (!cell || to === from || to < 0 || to >= cellsNow().length) return;
+  changeCells((cells) => cells.toSpliced(from, 1).toSpliced(to, 0, cell));
+  focusCell(id);
+}
+
+export function removeCell(id: string): void {
+  const document = current.get();
+  const at = indexOf(id);
+  const cell = cellsNow()[at];
+  if (!cell) return;
+  changeCells((cells) => cells.toSpliced(at, 1));
+  focusCell((cellsNow()[at] ?? cellsNow().at(-1))?.id);
+  // By then other edits may have been made, and they must stay.
+  const restore = () =>
+    document.edit((notebook) =>
+      notebook.cells.some((other) => other.id === id)
+        ? notebook
+        : { ...notebook, cells: notebook.cells.toSpliced(at, 0, cell) },
+    );
+  toast('Cell deleted.', { action: { label: 'Undo', run: restore } });
+}

@@ -1,0 +1,221 @@
+import { useQuery } from '@tanstack/react-query';
+import { Check, Lightbulb, Pencil } from 'lucide-react';
+import { useState } from 'react';
+import {
+  answerCell,
+  type Exercise,
+  type Expectation,
+  parseExpectation,
+} from '../../../engine/lab/notebook/expectation.ts';
+import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import type { Row } from '../../../engine/lab/notebook/pipe-table.ts';
+import { parseScript } from '../../../engine/sql/syntax/parse.ts';
+import {
+  Badge,
+  Banner,
+  Button,
+  DataTable,
+  DataValue,
+  ErrorBanner,
+  MenuItem,
+  toast,
+  toastError,
+  useStore,
+} from '../../ui/index.ts';
+import { SqlEditor, SqlText } from '../editor/index.ts';
+import { lessonsQuery } from '../lessons/progress.ts';
+import { CellFrame } from './cell-frame.tsx';
+import { cellsNow, editingCell, focusCell, updateCell } from './cells.ts';
+import { current } from './documents.ts';
+import { Prose } from './prose.tsx';
+import { useRun } from './runs.ts';
+
+function tryParse(text: string): Expectation | undefined {
+  try {
+    return parseExpectation(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function ExpectationCell({ cell }: { cell: Cell }) {
+  const { id, text } = cell;
+  const run = useRun(id);
+  const expectation = tryParse(text);
+  const isEditing = useStore(editingCell, (editing) => editing === id) || !expectation;
+  const exercise = expectation?.exercise;
+  const { ref } = useStore(current);
+  const lesson = useQuery(lessonsQuery).data?.find(({ name }) => ref.kind === 'lesson' && name === ref.name);
+  const verdict = run?.text === text ? run.verdict : undefined;
+  const hasPassed = verdict?.passed ?? (exercise && lesson?.passed.includes(exercise.prompt));
+
+  const edit = () => focusCell(id, 'edit');
+  const done = (
+    <Button icon={Check} isDisabled={!expectation} onPress={() => focusCell(id)}>
+      Done
+    </Button>
+  );
+  return (
+    <CellFrame
+      cell={cell}
+      title={exercise ? 'Your turn' : 'Expectation'}
+      subtitle={
+        hasPassed ? (
+          <Badge tone="success">{exercise ? 'solved' : 'passed'}</Badge>
+        ) : (
+          verdict && !exercise && <Badge tone="danger">failed</Badge>
+        )
+      }
+      runLabel={exercise && 'Check my answer'}
+      actions={
+        isEditing
+          ? done
+          : !exercise && (
+              <Button variant="quiet" icon={Pencil} onPress={edit}>
+                Edit
+              </Button>
+            )
+      }
+      menu={
+        exercise && (
+          <MenuItem icon={Pencil} onAction={edit}>
+            Edit the exercise
+          </MenuItem>
+        )
+      }
+    >
+      {isEditing ? (
+        <SqlEditor
+          label="Expectation"
+          value={text}
+          parse={(typed) => parseScript(parseExpectation(typed).query)}
+          onChange={(typed) => {
+            editingCell.set(id);
+            updateCell(id, { text: typed }, { isTyping: true });
+          }}
+        />
+      ) : exercise ? (
+        <Task cell={cell} exercise={exercise} />
+      ) : (
+        <Expected {...expectation} />
+      )}
+      {run?.error && <ErrorBanner error={run.error} />}
+      {verdict && (
+        <Banner
+          tone={verdict.passed ? 'success' : exercise ? 'warning' : 'danger'}
+          title={exercise && (verdict.passed ? 'That is right.' : 'Not yet.')}
+        >
+          {!(exercise && verdict.passed) && verdict.message} {verdict.hint}
+        </Banner>
+      )}
+      {verdict?.difference && <Difference {...verdict.difference} />}
+    </CellFrame>
+  );
+}
+
+const valueColumns = (names: readonly string[]) =>
+  names.map((title, i) => ({ title, render: ({ row }: { row: Row }) => <DataValue value={row[i]} /> }));
+
+function Expected({ query, expected }: Expectation) {
+  return (
+    <>
+      <SqlText>{query}</SqlText>
+      {expected.kind === 'rows' && expected.rows.length > 0 ? (
+        <DataTable
+          label="Expected rows"
+          columns={valueColumns(expected.columns)}
+          rows={expected.rows.map((row) => ({ row }))}
+        />
+      ) : (
+        <p className="data-table-empty">
+          {expected.kind === 'rows'
+            ? 'Expects no rows.'
+            : `Expects an error${expected.words && ` that says “${expected.words}”`}.`}
+        </p>
+      )}
+    </>
+  );
+}
+
+const MOST_DIFFERENCES = 50;
+
+function Difference({
+  columns,
+  missing,
+  unexpected,
+}: {
+  columns: readonly string[];
+  missing: readonly Row[];
+  unexpected: readonly Row[];
+}) {
+  const marked = (rows: readonly Row[], isMissing: boolean) =>
+    rows.slice(0, MOST_DIFFERENCES).map((row) => ({ row, isMissing }));
+  return (
+    <DataTable
+      label="Rows that differ"
+      rows={[...marked(missing, true), ...marked(unexpected, false)]}
+      columns={[
+        {
+          title: 'row is',
+          render: ({ isMissing }) => (
+            <Badge tone={isMissing ? 'info' : 'danger'}>{isMissing ? 'missing' : 'not expected'}</Badge>
+          ),
+        },
+        ...valueColumns(columns),
+      ]}
+    />
+  );
+}
+
+function Task({ cell, exercise }: { cell: Cell; exercise: Exercise }) {
+  const { prompt, hint, solution } = exercise;
+  const [shown, setShown] = useState({ hint: false, solution: false });
+  function takeSolution() {
+    try {
+      const answer = answerCell(cellsNow(), cell, exercise);
+      updateCell(answer.id, { text: solution });
+      const undo = { label: 'Undo', run: () => updateCell(answer.id, { text: answer.text }) };
+      toast('The solution is in the cell above. Check it to see it work.', { action: undo });
+    } catch (error) {
+      toastError(error);
+    }
+  }
+  return (
+    <div className="padded stack task">
+      <Prose>{prompt}</Prose>
+      <div className="row">
+        {hint && (
+          <Button
+            size="small"
+            icon={Lightbulb}
+            aria-expanded={shown.hint}
+            onPress={() => setShown({ ...shown, hint: !shown.hint })}
+          >
+            Hint
+          </Button>
+        )}
+        <Button
+          size="small"
+          variant="quiet"
+          aria-expanded={shown.solution}
+          onPress={() => setShown({ ...shown, solution: !shown.solution })}
+        >
+          {shown.solution ? 'Hide the solution' : 'Show the solution'}
+        </Button>
+      </div>
+      {shown.hint && hint && (
+        <div className="task-hint">
+          <Prose>{hint}</Prose>
+        </div>
+      )}
+      {shown.solution && (
+        <div className="task-solution">
+          <SqlText>{solution}</SqlText>
+          <Button size="small" onPress={takeSolution}>
+            Use this solution
+          </Button>
+        </div>
+      )}
+    </div>
+  );
+}

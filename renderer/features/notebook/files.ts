@@ -1,0 +1,88 @@
+import { formatNotebook } from '../../../engine/lab/notebook/markdown.ts';
+import { type CellContent, newCell } from '../../../engine/lab/notebook/notebook.ts';
+import { openPage, queries } from '../../app/index.ts';
+import { route } from '../../app/route.ts';
+import { api } from '../../host/index.ts';
+import { askText, toast } from '../../ui/index.ts';
+import { activeCell, focusCell, insertCell } from './cells.ts';
+import { current, documentOf, forgetDocument } from './documents.ts';
+
+export const namesQuery = { queryKey: ['notebooks'], queryFn: () => api.notebooks.list() };
+
+const refOf = (name: string) => ({ kind: 'notebook', name }) as const;
+const isShowing = (name: string) => route.get().page === 'notebook' && route.get().argument === name;
+
+export async function createNotebook(stem: string, text: string): Promise<void> {
+  const name = await api.notebooks.create({ stem, text });
+  // An earlier notebook of this name may have been removed outside the app.
+  await forgetDocument(refOf(name));
+  const document = documentOf(refOf(name));
+  await Promise.all([document.refresh(), queries.invalidateQueries(namesQuery)]);
+  current.set(document);
+  openPage('notebook', name);
+}
+
+export async function newNotebook(
+  stem = 'Untitled',
+  first: CellContent = { kind: 'sql', text: '' },
+): Promise<string | undefined> {
+  await createNotebook(stem, formatNotebook({ settings: {}, cells: [newCell(first)] }));
+  const id = current.get().notebook.cells[0]?.id;
+  focusCell(id, 'edit');
+  return id;
+}
+
+/** Adds a cell to the notebook on the page, or starts a notebook with it. Returns the cell's id. */
+export async function addToNotebook(
+  content: CellContent,
+  stem?: string,
+  { inLesson = true } = {},
+): Promise<string | undefined> {
+  const { ref, state } = current.get();
+  const isOnPage =
+    route.get().page === ref.kind && route.get().argument === ref.name && state.get().phase === 'open';
+  return isOnPage && (inLesson || ref.kind === 'notebook')
+    ? insertCell(content, { after: activeCell.get() })
+    : newNotebook(stem, content);
+}
+
+/** The notebook's text, once all of it is in its file. */
+async function saved(name: string): Promise<string> {
+  const document = documentOf(refOf(name));
+  await document.save();
+  const { isSaved, error } = document.state.get();
+  if (!isSaved) throw error ?? new Error('The notebook is still being saved. Try again in a moment.');
+  return (await api.notebooks.read(refOf(name))).text ?? '';
+}
+
+export function renameNotebook(name: string) {
+  return askText({
+    title: 'Rename the notebook',
+    label: 'Name',
+    value: name,
+    action: 'Rename',
+    async submit(typed) {
+      const to = typed.replace(/\.md$/, '');
+      if (to === name) return;
+      await saved(name);
+      await forgetDocument(refOf(name), () => api.notebooks.rename({ name, to }));
+      await forgetDocument(refOf(to));
+      if (isShowing(name)) openPage('notebook', to, { replace: true });
+      await queries.invalidateQueries(namesQuery);
+    },
+  });
+}
+
+export async function duplicateNotebook(name: string): Promise<void> {
+  await createNotebook(name, await saved(name));
+}
+
+export async function deleteNotebook(name: string): Promise<void> {
+  // One that cannot be read may still be deleted, and is then in the trash alone.
+  const text = await saved(name).catch(() => undefined);
+  await forgetDocument(refOf(name), () => api.notebooks.discard(refOf(name)));
+  const [next] = await queries.fetchQuery(namesQuery);
+  if (isShowing(name)) openPage(next ? 'notebook' : 'lesson', next, { replace: true });
+  const action = text === undefined ? undefined : { label: 'Undo', run: () => createNotebook(name, text) };
+  toast(`${name} is in the workspace’s trash folder.`, { action });
+}
