@@ -21,6 +21,7 @@ export const pipelineDialect: Dialect = {
     run_pipeline: async (...call) => (await procedures()).runPipeline(...call),
     reset_pipeline: async (...call) => (await procedures()).resetPipeline(...call),
     replay_dead_letters: async (...call) => (await procedures()).replayDeadLetters(...call),
+    run_streamer: async (...call) => (await import('./streamer/procedure.ts')).runStreamer(...call),
     create_topic: async (...call) => (await procedures()).createTopic(...call),
     drop_topic: async (...call) => (await procedures()).dropTopic(...call),
     produce: async (...call) => (await procedures()).produce(...call),

@@ -1,9 +1,11 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addPipeline } from './pipeline.ts';
 import { addRun } from './run.ts';
 import { addServe } from './serve.ts';
 import { addSql } from './sql.ts';
 import { addSync } from './sync.ts';
+import { addStreamer } from './streamer.ts';
 import { fail } from './terminal.ts';
 
 const WRONG_USAGE = 2;
@@ -18,7 +20,7 @@ const program = new Command('headpond')
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-for (const add of [addSql, addRun, addServe, addSync]) add(program);
+for (const add of [addSql, addRun, addStreamer, addPipeline, addServe, addSync]) add(program);
 
 function size(typed: string): string {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([kmgt])(?:i?b)?$/i.exec(typed) ?? [];

@@ -16,14 +16,12 @@ export interface MessageFormat extends Decoding {
   readonly registry?: Registry;
   /** The column that a tombstone's plain key belongs in. */
   readonly keyColumn?: string;
+  /** As Hudi Streamer does. Otherwise a tombstone is a delete. */
+  readonly skipsTombstones?: boolean;
 }
 
 /** Avro schemas by id. It may be kept between batches, since an id never changes its meaning. */
 export type AvroVersions = Map<number, AvroVersion | undefined>;
-
-export interface Messages extends Input {
-  readonly messages: number;
-}
 
 /** Reads a range of each partition, in order of partition and then offset. */
 export async function readMessages(
@@ -32,12 +30,11 @@ export async function readMessages(
   ranges: readonly OffsetRange[],
   format: MessageFormat,
   versions: AvroVersions = new Map(),
-): Promise<Messages> {
+): Promise<Input> {
   job.progress(`Reading ${topic.name}`);
   const { name } = await job.duck
     .table(`SELECT 0 AS part, 0::DOUBLE AS "at", 0::DOUBLE AS "time", ''::BLOB AS key,
     ''::BLOB AS value, '' AS avro, 0 AS schema_id WHERE false`);
-  let messages = 0;
   for (const [partition, range] of ranges.entries()) {
     for await (const some of topic.read(partition, range)) {
       if (format.registry) await learnSchemas(format.registry, versions, some);
@@ -46,7 +43,6 @@ export async function readMessages(
         for (const message of some) append(appender, message, format.registry && versions);
         appender.closeSync();
       });
-      messages += some.length;
     }
   }
 
@@ -60,7 +56,6 @@ export async function readMessages(
   const payload = `CASE WHEN spec IS NULL THEN coalesce(doc, TRY(decode(bytes))) ELSE '{"schema":' || spec || ',"payload":' || doc || '}' END`;
   return {
     ...decoded,
-    messages,
     hidden: [
       ...decoded.hidden,
       ...(decoded.hidden.length === 0 && documents
@@ -132,7 +127,8 @@ async function documentsOf(
   const value = format.registry ? 'avro' : 'TRY(decode(bytes))';
   const { name } = await job.duck.table(`
     SELECT * EXCLUDE (avro, content), CASE WHEN regexp_matches(content, '^\\s*\\{') AND json_valid(content) THEN content END AS doc
-    FROM (SELECT *, CASE WHEN _hp_x_tombstone THEN ${keyAsRow} ELSE ${value} END AS content FROM (${table}))`);
+    FROM (SELECT *, CASE WHEN _hp_x_tombstone THEN ${keyAsRow} ELSE ${value} END AS content FROM (${table}))
+    WHERE NOT (_hp_x_tombstone AND ${format.skipsTombstones ?? false})`);
 
   const known = [...versions].flatMap(([id, version]) =>
     version ? [`WHEN ${id} THEN ${text(version.spec)}`] : [],

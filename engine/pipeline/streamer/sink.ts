@@ -1,0 +1,192 @@
+import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { findField, requireField } from '../../core/schema.ts';
+import { field, LONG, type Schema } from '../../core/types.ts';
+import { ident } from '../../duck/quote.ts';
+import type { Relation } from '../../duck/relation.ts';
+import { withoutMetaColumns } from '../../formats/hudi/avro/schema.ts';
+import { fieldList } from '../../formats/hudi/config/table-config.ts';
+import type { Rule } from '../../merge/rule.ts';
+import type { Context, Rows } from '../../sql/context.ts';
+import { storable } from '../../sql/evolve.ts';
+import { fittingOf } from '../../sql/fitting.ts';
+import { type Created, createTable } from '../../sql/statements/create-table.ts';
+import { parseName } from '../../sql/syntax/parse.ts';
+import { quoteName } from '../../sql/syntax/names.ts';
+import { formatAt } from '../../sql/tables.ts';
+import { planChanges } from '../../table/apply/apply.ts';
+import { fitted } from '../../table/apply/layout.ts';
+import type { Overwrite } from '../../table/change-set.ts';
+import type { FormatName, Snapshot } from '../../table/format.ts';
+import type { Job } from '../../table/job.ts';
+import type { Sidecar } from '../../table/sidecar.ts';
+import { ensureDatabase } from '../databases.ts';
+import type { Sink, SinkPlan } from '../flow.ts';
+import { POSITION, withHidden } from '../input.ts';
+import { progressIn } from '../progress.ts';
+import { DEBEZIUM_OP } from './debezium.ts';
+import { type Transformer, visibleColumns } from './transformers.ts';
+
+export const KEY = 'hoodie.datasource.write.recordkey.field';
+export const ORDERING = 'hoodie.datasource.write.precombine.field';
+export const PARTITIONS = 'hoodie.datasource.write.partitionpath.field';
+export const PAYLOAD = 'hoodie.datasource.write.payload.class';
+
+export interface Target {
+  readonly format: FormatName;
+  readonly location: string;
+  readonly name: string;
+  /** Its name in the catalog, if it is to be synced. */
+  readonly syncAs?: string;
+  /** In lower case. */
+  readonly operation: string;
+  readonly schema?: Schema;
+  readonly transformers: readonly Transformer[];
+}
+
+const OVERWRITES: Record<string, Overwrite | undefined> = {
+  insert_overwrite: { scope: 'written-partitions' },
+  insert_overwrite_table: { scope: 'table' },
+};
+
+export function streamerSink(target: Target): Pick<Sink, 'isDirect' | 'find' | 'createEmpty' | 'prepare'> {
+  return {
+    isDirect: target.transformers.length === 0,
+    async find(context) {
+      const { location } = target;
+      const format = await formatAt(context, location);
+      if (!format || format.name === target.format) return format && { format, location, label: location };
+      throw new HeadpondError('invalid', `${location} holds a ${format.name} table.`, {
+        hint: `Pass --target-format ${format.name}.`,
+      });
+    },
+    createEmpty: async (context) => (await ensureTable(context, target, [])).table,
+    async prepare(context, batch) {
+      const { job } = context;
+      let rows: Rows = batch.rows;
+      for (const transform of target.transformers) rows = await transform(context, rows);
+      const arriving = shaped(job, rows, target.schema);
+      const upserts = target.format === 'delta' && target.operation === 'upsert';
+      return {
+        ...(await ensureTable(context, target, arriving.schema)),
+        plan: async (snapshot, sidecar) =>
+          upserts
+            ? deltaUpsert(job, snapshot, sidecar, arriving)
+            : nativeWrite(job, snapshot, arriving, target),
+      };
+    },
+  };
+}
+
+/** The rows to write: without Hudi's meta columns, and in the target schema if there is one. */
+function shaped(job: Job, rows: Rows, schema: Schema | undefined): Relation {
+  const columns = visibleColumns(rows).filter((column) => withoutMetaColumns([column]).length > 0);
+  if (!schema) return { sql: withHidden(rows.sql, columns, []).sql, schema: storable(columns) };
+  const left = columns.filter(({ name }) => !findField(schema, name)).map(({ name }) => name);
+  if (left.length > 0) job.warn({ message: `The target schema leaves out ${left.join(', ')}.` });
+  return inSchema(job, { sql: rows.sql, schema: columns }, storable(schema));
+}
+
+function inSchema(job: Job, rows: Relation, schema: Schema): Relation {
+  const columns = schema.map(
+    (column) => `${fitted(fittingOf(job), rows.schema, column)} AS ${ident(column.name)}`,
+  );
+  return { sql: `SELECT ${columns.join(', ')} FROM (${rows.sql})`, schema };
+}
+
+async function ensureTable(
+  context: Context,
+  target: Target,
+  schema: Schema,
+): Promise<Omit<Created, 'attached'>> {
+  const { job, engine } = context;
+  const { format, location, syncAs } = target;
+  const partitionBy = format === 'delta' ? fieldList(job.settings.get(PARTITIONS)) : [];
+  const wanted = {
+    format,
+    location,
+    schema,
+    partitionBy,
+    properties: {},
+    name: target.name,
+    rule: { key: [], ordering: [] },
+  };
+  const own = { format: engine.formats[format], location, label: location };
+  const isNew = !(await own.format.exists(job, location));
+  const created = isNew
+    ? await createTable(context, parseName(`${format}.${quoteName(location)}`), wanted)
+    : { table: own, undo: () => Promise.resolve() };
+  const isListed = engine.catalog
+    .entries()
+    .some((entry) => entry.kind === 'table' && entry.location === location);
+  if (syncAs === undefined || isListed) return created;
+  await ensureDatabase(context, parseName(syncAs));
+  const listed = await createTable(context, parseName(syncAs), wanted);
+  return { table: created.table, undo: () => listed.undo().then(() => created.undo()) };
+}
+
+function nativeWrite(job: Job, snapshot: Snapshot, rows: Relation, { operation }: Target): SinkPlan {
+  const schema = fittingOf(job, { addColumns: true }).evolve(snapshot, rows.schema);
+  return {
+    changes: {
+      operation: 'insert',
+      semantics: 'native',
+      schema,
+      appends: inSchema(job, rows, schema),
+      overwrite: OVERWRITES[operation],
+    },
+  };
+}
+
+/** Delta has no upsert of its own, so Hudi's record key, ordering field and delete markers make a rule. */
+function deltaUpsert(job: Job, snapshot: Snapshot, sidecar: Sidecar, events: Relation): Promise<SinkPlan> {
+  const columns = (setting: string) =>
+    fieldList(job.settings.get(setting)).map((name) => requireField(events.schema, name));
+  const [key, ordering] = [columns(KEY), columns(ORDERING)];
+  if (key.length === 0)
+    throw new HeadpondError('invalid', `An upsert into Delta needs ${KEY}.`, {
+      hint: 'Set it, or pass --op INSERT.',
+    });
+  const payload = job.settings.get(PAYLOAD)?.split('.').at(-1) ?? 'DefaultHoodieRecordPayload';
+  if (
+    !/^(DefaultHoodieRecord|(OverwriteWithLatest|EventTime|AWSDms|PartialUpdate|\w+Debezium)Avro)Payload$/.test(
+      payload,
+    )
+  ) {
+    throw unsupported(`The payload class ${payload} on a Delta table`);
+  }
+  const isDebezium = payload.includes('Debezium');
+  const markers = {
+    _hoodie_is_deleted: 'true',
+    ...(payload.startsWith('AWSDms') && { Op: "'D'" }),
+    ...(isDebezium && { [DEBEZIUM_OP]: "'d'" }),
+  };
+  const deletes = Object.entries(markers).flatMap(([name, value]) =>
+    findField(events.schema, name) ? [`${ident(name)} = ${value}`] : [],
+  );
+
+  const byLog = ['_event_lsn', '_event_bin_file', '_event_pos', '_event_row'].flatMap(
+    (name) => findField(events.schema, name) ?? [],
+  );
+  const byArrival =
+    /^(OverwriteWithLatest|AWSDms)/.test(payload) ||
+    /^commit/i.test(job.settings.get('hoodie.record.merge.mode') ?? '');
+  const batch = {
+    ...field(POSITION, LONG),
+    sql: `${progressIn(sidecar, '').counted}::BIGINT`,
+    isColumn: false,
+  };
+  const own = (isDebezium ? byLog : ordering).map((column) => ({
+    ...column,
+    sql: ident(column.name),
+    isColumn: true,
+  }));
+  const rule: Rule = {
+    key: key.map(({ name }) => name),
+    sequence: byArrival || own.length === 0 ? [batch, ...own] : own,
+    columns: events.schema,
+    deleteWhen: deletes.join(' OR ') || undefined,
+    ignoreNullUpdates: payload.startsWith('PartialUpdate'),
+    unchangedPlaceholder: isDebezium ? '__debezium_unavailable_value' : undefined,
+  };
+  return planChanges(job, snapshot, sidecar, { rule, events, fitting: fittingOf(job, { addColumns: true }) });
+}

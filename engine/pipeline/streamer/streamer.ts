@@ -1,0 +1,126 @@
+import { HeadpondError } from '../../core/errors.ts';
+import type { Engine } from '../../sql/context.ts';
+import type { JobOptions, Session } from '../../sql/session.ts';
+import { quoteName } from '../../sql/syntax/names.ts';
+import { toLocation } from '../../storage/location.ts';
+import type { Flow } from '../flow.ts';
+import { checkpoints, keepsV2 } from './checkpoint.ts';
+import { hudiClass, loadConfig, type StreamerConfig, type StreamerFlags } from './config.ts';
+import { schemasOf } from './schemas.ts';
+import { KEY, ORDERING, PAYLOAD, streamerSink } from './sink.ts';
+import { type SourceClass, SOURCES } from './sources.ts';
+import { transformersOf } from './transformers.ts';
+
+/** Read by Streamer itself, or about services that Headpond does not talk to. */
+const NOT_FOR_THE_WRITER =
+  /^hoodie\.(streamer\.(?!keygen\.)|errortable\.|datasource\.(hive|meta)[_.]sync\.|meta[_.]sync\.|metrics\.)/;
+
+/** Opens a Streamer job for as long as `work` takes. Relative paths start from `directory`. */
+export async function withStreamer<T>(
+  engine: Engine,
+  flags: StreamerFlags,
+  { directory = process.cwd(), ...options }: JobOptions & { readonly directory?: string },
+  work: (flow: Flow) => Promise<T>,
+): Promise<T> {
+  const { storage } = engine;
+  const config = await loadConfig(storage, flags, directory);
+  const sourceClass = hudiClass('source class', flags.sourceClass ?? 'JsonDFSSource', SOURCES);
+  const transformers = await transformersOf(config, storage);
+  const schemas = await schemasOf(config, storage);
+  const location = toLocation(flags.targetBasePath, directory);
+  const { targetFormat: format = 'hudi' } = flags;
+  const operation =
+    flags.filterDupes && /^upsert$/i.test(flags.op ?? 'upsert')
+      ? 'insert'
+      : (flags.op ?? 'upsert').toLowerCase();
+
+  const session = engine.session({ directory });
+  const tableVersion = await session.withContext(
+    '',
+    async ({ job }) => {
+      const { hudi } = engine.formats;
+      return (await hudi.exists(job, location))
+        ? (await hudi.open(job, location)).properties['hoodie.table.version']
+        : undefined;
+    },
+    options,
+  );
+  configure(session, config, sourceClass, operation, tableVersion !== undefined);
+  const isV2 = keepsV2(tableVersion ?? config.properties.get('hoodie.write.table.version'));
+
+  const errors = /^true$/i.test(config.properties.get('hoodie.errortable.enable') ?? '')
+    ? config.properties.get('hoodie.errortable.base.path')
+    : undefined;
+  const policy = { deadLetters: errors && toLocation(errors, directory) };
+  const source = await sourceClass.open({ engine, config, schemas, policy, isV2 });
+  const sink = streamerSink({
+    ...{ format, location, operation, name: flags.targetTable, schema: schemas.target },
+    syncAs: flags.enableSync ? catalogName(config) : undefined,
+    transformers: [...(sourceClass.shape ? [sourceClass.shape] : []), ...transformers],
+  });
+  // A backfill must not disturb what the regular job remembers.
+  const stream = source.parse ? 'hudi-streamer' : 'hudi-streamer-backfill';
+  try {
+    return await work({
+      name: `${stream} ${location}`,
+      stream,
+      session,
+      text: '',
+      source,
+      sink: { ...sink, ...checkpoints(flags, source, isV2) },
+    });
+  } finally {
+    await source.close?.();
+  }
+}
+
+/** Flags and properties become the settings that the write path reads. */
+function configure(
+  { settings }: Session,
+  { flags, properties }: StreamerConfig,
+  source: SourceClass,
+  operation: string,
+  exists: boolean,
+): void {
+  const isDelta = flags.targetFormat === 'delta';
+  if (isDelta && (flags.filterDupes || operation === 'delete')) {
+    throw new HeadpondError(
+      'unsupported',
+      '--filter-dupes and --op DELETE are not supported on a Delta target.',
+    );
+  }
+  // Spark SQL turns these on for a new table, and Streamer does not.
+  const defaults = {
+    'hoodie.datasource.write.hive_style_partitioning': 'false',
+    'hoodie.datasource.write.partitionpath.urlencode': 'false',
+  };
+  const fromFlags = {
+    [ORDERING]: flags.sourceOrderingField,
+    [PAYLOAD]: flags.payloadClass ?? properties.get(PAYLOAD) ?? source.payloadClass,
+    'hoodie.record.merge.mode': flags.mergeMode,
+    'hoodie.datasource.write.table.type': flags.tableType,
+    'hoodie.datasource.write.operation': operation,
+    'hoodie.datasource.write.insert.drop.duplicates': flags.filterDupes ? 'true' : undefined,
+    'hoodie.compact.inline': flags.disableCompaction ? 'false' : undefined,
+  };
+  const given = [...properties].filter(
+    ([key]) => /^(hoodie|spark)\./.test(key) && !NOT_FOR_THE_WRITER.test(key),
+  );
+  for (const [key, value] of [
+    ...Object.entries(exists ? {} : defaults),
+    ...given,
+    ...Object.entries(fromFlags),
+  ]) {
+    if (value !== undefined) settings.set(key, value);
+  }
+  if (!exists && operation === 'upsert' && !settings.values.has(KEY)) {
+    throw new HeadpondError('invalid', `An upsert needs ${KEY}.`, {
+      hint: 'Set it with --hoodie-conf, or pass --op INSERT.',
+    });
+  }
+}
+
+function catalogName({ properties, flags }: StreamerConfig): string {
+  const own = (part: string) => properties.get(`hoodie.datasource.hive_sync.${part}`);
+  return [own('database') ?? 'default', own('table') ?? flags.targetTable].map(quoteName).join('.');
+}
