@@ -5,6 +5,7 @@ import type { Properties } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import type { Txn } from './log/actions.ts';
 import { parseSize } from './metadata/properties.ts';
+import { SIDECAR_APP } from './sidecar-id.ts';
 
 const PREFIX = 'spark.databricks.delta.';
 const DEFAULTS = `${PREFIX}properties.defaults.`;
@@ -55,6 +56,7 @@ export function sessionTransaction(job: Job): Txn | undefined {
       `Set both ${PREFIX}write.txnAppId and ${PREFIX}write.txnVersion, or neither.`,
     );
   }
+  if (appId === SIDECAR_APP) throw new HeadpondError('invalid', `The txnAppId ${appId} is Headpond's own.`);
   if (!/^-?\d+$/.test(version) || BigInt.asIntN(64, BigInt(version)) !== BigInt(version)) {
     throw new HeadpondError('invalid', `${PREFIX}write.txnVersion must be a BIGINT, not '${version}'.`);
   }

@@ -1,13 +1,19 @@
 import type { Job } from '../../../table/job.ts';
+import { checksumsOf } from '../files/paths.ts';
+import { supports } from '../metadata/features.ts';
 import { HOUR, logRetention } from '../metadata/properties.ts';
 import { logFile, logFolder } from './listing.ts';
 import type { DeltaLog } from './log.ts';
 import type { TableState } from './state.ts';
 
 /** Removes the log files that precede the newest checkpoint older than `delta.logRetentionDuration`. */
-export async function cleanUpLog(job: Job, log: DeltaLog, { location, metadata }: TableState): Promise<void> {
+export async function cleanUpLog(
+  job: Job,
+  log: DeltaLog,
+  { location, metadata, protocol }: TableState,
+): Promise<void> {
   const isOff = metadata.configuration['delta.enableExpiredLogCleanup']?.toLowerCase() === 'false';
-  if (isOff || job.now() < log.nextCleanUp) return;
+  if (isOff || supports(protocol, 'checkpointProtection') || job.now() < log.nextCleanUp) return;
   // Spark also keeps whole days, which spares the commits that running writers have just read.
   const day = 24 * HOUR;
   const cutoff = Math.floor((job.now() - logRetention(metadata.configuration)) / day) * day;
@@ -24,5 +30,5 @@ export async function cleanUpLog(job: Job, log: DeltaLog, { location, metadata }
     .filter((name) => /^\d{20}\./.test(name) && parseInt(name, 10) < keepFrom)
     .map((name) => `${logFolder(location)}/${name}`);
   // Oldest first, so that an interruption leaves no gap.
-  for (const file of expired) await job.storage.remove([file]);
+  for (const file of expired) await job.storage.remove([file, ...checksumsOf(file)]);
 }

@@ -25,9 +25,10 @@ export interface TableState {
   readonly domains: ReadonlyMap<string, DomainMetadata>;
 }
 
-/** Writers escape paths differently, so the decoded path is the identity. */
+/** Writers escape paths differently, and spell a local one with or without its scheme. */
 export function fileId({ path, deletionVector }: FileAction): string {
-  return deletionVector ? `${decodePath(path)}#${vectorId(deletionVector)}` : decodePath(path);
+  const id = decodePath(path).replace(/^file:\/+/, '/');
+  return deletionVector ? `${id}#${vectorId(deletionVector)}` : id;
 }
 
 /** Builds a later state from an earlier one, which it leaves alone. */

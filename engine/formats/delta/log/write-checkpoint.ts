@@ -3,6 +3,7 @@ import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { writeParquet } from '../../../duck/parquet.ts';
 import { fileList } from '../../../duck/quote.ts';
 import type { Job } from '../../../table/job.ts';
+import { checksumsOf } from '../files/paths.ts';
 import { supports } from '../metadata/features.ts';
 import { deletedFileRetention } from '../metadata/properties.ts';
 import { type Action, formatActions } from './actions.ts';
@@ -62,7 +63,9 @@ export async function writeCheckpoint(job: Job, state: TableState): Promise<void
     sizeInBytes: content.length,
     numOfAddFiles: state.files.size,
   };
-  await job.storage.write(`${logFolder(location)}/_last_checkpoint`, JSON.stringify(hint));
+  const hintFile = `${logFolder(location)}/_last_checkpoint`;
+  await job.storage.remove(checksumsOf(hintFile));
+  await job.storage.write(hintFile, JSON.stringify(hint));
 }
 
 async function* batchesOfLines(actions: readonly Action[]): AsyncGenerator<string> {

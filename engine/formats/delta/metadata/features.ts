@@ -56,6 +56,8 @@ const FEATURES = {
   },
   vacuumProtocolCheck: { bindsReaders: true },
   domainMetadata: {},
+  // Honoured by never cleaning up such a table's log.
+  checkpointProtection: {},
   // A variant column is refused with the schema.
   variantType: { bindsReaders: true },
 } satisfies Record<string, Feature>;

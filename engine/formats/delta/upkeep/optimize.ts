@@ -144,16 +144,14 @@ async function writeInZOrder(
   columns: readonly Field[],
   fileCount: number,
 ): Promise<Add[]> {
-  const sorted = await job.duck.table(inZOrder(rows, columns));
+  const sorted = await job.duck.table(
+    `SELECT *, row_number() OVER () AS _hp_place FROM (${inZOrder(rows, columns)})`,
+  );
   const perFile = Math.ceil(sorted.count / fileCount);
   const files: Add[] = [];
   for (let start = 0; start < sorted.count; start += perFile) {
-    files.push(
-      ...(await writer.file(
-        `FROM ${sorted.name} WHERE rowid >= ${start} AND rowid < ${start + perFile}`,
-        partition,
-      )),
-    );
+    const slice = `FROM ${sorted.name} WHERE _hp_place BETWEEN ${start + 1} AND ${start + perFile}`;
+    files.push(...(await writer.file(slice, partition)));
   }
   await job.duck.drop(sorted);
   return files;

@@ -5,6 +5,7 @@ import type { TableFormat } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { untilCommitted } from '../../../table/write.ts';
 import { escapePathName } from '../../partition-path.ts';
+import { checksumsOf } from '../files/paths.ts';
 import { totalSize } from '../log/actions.ts';
 import { requireWritable } from '../metadata/features.ts';
 import { deletedFileRetention, HOUR } from '../metadata/properties.ts';
@@ -105,7 +106,7 @@ export async function vacuum(
       isBlindAppend: true,
     });
   });
-  await job.storage.remove(plan.files.map(({ location }) => location));
+  await job.storage.remove(plan.files.flatMap(({ location }) => [location, ...checksumsOf(location)]));
   await untilCommitted(job, ref, async () => {
     const { log, state } = await open();
     return new Transaction(job, log, state).commit({

@@ -43,7 +43,7 @@ export async function prepareEdits(
     semantics === 'native' && operation === 'merge' && (await repeatsAddresses(job, edits.name));
   let rows = `SELECT ${columnList(source.layout.schema)}, ${ACTION},
     ${ADDRESS}.file AS ${FILE_INDEX}, ${ADDRESS}.row AS ${ROW_NUMBER} FROM ${edits.name}
-    ${mayRepeat ? `QUALIFY ${ADDRESS} IS NULL OR rowid = max(rowid) OVER (PARTITION BY ${ADDRESS})` : ''}`;
+    ${mayRepeat ? `QUALIFY ${ADDRESS} IS NULL OR row_number() OVER (PARTITION BY ${ADDRESS} ORDER BY rowid DESC) = 1` : ''}`;
   if (constraints.generated.length > 0) {
     const unassigned = await withoutStoredGenerated(job, source, files, rows, constraints);
     rows = `FROM ${(await duck.table(withGenerated(constraints, unassigned, IS_WRITTEN))).name}`;

@@ -109,23 +109,24 @@ export class FileWriter {
     const { duck } = this.#job;
     let rows = await duck.table(`SELECT *, ${partitionKey(this.layout)} AS ${PARTITION} FROM (${query})`);
     const partitions = await duck.rows<{ key: string; n: bigint }>(
-      `SELECT ${PARTITION} AS key, count(*) AS n FROM ${rows.name} GROUP BY key ORDER BY key`,
+      `SELECT ${PARTITION} AS key, count(*) AS n FROM ${rows.name} GROUP BY 1 ORDER BY 1`,
     );
     const keys = partitions.map(({ key }) => key);
     if (!this.#isFeed) await warnOfEmptyValues(this.#job, this.layout, `FROM ${rows.name}`, keys);
     const isSorted = isWorthSorting(rows.count, partitions.length);
     if (isSorted) {
       const unsorted = rows;
-      rows = await duck.table(`FROM ${unsorted.name} ORDER BY ${PARTITION}, rowid`);
+      // DuckDB skips row groups by a text's first bytes only, which many partitions share.
+      rows = await duck.table(
+        `SELECT *, hash(${PARTITION}) AS _hp_hash FROM ${unsorted.name} ORDER BY _hp_hash, rowid`,
+      );
       await duck.drop(unsorted);
     }
-    let end = 0n;
-    const ranges = partitions.map(({ key, n }) => ({ key, n, start: (end += n) - n }));
-    const write = ({ key, n, start }: (typeof ranges)[number]) => {
-      const filter = isSorted ? `rowid >= ${start} AND rowid < ${start + n}` : `${PARTITION} = ${text(key)}`;
+    const write = ({ key, n }: (typeof partitions)[number]) => {
+      const filter = `${PARTITION} = ${text(key)}${isSorted ? ` AND _hp_hash = hash(${text(key)})` : ''}`;
       return this.files(`FROM ${rows.name} WHERE ${filter}`, key, Number(n));
     };
-    const files = await mapConcurrently(ranges, write, FILES_AT_ONCE);
+    const files = await mapConcurrently(partitions, write, FILES_AT_ONCE);
     await duck.drop(rows);
     return files.flat();
   }

@@ -53,6 +53,22 @@ test.each([
   await expect(cold().rows()).rejects.toThrow(message);
 });
 
+test('a file with an absolute path is read, and removed under either spelling', async () => {
+  const source = await tableWithCommits(1);
+  const { add } = (await source.actions(1))[1];
+  const { location, rows } = await tableWithCommits(0);
+  await writeFile(
+    logFile(location, 1),
+    JSON.stringify({ add: { ...add, path: `file://${source.location}/${add.path}` } }),
+  );
+  expect(await rows()).toEqual([[1]]);
+  await writeFile(
+    logFile(location, 2),
+    JSON.stringify({ remove: { path: `${source.location}/${add.path}` } }),
+  );
+  expect(await rows()).toEqual([]);
+});
+
 test('a missing or cut data file fails the scan', async () => {
   const { rows, location, actions } = await tableWithCommits(2);
   const file = `${location}/${(await actions(2))[1].add.path}`;

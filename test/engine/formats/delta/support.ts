@@ -50,11 +50,11 @@ export function drive(job: Job, location: string, format = newFormat()) {
       }),
     update: (replace: string, where: string) => edit('update', where, replace),
     delete: (where: string) => edit('delete', where),
-    async rows(asOf?: AsOf, options?: ScanOptions) {
+    rows: async (asOf?: AsOf, options?: ScanOptions) => {
       const { sql } = await (await open(asOf)).scan(job, options);
       return (await job.duck.rows(`FROM (${sql}) ORDER BY ALL`)).map((row) => Object.values(row));
     },
-    async actions(version: number) {
+    actions: async (version: number) => {
       const lines = (await readFile(logFile(location, version), 'utf8')).trim().split('\n');
       return lines.map((line) => JSON.parse(line));
     },

@@ -123,6 +123,35 @@ test('an empty partition value becomes null, with a warning', async () => {
   expect(table.job.warnings).toHaveLength(2);
 });
 
+test('a large write finds the rows of many partitions, whatever the columns are called', async () => {
+  const names = ['rowid', 'key', 'n', 'r', 'e', 'action', 'file', 'partition', 'count', 'result'];
+  const table = await newTable(
+    names.map((name) => field(name, INT)),
+    { partitionBy: ['n'], properties: { 'delta.enableChangeDataFeed': 'true' } },
+  );
+  await table.insert(`SELECT ${names.map(() => 'range % 20')} FROM range(250000)`);
+  await table.update('key + 1 AS key', 'r >= 1 AND r < 3');
+  const { sql } = await (await table.open()).scan(table.job);
+  const groups = await table.job.duck.rows(
+    `SELECT n, key, count(*)::INT AS c FROM (${sql}) GROUP BY 1, 2 ORDER BY 1`,
+  );
+  expect(groups).toEqual(
+    Array.from({ length: 20 }, (_, n) => ({ n, key: n === 1 || n === 2 ? n + 1 : n, c: 12500 })),
+  );
+});
+
+test('rows beyond the target size go to more files', async () => {
+  const table = await newTable([field('id', INT)], { properties: { 'delta.targetFileSize': '100kb' } });
+  expect((await table.insert('FROM range(300000)')).counts.inserted).toBe(300000);
+  const groups = await (await table.open()).fileGroups(table.job);
+  expect(groups.length).toBeGreaterThan(1);
+  const { sql } = await (await table.open()).scan(table.job);
+  expect(await table.job.duck.row(`SELECT count(DISTINCT id) AS ids, count(*) AS n FROM (${sql})`)).toEqual({
+    ids: 300000n,
+    n: 300000n,
+  });
+});
+
 test('an overwrite removes only its partitions', async () => {
   const table = await newTable(schema, { partitionBy: ['part'] });
   await table.insert(`VALUES (1, 'a', ''), (2, 'b', ''), (3, NULL, '')`);
@@ -135,6 +164,10 @@ test('an overwrite removes only its partitions', async () => {
 
 test('the first write sets the schema and the partitioning, and later ones evolve it', async () => {
   const table = await newTable([], { partitionBy: ['part'] });
+  await write(table.job, table, async () => ({
+    changes: { operation: 'apply-changes', semantics: 'exact', schema: [] },
+    sidecar: {},
+  }));
   expect(await table.rows()).toEqual([]);
   await table.insert(`VALUES (1, 'a', 'x')`, { schema });
   await table.insert(`VALUES (2, 'b', 'y', 7)`, { schema: [...schema, field('n', INT)] });
