@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { required } from '../../engine/core/errors.ts';
-import { columnList } from '../../engine/duck/quote.ts';
 import { diskView } from '../../engine/lab/inspect/disk.ts';
 import { overviewOf } from '../../engine/lab/inspect/overview.ts';
 import { diffCommits } from '../../engine/lab/inspect/row-diff.ts';
@@ -34,17 +33,11 @@ export const inspect = {
   overview: about(named, (_, table, { job }) => overviewOf(job, table)),
 
   rows: about(
-    named.extend({ version: version.optional(), meta: z.boolean() }),
+    named.extend({ version: version.optional() }),
     async (input, { format, location }, context, call) => {
-      const snapshot = await format.open(
-        context.job,
-        location,
-        input.version === undefined ? undefined : { version: input.version },
-      );
-      const scan = await snapshot.scan(context.job);
-      const { schema } = snapshot;
-      const own = { sql: `SELECT ${columnList(schema)} FROM (${scan.sql})`, schema };
-      return keepResult(call, context, input.meta || schema.length === 0 ? scan : own);
+      const asOf = input.version === undefined ? undefined : { version: input.version };
+      const snapshot = await format.open(context.job, location, asOf);
+      return keepResult(call, context, await snapshot.scan(context.job));
     },
   ),
 

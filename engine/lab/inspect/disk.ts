@@ -42,7 +42,7 @@ export async function diskView(
   const written = new Set(commit.written.map(({ path }) => path));
   const earlier = new Map((before ?? []).map((group) => [group.id, group]));
   const now = new Map(after.map((group) => [group.id, group]));
-  const groups = [...new Map([...earlier, ...now]).values()].map(({ id, partition }): GroupChange => {
+  const changes = [...new Map([...earlier, ...now]).values()].map(({ id, partition }): GroupChange => {
     const [was, is] = [earlier.get(id)?.files ?? [], now.get(id)?.files ?? []];
     const isNew = ({ path }: DataFile) =>
       before ? !was.some((file) => file.path === path) : written.has(path);
@@ -55,6 +55,7 @@ export async function diskView(
     };
   });
 
+  const groups = snapshot.kind === 'delta' ? pairRewrites(changes) : changes;
   const files = after.flatMap((group) => group.files);
   return {
     groups: [...groups.filter(isTouched), ...groups.filter((group) => !isTouched(group))].slice(
@@ -66,6 +67,21 @@ export async function diskView(
     raw: commit.raw.slice(0, MOST_RAW),
     rawIsCut: commit.raw.length > MOST_RAW,
   };
+}
+
+/** Delta has no file groups, so a partition's removed files are drawn as leading to its first new one. */
+function pairRewrites(groups: readonly GroupChange[]): GroupChange[] {
+  const isGone = ({ kept, added }: GroupChange) => kept.length + added.length === 0;
+  const heirs = new Map<string, GroupChange>();
+  for (const group of groups.toReversed()) {
+    if (group.kept.length === 0 && group.added.length > 0) heirs.set(group.partition, group);
+  }
+  return groups.flatMap((group) => {
+    const heir = heirs.get(group.partition);
+    if (heir !== group) return heir && isGone(group) ? [] : [group];
+    const gone = groups.filter((other) => other.partition === group.partition && isGone(other));
+    return [{ ...group, replaced: gone.flatMap(({ replaced }) => replaced) }];
+  });
 }
 
 function atVersion(version: string | undefined) {

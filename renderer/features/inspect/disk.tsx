@@ -39,6 +39,13 @@ export function Disk({
   return (
     <div className="stack disk">
       {groups.length > 0 && <Groups groups={groups} />}
+      {!touchedOnly && groups.length > 0 && (
+        <div className="row wrap file-legend muted small">
+          <span data-state="new">written by this commit</span>
+          <span data-state="kept">kept</span>
+          <span data-state="replaced">replaced</span>
+        </div>
+      )}
       {hidden > 0 && <p className="muted small">And {count(hidden, 'more file group')}.</p>}
       <p className="muted">{disk.story.join(' ')}</p>
       {!touchedOnly && (

@@ -2,7 +2,7 @@ import { GitCommitHorizontal } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { select, selection } from '../../app/selection.ts';
 import { api } from '../../host/index.ts';
-import { Checkbox, EmptyState, ErrorBanner, Loading, Page, Tabs } from '../../ui/index.ts';
+import { EmptyState, ErrorBanner, Loading, Page, Tabs } from '../../ui/index.ts';
 import { ResultView } from '../grid/index.ts';
 import { Changes } from './changes.tsx';
 import { Disk } from './disk.tsx';
@@ -65,26 +65,16 @@ export function NoCommits() {
   );
 }
 
-function Rows({ inspected: { table, current, overview } }: { inspected: Inspected }) {
-  const [meta, setMeta] = useState(false);
-  const request = { table, version: current?.version, meta };
+function Rows({ inspected: { table, current } }: { inspected: Inspected }) {
+  const request = { table, version: current?.version };
   const { result, error } = useHeld([request, current?.time], (signal) =>
     api.inspect.rows(request, { signal }),
   );
   if (error) return <ErrorBanner error={error} />;
   if (!result) return <Loading />;
-  const metaSwitch = (
-    <Checkbox isSelected={meta} onChange={setMeta}>
-      Meta columns
-    </Checkbox>
-  );
   return (
     <div className="frame">
-      <ResultView
-        result={result}
-        title={`After ${current?.label.toLowerCase()}`}
-        actions={overview.kind !== 'delta' && metaSwitch}
-      />
+      <ResultView result={result} title={`After ${current?.label.toLowerCase()}`} />
     </div>
   );
 }

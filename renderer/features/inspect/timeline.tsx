@@ -18,7 +18,7 @@ export function Scrubber({ inspected: { states, current, goTo } }: { inspected: 
   return (
     <div className="scrubber">
       <div className="row">
-        <span className="grow truncate" aria-live="polite">
+        <span className="grow" aria-live="polite">
           <strong>{current.label}</strong> <span className="muted">· {current.summary}</span>
         </span>
         <IconButton
@@ -87,7 +87,7 @@ export function CommitList({
             className="commit"
           >
             <span className="commit-label">{step.label}</span>
-            <span className="grow truncate">{step.summary}</span>
+            <span className="grow">{step.summary}</span>
             <span className="muted small">{timeOf(step)}</span>
           </Aria.ListBoxItem>
         ))}
