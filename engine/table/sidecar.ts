@@ -26,6 +26,8 @@ export interface RuleState {
   readonly sequence: Schema;
   /** Where a row keeps its sequence: in the user's own columns, in `_sequence`, or in `__START_AT`. */
   readonly home: 'columns' | 'sequence' | 'history';
+  /** For SCD type 2, the columns whose change opened a version. */
+  readonly tracked?: readonly string[];
   /** How many snapshots FROM SNAPSHOT has applied. */
   readonly snapshots?: number;
   /** Parquet files in the sidecar folder, oldest first: tombstones and other remembered events. */

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { routedStorage } from '../../engine/storage/router.ts';
-import { storageContract } from '../storage/contract.ts';
+import { storageContract } from '../engine/storage/contract.ts';
 import { tempFolder } from '../support/job.ts';
 import { startMinio } from './support/minio.ts';
 

@@ -77,6 +77,7 @@ export async function planChanges(
     key: layout.shape.key.map(({ name }) => name),
     sequence: layout.shape.sequence,
     home: layout.home,
+    tracked: layout.shape.tracked,
     ...(changes.rule.fromSnapshot && { snapshots: (sidecar.rule?.snapshots ?? 0) + 1 }),
   };
   const remembered = async (): Promise<RuleState> => ({

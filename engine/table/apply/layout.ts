@@ -39,6 +39,7 @@ export interface Layout {
 export function layoutOf(rule: Rule, fitting: Fitting, snapshot?: Snapshot, state?: RuleState): Layout {
   const home = homeOf(rule);
   if (state) requireSameRule(rule, state, home);
+  if (snapshot && state?.tracked) requireSameTracking(rule, state.tracked, snapshot.schema);
 
   const own = ownColumns(rule, home);
   const base = snapshot?.schema.length ? fitting.evolve(snapshot, rule.columns) : rule.columns;
@@ -159,6 +160,20 @@ function requireSameRule(rule: Rule, state: RuleState, home: RuleState['home']):
   }
   if (home !== state.home)
     throw sequenceChanged(`The table was built with other COLUMNS for its sequence ${was}.`);
+}
+
+/** A column that is new to the table has no history yet, and may be tracked or not. */
+function requireSameTracking(rule: Rule, tracked: readonly string[], stored: Schema): void {
+  const has = (names: readonly string[], name: string) => names.some((other) => sameName(other, name));
+  const changed = rule.columns.find(
+    ({ name }) =>
+      findField(stored, name) &&
+      !has(rule.key, name) &&
+      has(tracked, name) !== has(rule.trackHistoryOn ?? [], name),
+  );
+  if (!changed) return;
+  const how = has(tracked, changed.name) ? 'tracking' : 'without tracking';
+  throw sequenceChanged(`The table's history was built ${how} the column ${changed.name}.`);
 }
 
 function spelling(expression: string): string {

@@ -1,7 +1,6 @@
 import { findField, requireField } from '../../core/schema.ts';
 import { type Field, structOf } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
-import { emptyRelation } from '../../duck/relation.ts';
 import { typedNull } from '../../duck/types.ts';
 import { ADDRESS } from '../change-set.ts';
 import type { Snapshot } from '../format.ts';
@@ -44,9 +43,7 @@ export async function storedRows(
     `${packRow(layout.rest, value)} AS rest`,
   ].join(', ');
 
-  if (!snapshot || storedSchema.length === 0) {
-    return `SELECT ${columns}, NULL AS address FROM (${emptyRelation(storedSchema).sql})`;
-  }
+  if (!snapshot) return `SELECT ${columns}, NULL AS address WHERE false`;
   const key = shape.key.map((_, i) => `k${i}`);
   const named = shape.key.map(({ name }, i) => `k${i} AS ${ident(name)}`).join(', ');
   const prunable = keys && shape.key.every(({ name }) => findField(storedSchema, name));
