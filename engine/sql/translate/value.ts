@@ -1,10 +1,10 @@
-import { HeadpondError } from '../../core/errors.ts';
+import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { BOOLEAN, type DataType, INT, STRING, structOf, field } from '../../core/types.ts';
 import { raise } from '../../duck/errors.ts';
 import { ident, text } from '../../duck/quote.ts';
 import { member } from '../../duck/reshape.ts';
 import { duckType, typedNull } from '../../duck/types.ts';
-import { requireUniqueNames } from '../../core/schema.ts';
+import { findField } from '../../core/schema.ts';
 import type { Typed } from './environment.ts';
 
 export interface Value extends Typed {
@@ -59,12 +59,11 @@ export function ifPresent(inputs: readonly string[], sql: string): string {
 export function structValue(members: readonly (readonly [name: string, value: Typed])[]): Value {
   const fields = members.map(([name, { type }]) => field(name, type));
   if (fields.length === 0 || fields.some(({ name }) => name === '')) {
-    throw new HeadpondError(
-      'unsupported',
-      'A struct with no fields, or with an unnamed one, is not supported.',
-    );
+    throw unsupported('A struct with no fields, or with an unnamed one,');
   }
-  requireUniqueNames(fields);
+  const repeated = fields.find((f) => findField(fields, f.name) !== f);
+  if (repeated)
+    throw unsupported(`A struct with two fields named ${repeated.name}`, { hint: 'Rename one with AS.' });
   const pairs = members.map(([name, { sql }]) => `${ident(name)} := ${sql}`);
   return { sql: `struct_pack(${pairs.join(', ')})`, type: structOf(fields) };
 }

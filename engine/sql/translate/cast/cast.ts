@@ -1,5 +1,5 @@
 import { type Span, unsupported } from '../../../core/errors.ts';
-import { type DataType, isNested, isNumeric, STRING, typeName } from '../../../core/types.ts';
+import { type DataType, isFloating, isNested, isNumeric, STRING, typeName } from '../../../core/types.ts';
 import { text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
 import { everyPart, isDatetime } from '../coercion.ts';
@@ -11,11 +11,11 @@ import {
   as,
   choose,
   fail,
-  ifPresent,
   invalid,
   membersOf,
   nullOf,
   structValue,
+  typed,
   type Value,
   zip,
 } from '../value.ts';
@@ -39,11 +39,13 @@ export function cast(value: Value, to: DataType, options: CastOptions): Value {
   return located(options.span, () => {
     if (!canCast(value.type, to))
       throw invalid(`${typeName(value.type)} cannot be cast to ${typeName(to)}.`, castHint(value.type, to));
-    if (value.type.kind === 'void' || value.literal === null) return nullOf(to);
+    if (value.literal === null) return nullOf(to);
+    // Not simply null, because raise_error has this type too.
+    if (value.type.kind === 'void') return typed(value.sql, to);
     const sql =
       plainLiteral(value, to, options.timeZone) ??
       share([value.sql], (input) => convert({ ...value, sql: input }, to, options));
-    return { sql, type: to };
+    return isNested(to) ? typed(sql, to) : { sql, type: to };
   });
 }
 
@@ -75,7 +77,10 @@ function convert(value: Value, to: DataType, options: CastOptions): string {
   if (options.isTry) return conversion.attempt;
   const shown = `left(${as(value.sql, STRING)}, 200)`;
   const error = fail`The value '${shown}' cannot be cast to ${text(typeName(to))}. Correct it, or use try_cast to get NULL instead.`;
-  return `coalesce(${conversion.attempt}, ${ifPresent([value.sql], error)})`;
+  // No decimal is NaN or infinite, and for those Spark gives null.
+  const isLost =
+    isFloating(value.type) && to.kind === 'decimal' ? `isfinite(${value.sql})` : `${value.sql} IS NOT NULL`;
+  return `coalesce(${conversion.attempt}, ${choose(isLost, error)})`;
 }
 
 function convertAtom(value: Value, to: DataType, timeZone: string): Conversion {

@@ -36,9 +36,8 @@ export function toNumber(value: Value, to: DataType): Conversion {
   if (isFloating(to)) return { sure: toFloating(value, to) };
   if (isFloating(from)) {
     if (to.kind !== 'decimal') return { attempt: truncated(sql, to) };
-    // Spark rounds the digits that it would print, and gives null for NaN and the infinities.
-    const rounded = decimalFromText(as(as(sql, DOUBLE), STRING), to);
-    return { attempt: rounded };
+    // Spark rounds the digits that it would print.
+    return { attempt: decimalFromText(as(as(sql, DOUBLE), STRING), to) };
   }
   const [source, target] = [asDecimal(from), asDecimal(to)];
   const room = target.precision - target.scale - (source.precision - source.scale);

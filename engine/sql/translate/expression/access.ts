@@ -7,7 +7,7 @@ import { cast } from '../cast/cast.ts';
 import { canAssign } from '../coercion.ts';
 import { findColumn, hasQualifier, located, pin, type Scope, unknownColumn } from '../scope.ts';
 import { mapList, share } from '../share.ts';
-import { choose, fail, ifPresent, invalid, textValue, type Value } from '../value.ts';
+import { choose, fail, ifPresent, invalid, textValue, typed, type Value } from '../value.ts';
 
 export function fieldOf({ sql, type }: Value, name: string, timeZone: string): Value {
   if (type.kind === 'map') return elementOf({ sql, type }, textValue(name), timeZone);
@@ -20,8 +20,11 @@ export function fieldOf({ sql, type }: Value, name: string, timeZone: string): V
       `There is no field named ${name}.`,
       `The fields are ${struct.fields.map((f) => f.name).join(', ')}.`,
     );
-  if (type.kind === 'struct') return { sql: member(sql, found.name), type: found.type };
-  return { sql: mapList(sql, (item) => member(item, found.name)), type: arrayOf(found.type) };
+  if (type.kind === 'struct') return typed(member(sql, found.name), found.type);
+  return typed(
+    mapList(sql, (item) => member(item, found.name)),
+    arrayOf(found.type),
+  );
 }
 
 /** `value[index]`. */
@@ -31,10 +34,7 @@ export function elementOf(value: Value, index: Value, timeZone: string): Value {
     if (index.type.kind !== 'string' && !canAssign(index.type, type.key)) {
       throw invalid(`The keys of this map are ${typeName(type.key)}, not ${typeName(index.type)}.`);
     }
-    return {
-      sql: `map_extract_value(${value.sql}, ${cast(index, type.key, { timeZone }).sql})`,
-      type: type.value,
-    };
+    return typed(`map_extract_value(${value.sql}, ${cast(index, type.key, { timeZone }).sql})`, type.value);
   }
   if (index.type.kind === 'string' && index.literal != null) return fieldOf(value, index.literal, timeZone);
   if (type.kind !== 'array' || !(isIntegral(index.type) || index.type.kind === 'void')) {
@@ -48,7 +48,7 @@ export function elementOf(value: Value, index: Value, timeZone: string): Value {
       ifPresent([list, at], error),
     );
   });
-  return { sql, type: type.element };
+  return typed(sql, type.element);
 }
 
 /** Replaces each star with the columns or fields that it stands for. */
@@ -109,7 +109,10 @@ function without(
   { name, type, expression }: Pick<Value, 'type'> & { name: string; expression: Expression },
   paths: readonly (readonly string[])[],
 ): Aliased[] {
-  if (paths.length === 0) return [{ expression }];
+  if (paths.length === 0)
+    return [
+      { expression, alias: expression.kind === 'member' ? { name, span: expression.span } : undefined },
+    ];
   if (paths.some((path) => path.length === 0)) return [];
   const { span } = expression;
   const fields = type.kind === 'struct' ? type.fields : [];

@@ -112,16 +112,20 @@ export function complement(value: Value): Value {
   return { sql: `(~ ${value.sql})`, type: value.type.kind === 'void' ? INT : value.type };
 }
 
+/** An integer type's number of bits. */
+export function widthOf({ kind }: DataType): number {
+  return kind === 'byte' ? 8 : kind === 'short' ? 16 : kind === 'long' ? 64 : 32;
+}
+
 /** The low bits of a HUGEINT, as a signed integer. */
 export function wrapped(sql: string, type: DataType): string {
-  const bits = { byte: 8n, short: 16n, long: 64n }[type.kind as string] ?? 32n;
-  const half = 1n << (bits - 1n);
+  const half = 1n << BigInt(widthOf(type) - 1);
   return as(`((${sql} + ${half}) & ${2n * half - 1n}) - ${half}`, type);
 }
 
 /** As in Java, the distance is taken modulo the width, and bits fall off the end. */
 export function shift(operator: '<<' | '>>' | '>>>', { sql, type }: Value, by: string): Value {
-  const width = type.kind === 'long' ? 64 : 32;
+  const width = widthOf(type);
   const distance = `(${by} & ${width - 1})`;
   if (operator === '>>') return typed(`${sql} >> ${distance}`, type);
   const unsigned = `(CAST(${sql} AS HUGEINT) & ${(1n << BigInt(width)) - 1n})`;

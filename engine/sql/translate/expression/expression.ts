@@ -42,6 +42,8 @@ function translateNode(node: Expression, scope: Scope): Value {
     case 'subscript':
       return elementOf(translate(node.operand, scope), translate(node.index, scope), timeZone);
     case 'unary':
+      if (node.operator === 'not' && node.operand.kind === 'in-query')
+        return translate({ ...node.operand, negated: !node.operand.negated }, scope);
       if (node.operator === 'not') return truth(`NOT ${booleanOperand(node.operand, scope)}`);
       if (node.operator === '~') return complement(translate(node.operand, scope));
       return signed(node.operator, translate(node.operand, scope), timeZone);

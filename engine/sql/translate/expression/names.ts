@@ -1,5 +1,5 @@
 /** The names that Spark gives to result columns that have no alias. */
-import { isFloating, typeName, type DataType } from '../../../core/types.ts';
+import { type DataType, isFloating, isNested, typeName } from '../../../core/types.ts';
 import type {
   Call,
   Expression,
@@ -42,7 +42,9 @@ function show(node: Expression, scope: Scope): string {
     case 'column': {
       const found = findColumn(scope, node);
       if (found) return node.parts.slice(-1 - found.path.length).join('.');
-      return bareFunction(node) ? `${bareFunction(node)}()` : 'namedlambdavariable()';
+      return bareFunction(node)
+        ? `${bareFunction(node)}()`
+        : ['namedlambdavariable()', ...node.parts.slice(1)].join('.');
     }
     case 'star':
       return list(expandStars([{ expression: node }], scope).map((item) => item.expression));
@@ -55,6 +57,12 @@ function show(node: Expression, scope: Scope): string {
         ? `~${of(node.operand)}`
         : `(${node.operator.toUpperCase()} ${of(node.operand)})`;
     case 'binary':
+      if (
+        (node.operator === '+' || node.operator === '-') &&
+        node.right.kind === 'interval' &&
+        node.left.kind !== 'interval'
+      )
+        return `${of(node.left)} ${node.operator} ${of(node.right)}`;
       if (node.operator === '||') return `concat(${list([node.left, node.right])})`;
       return unless(
         node.operator === '<>',
@@ -86,6 +94,7 @@ function show(node: Expression, scope: Scope): string {
       return `CASE ${arms.join(' ')}${node.otherwise ? ` ELSE ${of(node.otherwise)}` : ''} END`;
     }
     case 'cast':
+      if (isNested(node.type)) return of(node.operand);
       return `${node.isTry ? 'TRY_CAST' : 'CAST'}(${of(node.operand)} AS ${showType(node.type)})`;
     case 'call':
       return showCall(countingRows(node), scope);
@@ -101,10 +110,6 @@ function show(node: Expression, scope: Scope): string {
 }
 
 function showType(type: DataType): string {
-  if (type.kind === 'array') return `ARRAY<${showType(type.element)}>`;
-  if (type.kind === 'map') return `MAP<${showType(type.key)}, ${showType(type.value)}>`;
-  if (type.kind === 'struct')
-    return `STRUCT<${type.fields.map((f) => `${f.name}: ${showType(f.type)}`).join(', ')}>`;
   return typeName(type).toUpperCase();
 }
 
@@ -113,6 +118,7 @@ function showLiteral({ type, text }: Literal): string {
   if (type.kind === 'binary') return `X'${text.toUpperCase()}'`;
   if (type.kind === 'date' || type.kind.startsWith('timestamp')) return `${showType(type)} '${text}'`;
   if (!isFloating(type)) return type.kind === 'decimal' ? text.replace(/^(-?)\./, '$10.') : text;
+  if (Object.is(Number(text), -0)) return '-0.0';
   const size = Math.abs(Number(text));
   const digits =
     size === 0 || (size >= 1e-3 && size < 1e7) ? String(Number(text)) : Number(text).toExponential();
@@ -136,7 +142,9 @@ function showInterval({ units, months, microseconds }: IntervalLiteral): string 
 }
 
 function showCall(node: Call, scope: Scope): string {
-  const [definition] = findFunction(node.name);
+  const overloads = findFunction(node.name);
+  const definition =
+    overloads.find((overload) => parametersOf(overload).length >= node.args.length) ?? overloads[0];
   const defaults = definition ? parametersOf(definition).slice(node.args.length) : [];
   const args = [
     ...node.args.map((arg) => show(arg, scope)),

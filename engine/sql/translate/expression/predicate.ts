@@ -22,6 +22,9 @@ export function predicateValue(node: Logical | Exists | Test, scope: Scope): Val
       ),
     );
   if (node.kind === 'like') return likeValue(node, scope);
+  // Spark turns the subquery into a join, which has no unknown: where SQL says null, it says false.
+  if (node.kind === 'in-query')
+    return truth(`${inQuery(node, scope).sql} IS ${node.negated ? 'FALSE' : 'TRUE'}`);
   const { sql } = testValue(node, scope);
   return truth(node.negated ? `NOT ${sql}` : sql);
 }
@@ -40,7 +43,7 @@ function connect(operator: 'and' | 'or', operands: readonly string[], guards = 0
   );
 }
 
-function testValue(node: Exclude<Test, Like>, scope: Scope): Value {
+function testValue(node: Is | Between | InList, scope: Scope): Value {
   const { timeZone } = scope.context;
   switch (node.kind) {
     case 'is':
@@ -60,8 +63,6 @@ function testValue(node: Exclude<Test, Like>, scope: Scope): Value {
       const [subject, ...choices] = values.map((value) => cast(value, type, { timeZone }).sql);
       return truth(choices.length > 0 ? `${subject} IN (${choices.join(', ')})` : 'false');
     }
-    case 'in-query':
-      return inQuery(node, scope);
   }
 }
 

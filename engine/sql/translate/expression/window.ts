@@ -57,8 +57,14 @@ export function windowClause({ name }: Call, spec: WindowSpec, needsOrder: boole
     .join(' ');
 }
 
+const EDGES = ['unbounded-preceding', 'preceding', 'current-row', 'following', 'unbounded-following'];
+
 function frameClause({ unit, start, end }: Frame, keys: readonly Value[], scope: Scope): string {
-  if (start.kind === 'unbounded-following' || end.kind === 'unbounded-preceding')
+  if (
+    start.kind === 'unbounded-following' ||
+    end.kind === 'unbounded-preceding' ||
+    EDGES.indexOf(start.kind) > EDGES.indexOf(end.kind)
+  )
     throw invalid('This window frame ends before it starts.');
   const isWhole = start.kind === 'unbounded-preceding' && end.kind === 'unbounded-following';
   if (unit === 'range' && keys.length === 0 && !isWhole)

@@ -31,7 +31,15 @@ export function elementType({ type }: Value): DataType {
 
 /** Spark widens numbers and dates to match an array's elements, but never reads text as either. */
 export function matchingType({ name }: Call, a: DataType, b: DataType): DataType {
-  const isMixed = (a.kind === 'string') !== (b.kind === 'string') && a.kind !== 'void' && b.kind !== 'void';
+  const isOne = (kind: string) => (a.kind === kind) !== (b.kind === kind);
+  const isLoose = [
+    'array_contains',
+    'array_position',
+    'array_remove',
+    'map_contains_key',
+    'map_zip_with',
+  ].includes(name);
+  const isMixed = (isOne('string') || (isOne('decimal') && !isLoose)) && !isOne('void');
   if (isMixed)
     throw invalid(
       `${name} cannot match ${typeName(a)} with ${typeName(b)}.`,
@@ -43,6 +51,14 @@ export function matchingType({ name }: Call, a: DataType, b: DataType): DataType
 /** An array and a value, cast so that the value could be an element. */
 function withElement(body: (list: string, item: string, type: DataType) => Value | string) {
   return (call: Call, array: Value, value: Value) => {
+    if (
+      value.type.kind === 'void' &&
+      ['array_contains', 'array_position', 'array_remove'].includes(call.name)
+    )
+      throw invalid(
+        `${call.name} cannot look for NULL.`,
+        'Use exists(array, x -> x IS NULL), or array_compact.',
+      );
     const element = matchingType(call, elementType(array), value.type);
     const type = arrayOf(element);
     return body(cast(array, type, call).sql, cast(value, element, call).sql, type);
@@ -99,10 +115,8 @@ function slice(_: Call, { sql: list, type }: Value, { sql: start }: Value, { sql
 function insert(call: Call, array: Value, { sql: position }: Value, value: Value): Value | string {
   return withElement((list, item, type) => {
     const result = share(
-      [choose(`${position} < 0`, `len(${list}) + ${position} + 1`, `${position} - 1`)].map(
-        (sql) => `(${sql})`,
-      ),
-      (before = '') => {
+      [choose(`${position} < 0`, `len(${list}) + ${position} + 1`, `${position} - 1`)],
+      (before) => {
         const early = `list_resize([${item}], 1 - ${before}) || ${list}`;
         const later = `list_resize(${list}, ${before}) || [${item}] || list_slice(${list}, ${before} + 1, len(${list}))`;
         return choose(`${before} < 0`, early, later);

@@ -1,14 +1,14 @@
 import { DATE, INT } from '../../../core/types.ts';
 import { text } from '../../../duck/quote.ts';
+import { round } from '../rounding.ts';
 import { share } from '../share.ts';
 import { dateUnit, extract, monthNumber, truncate, unitsBetween, unitSize } from '../time/fields.ts';
 import { addInterval } from '../time/arithmetic.ts';
 import { DAY, DAY_TO_SECOND, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
 import { WEEKDAYS } from '../time/pattern.ts';
 import { localOf, toLocal } from '../time/zones.ts';
-import { as, choose, fail, ifPresent, nullOf, type Value } from '../value.ts';
+import { as, choose, fail, ifPresent, invalid, nullOf, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
-import { round } from './math.ts';
 
 function part(names: string, field: string, summary: string) {
   return scalar(`${names}(date: date): int`, summary, ({ timeZone }, date) => extract(field, date, timeZone));
@@ -70,7 +70,13 @@ function addUnits({ timeZone }: Call, unit: Argument, count: Value, time: Value)
   );
 }
 
-const DAYS = 'days: int|smallint|tinyint';
+function addDays(operator: '+' | '-') {
+  return ({ name }: Call, date: Value, days: Value) => {
+    if (days.type.kind === 'long')
+      throw invalid(`${name} takes its days as an int, not a bigint.`, 'Cast them to INT.');
+    return `${date.sql} ${operator} ${as(days.sql, INT)}`;
+  };
+}
 
 export const dates = [
   part('year', 'year', 'The year.'),
@@ -105,19 +111,15 @@ export const dates = [
       field.constant() === null
         ? nullOf({ kind: 'double' })
         : extract(field.constant() ?? '', source, timeZone),
-    { shownAs: (args, name) => `${name}(${args.join(name === 'extract' ? ' FROM ' : ', ')})` },
+    { shownAs: (args, name) => `${name}(${args.join(name === 'date_part' ? ', ' : ' FROM ')})` },
   ),
-  simple(
-    `date_add|dateadd(start: date, ${DAYS}): date`,
+  scalar(
+    'date_add|dateadd(start: date, days: int|integral): date',
     'The date some days later.',
-    (date, days) => `${date} + ${as(days, INT)}`,
+    addDays('+'),
     { shownAs: (args) => `date_add(${args.join(', ')})` },
   ),
-  simple(
-    `date_sub(start: date, ${DAYS}): date`,
-    'The date some days earlier.',
-    (date, days) => `${date} - ${as(days, INT)}`,
-  ),
+  scalar('date_sub(start: date, days: int|integral): date', 'The date some days earlier.', addDays('-')),
   simple(
     'datediff|date_diff(end: date, start: date): int',
     'The days from start to end.',

@@ -5,7 +5,7 @@
  */
 import type { SortKey } from '../../syntax/tree.ts';
 import type { Context } from '../context.ts';
-import { as, type Value } from '../value.ts';
+import { typed, type Value } from '../value.ts';
 import { resultType } from './signature.ts';
 
 export interface Argument extends Value {
@@ -87,7 +87,6 @@ export function simple(
 
 export function run(definition: Definition, call: Call, args: readonly Argument[]): Value {
   const result = definition.body(call as AggregateCall, ...args);
-  if (typeof result !== 'string') return result;
-  const type = resultType(definition);
-  return { sql: as(result, type), type };
+  // DuckDB forgets the type of many an expression that it can tell is null, so it is always stated.
+  return typeof result === 'string' ? typed(result, resultType(definition)) : typed(result.sql, result.type);
 }

@@ -8,9 +8,6 @@ import {
   decimalOf,
 } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
-import { withoutExponent } from '../cast/from-text.ts';
-import { asDecimal, MAX_PRECISION } from '../coercion.ts';
-import { bounded, fromUnscaled, tenTo, unscaled } from '../decimal.ts';
 import {
   arithmetic,
   divide,
@@ -18,11 +15,14 @@ import {
   type Operator,
   shift,
   signed,
+  widthOf,
 } from '../expression/arithmetic.ts';
+import { round, roundedType, roundExact } from '../rounding.ts';
 import { share, shareValues } from '../share.ts';
 import { amountOf, intervalFrom } from '../time/intervals.ts';
-import { as, choose, fail, ifPresent, invalid, nullOf, typed, type Value } from '../value.ts';
+import { as, choose, fail, ifPresent, invalid, typed, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
+import { unsupported } from '../../../core/errors.ts';
 
 const NAN = `CAST('nan' AS DOUBLE)`;
 const INFINITY = `CAST('inf' AS DOUBLE)`;
@@ -39,67 +39,16 @@ function real(name: string, summary: string, outside?: (x: string) => string) {
 const unbounded = (x: string) => `NOT isfinite(${x})`;
 const beyondOne = (x: string) => `abs(${x}) > 1`;
 const periodic = (x: string, sql: string) => choose(unbounded(x), NAN, sql);
+const javaLog = (sql: string) =>
+  share(
+    [sql],
+    (x) => `CASE WHEN ${x} > 0 THEN ln(${x}) WHEN ${x} = 0 THEN -${INFINITY} WHEN ${x} < 0 THEN ${NAN} END`,
+  );
 const logarithm = (name: string) => (x: string) => choose(`${x} > 0`, `${name}(${x})`);
-
-export type Rounding = 'half-up' | 'half-even' | 'floor' | 'ceiling';
-
-/** An integer divided by 10^dropped. */
-function dropDigits(digits: string, dropped: number, mode: Rounding): string {
-  const unit = tenTo(Math.min(dropped, MAX_PRECISION));
-  return share([digits], (n) => {
-    const [kept, rest] = [`${n} // ${unit}`, `abs(${n} % ${unit})`];
-    const away = {
-      'half-up': `${rest} >= ${unit} // 2`,
-      'half-even': `${rest} + abs(${kept} % 2) > ${unit} // 2`,
-      floor: `${n} < 0 AND ${rest} > 0`,
-      ceiling: `${n} > 0 AND ${rest} > 0`,
-    }[mode];
-    return `(${kept} + ${choose(away, `sign(${n})`, '0')})`;
-  });
-}
-
-function roundExact(value: Value, places: number, mode: Rounding, type: DataType): Value {
-  const { scale } = asDecimal(value.type);
-  if (places >= scale) return typed(value.sql, type);
-  const digits = `${dropDigits(unscaled(value), scale - places, mode)} * ${tenTo(Math.min(Math.max(-places, 0), MAX_PRECISION))}`;
-  return type.kind === 'decimal' ? fromUnscaled(digits, type) : typed(digits, type);
-}
-
-/** Spark rounds the digits that it would print, so 2.675 goes up although the double is a little less. */
-function roundFloating({ sql, type }: Value, places: number, mode: Rounding): Value {
-  const rounded = share([withoutExponent(as(as(sql, DOUBLE), STRING))], (plain) => {
-    const kept = Math.max(places + 1, 0);
-    const fraction = `split_part(${plain}, '.', 2)`;
-    // One more digit stands for all that were cut, so that a tie is still told from just above it.
-    const sticky = `CAST(rtrim(substr(${fraction}, ${kept + 1}), '0') <> '' AS INTEGER)`;
-    const digits = `CAST(split_part(${plain}, '.', 1) || rpad(${fraction}, ${kept}, '0') || ${sticky} AS HUGEINT)`;
-    return `CAST(${dropDigits(digits, kept + 1 - places, mode)} || 'e${-places}' AS DOUBLE)`;
-  });
-  return typed(choose(`abs(${sql}) < 1e${17 - places}`, rounded, sql), type);
-}
 
 function placesOf(places: Argument): number | undefined {
   const written = places.constant();
   return written === null ? undefined : Math.max(-300, Math.min(300, Number(written)));
-}
-
-function roundedType(type: DataType, places: number): DataType {
-  const { precision, scale } = asDecimal(type);
-  const whole = precision - scale + 1;
-  return places < 0
-    ? bounded(Math.max(whole, 1 - places), 0)
-    : bounded(whole + Math.min(scale, places), Math.min(scale, places));
-}
-
-export function round(value: Value, places: number | undefined, mode: Rounding): Value {
-  if (places === undefined) return nullOf(value.type);
-  if (isFloating(value.type)) return shareValues([value], (shared) => roundFloating(shared, places, mode));
-  return roundExact(
-    value,
-    places,
-    mode,
-    isIntegral(value.type) ? value.type : roundedType(value.type, places),
-  );
 }
 
 function toward(mode: 'floor' | 'ceiling') {
@@ -152,6 +101,16 @@ function absolute(_: Call, value: Value): Value {
   return value.type.kind === 'interval'
     ? intervalFrom(`abs(${amountOf(value)})`, value.type)
     : { sql: `abs(${value.sql})`, type: value.type };
+}
+
+function unseeded(sql: string) {
+  return (seed?: string) => {
+    if (seed)
+      throw unsupported('A seed for random numbers', {
+        hint: 'Leave it out, or use hash or xxhash64 of a key for numbers that repeat.',
+      });
+    return sql;
+  };
 }
 
 const infix = (symbol: string) => ({ shownAs: (args: readonly string[]) => `(${args.join(` ${symbol} `)})` });
@@ -281,9 +240,25 @@ export const math = [
   real('sinh', 'The hyperbolic sine.'),
   real('cosh', 'The hyperbolic cosine.'),
   real('tanh', 'The hyperbolic tangent.'),
-  real('asinh', 'The inverse hyperbolic sine.'),
-  real('acosh', 'The inverse hyperbolic cosine.'),
-  real('atanh', 'The inverse hyperbolic tangent.', beyondOne),
+  simple(
+    'asinh(x: double): double',
+    'The inverse hyperbolic sine.',
+    (x) => choose(`isinf(${x})`, x, javaLog(`(${x} + sqrt(${x} * ${x} + 1))`)),
+    capitals,
+  ),
+  simple(
+    'acosh(x: double): double',
+    'The inverse hyperbolic cosine.',
+    (x) => choose(`abs(${x}) < 1`, NAN, javaLog(`(${x} + sqrt(${x} * ${x} - 1))`)),
+    capitals,
+  ),
+  simple(
+    'atanh(x: double): double',
+    'The inverse hyperbolic tangent.',
+    (x) =>
+      `CASE WHEN abs(${x}) < 1 THEN atanh(${x}) WHEN abs(${x}) = 1 THEN ${x} * ${INFINITY} WHEN abs(${x}) > 1 THEN ${NAN} END`,
+    capitals,
+  ),
   real('degrees', 'Radians as degrees.'),
   real('radians', 'Degrees as radians.'),
   simple('pi(): double', 'The number π.', () => 'pi()', capitals),
@@ -297,15 +272,15 @@ export const math = [
     widthBucket,
   ),
   simple(
-    'rand|random(): double',
-    'A random number from 0 up to 1. A seed is not supported.',
-    () => 'random()',
+    'rand|random(seed?: bigint): double',
+    'A random number from 0 up to 1. A seed is refused.',
+    unseeded('random()'),
     { volatile: true },
   ),
   simple(
-    'randn(): double',
+    'randn(seed?: bigint): double',
     'A random number from the standard normal distribution.',
-    () => 'sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random())',
+    unseeded('sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random())'),
     { volatile: true },
   ),
   scalar('shiftleft(x: int|bigint, bits: int): int|bigint', 'Shifts bits to the left.', (_, x, bits) =>
@@ -330,7 +305,7 @@ export const math = [
     'bit_get|getbit(x: integral, position: int): tinyint',
     'The bit at a position, from 0 on the right.',
     (_, x, { sql: at }) => {
-      const width = { byte: 8, short: 16, long: 64 }[x.type.kind as string] ?? 32;
+      const width = widthOf(x.type);
       return choose(
         `${at} < 0 OR ${at} >= ${width}`,
         ifPresent([x.sql], fail`There is no bit at position ${at}.`),

@@ -37,6 +37,10 @@ function withGroup(
   });
 }
 
+/** Java counts a character beyond the first 65,536 as two. */
+const utf16Length = (sql: string) =>
+  String.raw`length(regexp_replace(${sql}, '[^\x00-\x{ffff}]', '..', 'g'))`;
+
 const MAX_GROUP = 9;
 
 /** Java's `$1` and `\$` as RE2's `\1` and `$`. */
@@ -107,6 +111,7 @@ export const regex = [
     'Whether text fits a pattern of % and _. ilike ignores case.',
     ({ name }, subject, pattern, escape?: Argument) =>
       like(subject.sql, pattern, name === 'ilike', escape?.constant() ?? undefined),
+    { shownAs: ([a, b], name) => (name === 'like' ? `${a} LIKE ${b}` : `ilike(${a}, ${b})`) },
   ),
   scalar(
     'rlike|regexp|regexp_like(text: string, regex: string): boolean',
@@ -164,7 +169,7 @@ export const regex = [
         const before = `regexp_extract(${input}, ${text(`^((?s:.*?))(?:${written})`)}, 1)`;
         return ifPresent(
           [input],
-          choose(`regexp_matches(${input}, ${source})`, `length(${before}) + 1`, '0'),
+          choose(`regexp_matches(${input}, ${source})`, `${utf16Length(before)} + 1`, '0'),
         );
       }),
   ),

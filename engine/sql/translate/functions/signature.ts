@@ -63,7 +63,7 @@ export interface Parameter {
   readonly fallback?: Value;
 }
 
-const PARAMETER = /(\.\.\.)?\w+(\?)?: ([\w|<>]+)(?: = ('[^']*'|[\w-]+))?/g;
+const PARAMETER = /(\.\.\.)?\w+(\?)?: ((?:[\w|]|<[^>]*>)+)(?: = ('[^']*'|[\w-]+))?/g;
 const parsed = new WeakMap<Definition, Parameter[]>();
 
 export function namesOf({ signature }: Definition): string[] {

@@ -45,6 +45,12 @@ function substring(sql: string, start: string, length: string): string {
   return slice(`length(${sql})`, start, length, (from, count) => `substr(${sql}, ${from}, ${count})`);
 }
 
+function subbytes(sql: string, start: string, length: string): string {
+  const take = (from: string, count: string) =>
+    `unhex(substr(hex(${sql}), 2 * (${from}) - 1, 2 * CAST(${count} AS BIGINT)))`;
+  return slice(`octet_length(${sql})`, start, length, take);
+}
+
 function pad(side: 'lpad' | 'rpad') {
   return (sql: string, length: string, filler: string) =>
     ifPresent(
@@ -55,6 +61,23 @@ function pad(side: 'lpad' | 'rpad') {
         `${side}(${sql}, ${length}, ${filler})`,
       ),
     );
+}
+
+function padBytes(side: 'lpad' | 'rpad') {
+  return (sql: string, length: string, filler = `unhex('00')`) =>
+    `unhex(${pad(side)(`hex(${sql})`, `2 * ${length}`, `hex(${filler})`)})`;
+}
+
+/** Bytes are searched as hex, with a space after each so that no match starts in the middle of one. */
+function search(name: string) {
+  return (call: Call, whole: Value, part: Value) => {
+    const isBinary = whole.type.kind === 'binary' && part.type.kind === 'binary';
+    const searchable = (value: Value) =>
+      isBinary
+        ? String.raw`regexp_replace(hex(${value.sql}), '..', '\0 ', 'g')`
+        : cast(value, STRING, call).sql;
+    return `${name}(${searchable(whole)}, ${searchable(part)})`;
+  };
 }
 
 function locate(part: string, sql: string, start: string): string {
@@ -137,7 +160,7 @@ function soundex(sql: string): string {
 function mask(sql: string, upperCase: string, lowerCase: string, digit: string, other: string): string {
   const masked = mapList(`regexp_extract_all(${sql}, '(?s).')`, (letter) => {
     const is = (category: string) => `regexp_matches(${letter}, '\\p{${category}}')`;
-    return `coalesce(CASE WHEN ${is('Lu')} THEN ${upperCase} WHEN ${is('Ll')} THEN ${lowerCase} WHEN ${is('Nd')} THEN ${digit} ELSE ${other} END, ${letter})`;
+    return `coalesce(CASE WHEN ${is('Lu')} THEN ${upperCase} WHEN ${is('Ll')} THEN ${lowerCase} WHEN ${is('Nd')} THEN ${digit} ELSE CAST(${other} AS VARCHAR) END, ${letter})`;
   });
   return joined(masked, `''`);
 }
@@ -195,14 +218,7 @@ export const strings = [
   simple(
     'substring|substr(bytes: binary, start: int, length: int = 2147483647): binary',
     'Part of a binary value.',
-    (sql, start, length) =>
-      slice(
-        `octet_length(${sql})`,
-        start,
-        length,
-        (from, count) =>
-          `unhex(substr(hex(${sql}), 2 * (${from}) - 1, 2 * least(CAST(${count} AS BIGINT), octet_length(${sql})) + 0 * ${length}))`,
-      ),
+    subbytes,
   ),
   simple(
     'left(text: string, length: int): string',
@@ -213,6 +229,9 @@ export const strings = [
     'right(text: string, length: int): string',
     'The last characters.',
     (sql, length) => `right(${sql}, ${choose(`${length} < 0`, '0', length)})`,
+  ),
+  simple('left(bytes: binary, length: int): binary', 'The first bytes.', (sql, length) =>
+    subbytes(sql, '1', length),
   ),
   simple(
     'trim(characters: string, text?: string): string',
@@ -242,6 +261,16 @@ export const strings = [
     pad('rpad'),
   ),
   simple(
+    'lpad(bytes: binary, length: int, pad?: binary): binary',
+    'Bytes padded on the left, or cut, to a length.',
+    padBytes('lpad'),
+  ),
+  simple(
+    'rpad(bytes: binary, length: int, pad?: binary): binary',
+    'Bytes padded on the right, or cut, to a length.',
+    padBytes('rpad'),
+  ),
+  simple(
     'repeat(text: string, times: int): string',
     'Text, several times over.',
     (sql, times) => `repeat(${sql}, ${times})`,
@@ -264,6 +293,12 @@ export const strings = [
       `${substring(sql, '1', `(${start} - 1)`)} || ${by} || ${substring(sql, `(${start} + ${choose(`${length} < 0`, `length(${by})`, length)})`, '2147483647')}`,
   ),
   simple(
+    'overlay(bytes: binary, replacement: binary, start: int, length: int = -1): binary',
+    'Puts a replacement over some bytes.',
+    (sql, by, start, length) =>
+      `${subbytes(sql, '1', `(${start} - 1)`)} || ${by} || ${subbytes(sql, `(${start} + ${choose(`${length} < 0`, `octet_length(${by})`, length)})`, '2147483647')}`,
+  ),
+  simple(
     'instr(text: string, part: string): int',
     'Where a part first occurs, from 1, or 0.',
     (sql, part) => `instr(${sql}, ${part})`,
@@ -273,20 +308,20 @@ export const strings = [
     'Where a part first occurs from a position on, or 0.',
     locate,
   ),
-  simple(
-    'contains(text: string, part: string): boolean',
+  scalar(
+    'contains(text: string|binary, part: string|binary): boolean',
     'Whether text holds a part.',
-    (sql, part) => `contains(${sql}, ${part})`,
+    search('contains'),
   ),
-  simple(
-    'startswith(text: string, prefix: string): boolean',
+  scalar(
+    'startswith(text: string|binary, prefix: string|binary): boolean',
     'Whether text starts with a prefix.',
-    (sql, part) => `starts_with(${sql}, ${part})`,
+    search('starts_with'),
   ),
-  simple(
-    'endswith(text: string, suffix: string): boolean',
+  scalar(
+    'endswith(text: string|binary, suffix: string|binary): boolean',
     'Whether text ends with a suffix.',
-    (sql, part) => `ends_with(${sql}, ${part})`,
+    search('ends_with'),
   ),
   simple(
     'split_part(text: string, delimiter: string, part: int): string',

@@ -2,6 +2,11 @@ import type { Column } from '../../syntax/tree.ts';
 import { aggregates } from './aggregate.ts';
 import { arrays } from './array.ts';
 import { dates } from './date.ts';
+import { encodings } from './encoding.ts';
+import { formats } from './format.ts';
+import { json } from './json.ts';
+import { statistics } from './statistics.ts';
+import { urls } from './url.ts';
 import { lambdas } from './lambda.ts';
 import { maps } from './map.ts';
 import { miscellany } from './misc.ts';
@@ -19,14 +24,16 @@ import { windows } from './window.ts';
 export function families(): Record<string, readonly Definition[]> {
   return {
     Conditional: conditionals,
-    String: strings,
+    String: [...strings, ...formats, ...urls],
     'Regular expression': regex,
     Math: math,
     'Date and time': [...dates, ...timestamps],
     Array: arrays,
     'Map and struct': maps,
     'Higher-order': lambdas,
-    Aggregate: aggregates,
+    JSON: json,
+    'Hash and encoding': encodings,
+    Aggregate: [...aggregates, ...statistics],
     Window: windows,
     Generator: generators,
     Other: miscellany,

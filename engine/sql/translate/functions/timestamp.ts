@@ -143,7 +143,7 @@ export const timestamps = [
     (call, value, format) =>
       value.type.kind === 'string'
         ? epochSeconds(read(call, value, format, TIMESTAMP).sql)
-        : `epoch_us(${cast(value, TIMESTAMP, call).sql}) // ${SECOND}`,
+        : `epoch_us(${value.type.kind === 'date' ? cast(value, TIMESTAMP, call).sql : value.sql}) // ${SECOND}`,
   ),
   scalar(
     `from_unixtime(seconds: bigint, pattern: string = ${PLAIN}): string`,

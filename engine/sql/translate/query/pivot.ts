@@ -1,4 +1,4 @@
-import { STRING } from '../../../core/types.ts';
+import { isNumeric, STRING } from '../../../core/types.ts';
 import type { Expression, Pivot, Select, SelectItem, Unpivot } from '../../syntax/tree.ts';
 import { cast } from '../cast/cast.ts';
 import { commonType } from '../coercion.ts';
@@ -33,6 +33,15 @@ export function pivotRows({ source, aggregates, columns, values, span }: Pivot, 
     (column) => pin(column, span),
   );
 
+  // Where all the aggregates are numbers, Spark takes a short cut that gives null, not 0, for no rows.
+  const whole = selectRows(
+    { kind: 'select', distinct: false, items: aggregates, windows: [], span },
+    [],
+    base,
+    from,
+  );
+  const emptyIsNull = whole.schema.every(({ type }) => isNumeric(type) || type.kind === 'boolean');
+
   const cells = values.flatMap(({ expression: value, alias }): SelectItem[] => {
     const parts =
       value.kind === 'row' && columns.length > 1 ? value.items.map((item) => item.expression) : [value];
@@ -56,7 +65,9 @@ export function pivotRows({ source, aggregates, columns, values, span }: Pivot, 
     const rows: Expression = { kind: 'call', name: 'count_if', args: [test], named: [], span };
     const when: Expression = { kind: 'cast', operand: rows, type: { kind: 'boolean' }, isTry: false, span };
     return aggregates.map(({ expression, alias: own }) => ({
-      expression: { kind: 'case', branches: [{ when, result: filtered(expression, test) }], span },
+      expression: emptyIsNull
+        ? { kind: 'case', branches: [{ when, result: filtered(expression, test) }], span }
+        : filtered(expression, test),
       alias: {
         name: aggregates.length === 1 ? label : `${label}_${own?.name ?? columnName(expression, scope)}`,
         span,

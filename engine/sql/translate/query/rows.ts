@@ -46,7 +46,10 @@ export class Steps {
     const layers: { name: string; sql: string }[][] = [];
     for (const step of this.#steps) {
       const reads = new Set(step.sql.match(/_hp\d+/g));
-      const depth = layers.findLastIndex((layer) => layer.some(({ name }) => reads.has(name))) + 1;
+      // Two unnests in one SELECT would run side by side, and not multiply.
+      const multiplies = step.sql.startsWith('unnest(');
+      const depth =
+        layers.findLastIndex((layer) => multiplies || layer.some(({ name }) => reads.has(name))) + 1;
       (layers[depth] ??= []).push(step);
     }
     return layers.reduce(

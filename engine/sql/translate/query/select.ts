@@ -73,8 +73,6 @@ function selectList(items: readonly SelectItem[], scope: Scope, steps: Steps, ge
   return items.flatMap(({ expression, alias, aliases: names }) =>
     located(expression.span, (): Output[] => {
       if (isGenerator(expression)) {
-        if (generated.items.length > 0)
-          throw unsupported('A second generator in one SELECT', { hint: 'Use a LATERAL VIEW for each.' });
         const columns = generate(expression, names ?? (alias ? [alias] : []), false, itemScope, generated);
         return columns.map((column) => ({ ...column, current: () => column.sql }));
       }

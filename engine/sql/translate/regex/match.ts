@@ -1,20 +1,35 @@
 import { raise } from '../../../duck/errors.ts';
 import { text } from '../../../duck/quote.ts';
 import type { Argument } from '../functions/define.ts';
-import { share } from '../share.ts';
-import { choose, invalid } from '../value.ts';
+import { mapList, share } from '../share.ts';
+import { choose, fail } from '../value.ts';
 import { LINE_ENDS, type Regex, translateRegex } from './java.ts';
+import { joined } from '../cast/to-text.ts';
 
 export function like(subject: string, pattern: Argument, ignoresCase: boolean, escape = '\\'): string {
-  const written = pattern.literal ?? undefined;
-  const unescaped = written
-    ?.replaceAll(escape + escape, '')
-    .replaceAll(`${escape}%`, '')
-    .replaceAll(`${escape}_`, '');
-  if (unescaped?.includes(escape))
-    throw invalid(`In the pattern ${written}, ${escape} may only come before %, _ or itself.`);
-  const [a, b] = ignoresCase ? [`lower(${subject})`, `lower(${pattern.sql})`] : [subject, pattern.sql];
-  return `(${a} LIKE ${b}${written?.includes(escape) === false ? '' : ` ESCAPE ${text(escape)}`})`;
+  const folded = (sql: string) => (ignoresCase ? `lower(${sql})` : sql);
+  return share([folded(subject), folded(pattern.sql)], (input, wanted) => {
+    const plain = `(${input} LIKE ${wanted})`;
+    if (pattern.literal?.includes(escape) === false) return plain;
+    // DuckDB's own ESCAPE can take an escaped % for a wildcard.
+    const escaped = `regexp_full_match(${input}, ${likeAsRegex(wanted, escape)})`;
+    return pattern.literal ? escaped : choose(`contains(${wanted}, ${text(escape)})`, escaped, plain);
+  });
+}
+
+function likeAsRegex(pattern: string, escape: string): string {
+  const mark = text(escape);
+  const tokens = `regexp_extract_all(${pattern}, '(?s)' || regexp_escape(${mark}) || '?.')`;
+  const parts = mapList(tokens, (token) => {
+    const error = fail`In the pattern ${pattern}, ${mark} may only come before %, _ or itself.`;
+    const literal = choose(
+      `substr(${token}, 2) IN ('%', '_', ${mark})`,
+      `regexp_escape(substr(${token}, 2))`,
+      error,
+    );
+    return `CASE WHEN starts_with(${token}, ${mark}) THEN ${literal} WHEN ${token} = '%' THEN '.*' WHEN ${token} = '_' THEN '.' ELSE regexp_escape(${token}) END`;
+  });
+  return `'(?s)' || ${joined(parts, `''`)}`;
 }
 
 export function rlike(subject: string, pattern: Argument): string {

@@ -1,18 +1,19 @@
 import {
+  type DataType,
   DATE,
+  DOUBLE,
   INT,
   isIntegral,
   isNumeric,
+  LONG,
   STRING,
   TIMESTAMP,
-  type DataType,
-  DOUBLE,
 } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
 import { asDecimal, commonType, isDatetime, widerType } from '../coercion.ts';
 import { roundedQuotient, tenTo, unscaled } from '../decimal.ts';
 import { share, shareValues } from '../share.ts';
-import { as, choose, fail, nullOf, type Value } from '../value.ts';
+import { as, choose, fail, nullOf, typed, type Value } from '../value.ts';
 import {
   amountOf,
   DAY,
@@ -43,9 +44,7 @@ export function timeArithmetic(
   if (intervalFamily(left.type) !== intervalFamily(right.type)) return undefined;
   const divisor = nonZero(amountOf(right));
   if (operator === '/') return { sql: `(${amountOf(left)} / ${divisor})`, type: DOUBLE };
-  return operator === 'div'
-    ? { sql: `(${amountOf(left)} // ${divisor})`, type: { kind: 'long' } }
-    : undefined;
+  return operator === 'div' ? typed(`${amountOf(left)} // ${divisor}`, LONG) : undefined;
 }
 
 function nonZero(sql: string): string {
@@ -109,6 +108,7 @@ function subtract(left: Value, right: Value, timeZone: string): Value | undefine
   if (isInterval(right) || isIntegral(right.type))
     return add(left, { sql: `(- ${right.sql})`, type: right.type }, timeZone);
   if (isInterval(left)) return right.type.kind === 'void' ? nullOf(left.type) : undefined;
+  if (left.type.kind === 'date' && right.type.kind === 'void') return nullOf(DATE);
   const isTimely = ({ type }: Value) => isDatetime(type) || type.kind === 'string' || type.kind === 'void';
   if (!isTimely(left) || !isTimely(right)) return undefined;
   const type = commonType([left.type, right.type], 'The operands of -');

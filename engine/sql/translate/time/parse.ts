@@ -6,6 +6,7 @@ import { share } from '../share.ts';
 import { choose, invalid } from '../value.ts';
 import { MONTHS, readPattern, refusedLetters, type Token } from './pattern.ts';
 import { toInstant } from './zones.ts';
+import { typedNull } from '../../../duck/types.ts';
 
 const OFFSETS = [
   String.raw`\d\d(?:\d\d)?`,
@@ -66,6 +67,8 @@ function fieldOf(letter: string, count: number): [name: string, regex: string] {
 
 /** Text as a timestamp of either kind, by one of Java's patterns. Null where it does not fit. */
 export function parseTime(sql: string, pattern: string, to: DataType, zone: string): string {
+  // Java cannot tell where such a year ends, so in Spark nothing fits.
+  if (/yyy[MdHms]*S/.test(pattern)) return typedNull(to);
   const names: string[] = [];
   const regexOf = (token: Token): string => {
     if ('optional' in token) return `(?:${token.optional.map(regexOf).join('')})?`;
