@@ -184,3 +184,17 @@ export async function markReplayed(
     WHERE status = 'waiting' AND ${LETTER} IN (${replayed.map(text).join()})`;
   await upsert(context, table, sql);
 }
+
+/** Corrects a waiting letter's payload, for the next replay. */
+export async function editLetter(
+  context: Context,
+  flow: Flow,
+  origin: string,
+  payload: string,
+): Promise<void> {
+  const [table, letters] = [deadLetterTable(flow), await deadLettersOf(context, flow)];
+  if (table === undefined || !letters) return;
+  const sql = `SELECT * EXCLUDE (recorded_at) REPLACE (${text(payload)} AS payload) FROM (${letters.sql})
+    WHERE status = 'waiting' AND origin = ${text(origin)} ORDER BY resets DESC LIMIT 1`;
+  await upsert(context, table, sql);
+}

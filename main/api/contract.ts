@@ -6,6 +6,7 @@ import { inspect } from './inspect.ts';
 import { lab } from './lab.ts';
 import { lessons } from './lessons.ts';
 import { notebooks } from './notebooks.ts';
+import { pipelines } from './pipelines.ts';
 import { preferences } from './preferences.ts';
 import { results } from './results.ts';
 
@@ -18,6 +19,7 @@ export const contract = {
   lab,
   lessons,
   notebooks,
+  pipelines,
   preferences,
   results,
 } satisfies Handlers;

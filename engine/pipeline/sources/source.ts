@@ -4,6 +4,7 @@ import type { Context } from '../../sql/context.ts';
 import type { Job } from '../../table/job.ts';
 import type { Decoding, Envelope } from '../envelopes/decode.ts';
 import type { Input } from '../input.ts';
+import type { Topic } from '../topics/topic.ts';
 
 /** Where a pipeline's rows come from. `Position` is JSON, and is committed with them. */
 export interface Source<Position = unknown> {
@@ -14,6 +15,8 @@ export interface Source<Position = unknown> {
   readonly policy: Policy;
   /** True when its columns need no inferring. */
   readonly hasSchema?: boolean;
+  /** The topic that it reads, for browsing. */
+  readonly topic?: Topic;
   /** How to read a dead letter's payload. */
   readonly replay?: { readonly envelope: Envelope; readonly decoding: Decoding };
   /** Undefined when there is nothing new. */

@@ -104,6 +104,7 @@ export async function topicSource(
   return {
     identity: `topic ${topic.name}`,
     unit: 'offsets',
+    topic,
     policy,
     replay: envelope && { envelope, decoding: options.format },
     async next({ job }, memory) {

@@ -65,6 +65,7 @@ export async function kafkaTopic({ servers, tls, sasl }: Connection, name: strin
 
   return {
     name,
+    servers,
     async describe() {
       const { id } = await metadata(true);
       const [starts, ends] = [await offsets(EARLIEST), await offsets(LATEST)];

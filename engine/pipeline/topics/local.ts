@@ -105,6 +105,7 @@ export function localTopic(workspace: Workspace, name: string): Topic {
 
   const topic: Topic = {
     name,
+    servers: LOCAL,
     async describe() {
       const { id, partitions } = await description(workspace, name);
       return { id, partitions: await Promise.all(Array.from({ length: partitions }, (_, i) => rangeOf(i))) };

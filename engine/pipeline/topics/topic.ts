@@ -31,6 +31,8 @@ export interface TopicState {
 /** A Kafka topic, or a local one. */
 export interface Topic {
   readonly name: string;
+  /** The brokers, or `local`. */
+  readonly servers: string;
   describe(): Promise<TopicState>;
   /** By partition, the first offset at or after a time. */
   offsetsAt(epochMillis: number): Promise<number[]>;

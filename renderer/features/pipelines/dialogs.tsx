@@ -1,0 +1,161 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { openPage, tablesChanged } from '../../app/index.ts';
+import { api } from '../../host/index.ts';
+import {
+  Button,
+  Dialog,
+  ErrorBanner,
+  NumberField,
+  Segmented,
+  showDialog,
+  TextField,
+} from '../../ui/index.ts';
+import { SqlEditor } from '../editor/index.ts';
+
+const starter = (source: string) => `CREATE PIPELINE payments AS
+APPLY CHANGES INTO payments USING delta
+FROM STREAM ${source}
+KEYS (txn_id)
+SEQUENCE BY _position`;
+
+const kafka = (servers: string, topic: string, format: string) => `read_kafka(
+  bootstrapServers => '${servers}', subscribe => '${topic}',
+  format => '${format}', deadLetterTable => 'dead_letters')`;
+
+const SOURCES = [
+  { id: 'local', label: 'Local topic', source: (topic: string) => kafka('local', topic, 'json') },
+  { id: 'kafka', label: 'Kafka', source: () => kafka('localhost:9092', 'payments', 'json') },
+  {
+    id: 'debezium',
+    label: 'Debezium',
+    source: () => kafka('localhost:9092', 'shop.public.payments', 'debezium'),
+  },
+  { id: 'files', label: 'Files', source: () => "read_files('~/incoming', format => 'json')" },
+  { id: 'table', label: 'Table', source: () => 'bronze_payments' },
+] as const;
+
+interface FormProps {
+  readonly title: string;
+  readonly action: string;
+  readonly size?: 'small' | 'large';
+  readonly submit: () => Promise<unknown>;
+  readonly close: () => void;
+  readonly children: ReactNode;
+}
+
+/** Stays open, with the reason, when `submit` fails. */
+function Form({ title, action, size, submit, close, children }: FormProps) {
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: submit,
+    onSuccess: () => close(),
+    onSettled: tablesChanged,
+  });
+  const footer = (
+    <>
+      <Button onPress={() => close()}>Cancel</Button>
+      <Button type="submit" variant="primary" isPending={isPending}>
+        {action}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={title} size={size} onClose={() => close()} onSubmit={() => mutate()} footer={footer}>
+      {children}
+      {error && <ErrorBanner error={error} />}
+    </Dialog>
+  );
+}
+
+function PipelineForm({
+  close,
+  topic = 'payments',
+  editing,
+}: {
+  close: () => void;
+  topic?: string;
+  editing?: { name: string; sql: string };
+}) {
+  const [kind, setKind] = useState<(typeof SOURCES)[number]['id']>('local');
+  const textFor = (id: string) => starter(SOURCES.find((option) => option.id === id)?.source(topic) ?? '');
+  const [sql, setSql] = useState(editing?.sql ?? textFor(kind));
+  const submit = async () =>
+    openPage('pipeline', await api.pipelines.save({ sql, replacing: editing?.name }));
+  const choose = (id: typeof kind) => {
+    setKind(id);
+    setSql(textFor(id));
+  };
+  return (
+    <Form
+      title={editing ? `Edit ${editing.name}` : 'New pipeline'}
+      action={editing ? 'Save' : 'Create'}
+      size="large"
+      {...{ submit, close }}
+    >
+      {editing ? (
+        <p className="muted">Saving stops the pipeline. It keeps its position.</p>
+      ) : (
+        <div className="row">
+          <Segmented label="Source" options={SOURCES} value={kind} onChange={choose} />
+        </div>
+      )}
+      <div className="card">
+        <SqlEditor label="Pipeline" value={sql} onChange={setSql} />
+      </div>
+    </Form>
+  );
+}
+
+function TopicForm({ close }: { close: () => void }) {
+  const [topic, setTopic] = useState('payments');
+  const [partitions, setPartitions] = useState(3);
+  const submit = () => api.pipelines.createTopic({ topic, partitions }).then(() => openPage('topic', topic));
+  return (
+    <Form title="New local topic" action="Create" size="small" {...{ submit, close }}>
+      <TextField label="Name" value={topic} onChange={setTopic} autoFocus />
+      <NumberField
+        label="Partitions"
+        value={partitions}
+        onChange={setPartitions}
+        minValue={1}
+        maxValue={100}
+        step={1}
+      />
+    </Form>
+  );
+}
+
+export interface Letter {
+  readonly origin: string;
+  readonly reason: string;
+  readonly payload: string | null;
+}
+
+function LetterForm({ name, letter, close }: { name: string; letter: Letter; close: () => void }) {
+  const [payload, setPayload] = useState(letter.payload ?? '');
+  const submit = () => api.pipelines.editLetter({ name, origin: letter.origin, payload });
+  return (
+    <Form title={`Correct ${letter.origin}`} action="Save" {...{ submit, close }}>
+      <TextField
+        label="Payload"
+        description={`Set aside because ${letter.reason}.`}
+        rows={6}
+        mono
+        autoFocus
+        value={payload}
+        onChange={setPayload}
+      />
+    </Form>
+  );
+}
+
+export const newPipeline = (topic?: string) =>
+  showDialog((close) => <PipelineForm close={close} topic={topic} />);
+export const newTopic = () => showDialog((close) => <TopicForm close={close} />);
+export const correctLetter = (name: string, letter: Letter) =>
+  showDialog((close) => <LetterForm {...{ name, letter, close }} />);
+
+export async function editPipeline(name: string) {
+  const sql = await api.pipelines.definition({ name });
+  await showDialog((close) => <PipelineForm close={close} editing={{ name, sql }} />);
+}

@@ -1,0 +1,91 @@
+import { Plus, Radio, Workflow } from 'lucide-react';
+import { useEffect } from 'react';
+import type { Feature } from '../../app/feature.ts';
+import { openPage, SidebarItem, tablesChanged, useRoute } from '../../app/index.ts';
+import { Badge, IconButton, Menu, MenuItem } from '../../ui/index.ts';
+import { newPipeline, newTopic } from './dialogs.tsx';
+import { PipelinePage } from './page.tsx';
+import { useListing } from './queries.ts';
+import { TopicPage } from './topic.tsx';
+import './pipelines.css';
+
+function Pipelines() {
+  const listing = useListing();
+  const { page, argument } = useRoute();
+  const linkTo = (own: string, name: string) => ({
+    isCurrent: page === own && argument === name,
+    onPress: () => openPage(own, name),
+  });
+  return (
+    <>
+      {listing?.pipelines.map(({ name, isRunning, hasFailed }) => (
+        <SidebarItem
+          key={name}
+          icon={Workflow}
+          detail={
+            isRunning ? (
+              <Badge tone="success">running</Badge>
+            ) : (
+              hasFailed && <Badge tone="danger">failed</Badge>
+            )
+          }
+          {...linkTo('pipeline', name)}
+        >
+          {name}
+        </SidebarItem>
+      ))}
+      {listing?.topics.map((name) => (
+        <SidebarItem key={`topic ${name}`} icon={Radio} detail="topic" {...linkTo('topic', name)}>
+          {name}
+        </SidebarItem>
+      ))}
+      {listing?.pipelines.length === 0 && (
+        <SidebarItem icon={Plus} isQuiet onPress={() => void newPipeline(listing.topics[0])}>
+          New pipeline
+        </SidebarItem>
+      )}
+    </>
+  );
+}
+
+function Add() {
+  const listing = useListing();
+  return (
+    <Menu trigger={<IconButton size="small" icon={Plus} label="Add a pipeline or a topic" />}>
+      <MenuItem onAction={() => void newPipeline(listing?.topics[0])}>New pipeline…</MenuItem>
+      <MenuItem onAction={() => void newTopic()}>New local topic…</MenuItem>
+    </Menu>
+  );
+}
+
+/** A pipeline in the background writes to tables that other views are showing. */
+function FollowBatches() {
+  const batches = useListing()?.pipelines.reduce((sum, { batch }) => sum + batch, 0);
+  useEffect(() => {
+    if (batches) tablesChanged();
+  }, [batches]);
+  return null;
+}
+
+const COMMANDS = [
+  { title: 'New pipeline…', group: 'Pipelines', icon: Workflow, run: () => newPipeline() },
+  { title: 'New local topic…', group: 'Pipelines', icon: Radio, run: newTopic },
+];
+
+export const feature: Feature = {
+  sections: [{ id: 'pipelines', title: 'Pipelines', order: 40, View: Pipelines, Actions: Add }],
+  pages: [
+    {
+      id: 'pipeline',
+      title: (name) => name,
+      View: ({ argument }) => <PipelinePage key={argument} argument={argument} />,
+    },
+    {
+      id: 'topic',
+      title: (name) => name,
+      View: ({ argument }) => <TopicPage key={argument} argument={argument} />,
+    },
+  ],
+  useCommands: () => COMMANDS,
+  Background: FollowBatches,
+};

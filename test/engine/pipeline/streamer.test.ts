@@ -1,0 +1,238 @@
+import { utimes } from 'node:fs/promises';
+import { expect, test } from 'vitest';
+import { quoteString } from '../../../engine/sql/syntax/names.ts';
+import { pipelineWorkspace } from './support.ts';
+
+const conf = (...pairs) => pairs.flatMap((pair) => ['--hoodie-conf', pair]);
+const KEY = conf('hoodie.datasource.write.recordkey.field=id');
+const FILES = conf('hoodie.deltastreamer.source.dfs.root=in');
+const TOPIC = conf(
+  'bootstrap.servers=local',
+  'auto.offset.reset=earliest',
+  'hoodie.streamer.source.kafka.topic=events',
+);
+const source = (name) => ['--source-class', `org.apache.hudi.utilities.sources.${name}`];
+const INCREMENTAL = [
+  ...source('HoodieIncrSource'),
+  ...KEY,
+  ...conf('hoodie.streamer.source.hoodieincr.path=bronze'),
+];
+const strategy = (name) => conf(`hoodie.streamer.source.hoodieincr.missing.checkpoint.strategy=${name}`);
+
+async function streamerWorkspace(format = 'hudi') {
+  const workspace = await pipelineWorkspace();
+  const { engine, session, folder, sql, lines } = workspace;
+  const target = [
+    '--target-base-path',
+    'out',
+    '--target-table',
+    'orders',
+    '--table-type',
+    'COPY_ON_WRITE',
+    '--target-format',
+    format,
+  ];
+  return {
+    ...workspace,
+    stream: (...flags) => sql(`CALL run_streamer(${[...target, ...flags.flat()].map(quoteString).join()})`),
+    out: (columns = 'id') => lines(`SELECT ${columns} FROM ${format}.\`out\` ORDER BY id`),
+    metadata: () =>
+      session.withContext(
+        '',
+        async ({ job }) => (await engine.formats[format].history(job, `${folder}/out`, 1))[0].metadata,
+      ),
+  };
+}
+
+async function withBronze() {
+  const workspace = await streamerWorkspace();
+  await workspace.sql(`CREATE TABLE bronze (id INT) USING hudi LOCATION 'bronze' TBLPROPERTIES (primaryKey = 'id');
+    INSERT INTO bronze VALUES (1); INSERT INTO bronze VALUES (2)`);
+  return workspace;
+}
+
+test('HoodieIncrSource starts by its strategy, takes num_instants at a time, and warns of deletes', async () => {
+  const { stream, out, sql, said, metadata } = await withBronze();
+  await expect(stream(INCREMENTAL)).rejects.toMatchObject({
+    hint: expect.stringContaining('READ_UPTO_LATEST_COMMIT'),
+  });
+  await stream(INCREMENTAL, strategy('READ_LATEST'));
+  expect(await out()).toEqual(['2']);
+
+  await sql('INSERT INTO bronze VALUES (3); DELETE FROM bronze WHERE id = 2');
+  const one = conf('hoodie.streamer.source.hoodieincr.num_instants=1');
+  expect(await stream(INCREMENTAL, one)).toMatchObject([{ records: 1n, lag: 1n }]);
+  expect(await stream(INCREMENTAL, one)).toMatchObject([{ records: 0n, lag: 0n }]);
+  expect(said()).toContain('cannot carry deletes');
+  expect(await out()).toEqual(['2', '3']);
+  const [{ version }] = await sql('DESCRIBE HISTORY bronze');
+  expect(await metadata()).toMatchObject({ 'deltastreamer.checkpoint.key': version });
+  expect(await stream(INCREMENTAL)).toEqual([]);
+});
+
+test('--checkpoint applies once, and a backfill leaves the checkpoint alone', async () => {
+  const { stream, out, metadata } = await withBronze();
+  await stream(INCREMENTAL, strategy('READ_LATEST'));
+  expect(await stream(INCREMENTAL, '--checkpoint', '0')).toMatchObject([{ records: 2n }]);
+  const before = await metadata();
+  await stream(
+    source('SqlSource'),
+    conf('hoodie.streamer.source.sql.sql.query=SELECT id + 10 AS id FROM bronze'),
+  );
+  expect(await out()).toEqual(['1', '2', '11', '12']);
+  expect(await metadata()).toEqual(before);
+  expect(await stream(INCREMENTAL, '--checkpoint', '0')).toEqual([]);
+});
+
+test('files: properties, a schema file, chained transformers, a limit, and a file that comes late', async () => {
+  const { stream, out, write, folder, metadata, lines } = await streamerWorkspace();
+  const place = { type: 'record', name: 'place', fields: [{ name: 'city', type: 'string' }] };
+  const fields = [
+    { name: 'id', type: 'int' },
+    { name: 'at', type: { type: 'long', logicalType: 'timestamp-millis' } },
+    { name: 'place', type: place },
+  ];
+  const add = async (id, seconds) => {
+    await write({ [`in/${id}.json`]: JSON.stringify({ id, at: 1500, place: { city: 'Oslo' } }) });
+    await utimes(`${folder}/in/${id}.json`, seconds, seconds);
+  };
+  await write({
+    'source.avsc': JSON.stringify({ type: 'record', name: 'source', fields }),
+    'shape.sql':
+      'CREATE TEMPORARY VIEW v AS SELECT * FROM <SRC>;\nSELECT id, at, upper(place_city) AS city FROM v;',
+    'conf/base.properties':
+      'hoodie.datasource.write.recordkey.field=id\nhoodie.streamer.source.dfs.root=elsewhere',
+    'conf/job.properties':
+      'include=base.properties\nhoodie.deltastreamer.schemaprovider.source.schema.file=source.avsc\nhoodie.streamer.transformer.sql.file=shape.sql',
+  });
+  const flags = [
+    ...[
+      '--props',
+      'conf/job.properties',
+      ...FILES,
+      '--source-limit',
+      '1',
+      '--spark-master',
+      'yarn',
+      '--enable-sync',
+    ],
+    ...['--schemaprovider-class', 'org.apache.hudi.utilities.schema.FilebasedSchemaProvider'],
+    ...[
+      '--transformer-class',
+      ['Flattening', 'SqlFileBased']
+        .map((name) => `org.apache.hudi.utilities.transform.${name}Transformer`)
+        .join(),
+    ],
+  ];
+  for (const [id, seconds] of [
+    [1, 30],
+    [2, 20],
+    [3, 20],
+  ])
+    await add(id, seconds);
+  expect(await stream(flags)).toMatchObject([{ covers: '2.json, 3.json', checkpoint: '20000', lag: 1n }]);
+  await stream(flags);
+  await add(4, 10);
+  expect(await stream(flags)).toMatchObject([{ covers: '4.json' }]);
+  expect(await metadata()).toMatchObject({ 'deltastreamer.checkpoint.key': '30000' });
+  expect(await out("concat_ws(' ', id, at, city)")).toEqual(
+    [1, 2, 3, 4].map((id) => `${id} 1970-01-01 00:00:01.5 OSLO`),
+  );
+  expect(await lines('SELECT count(*) FROM orders')).toEqual(['4']);
+});
+
+test.each(['hudi', 'delta'])('DMS Parquet files into %s', async (format) => {
+  const { stream, out, write, session, folder } = await streamerWorkspace(format);
+  const parquet = (name, rows) =>
+    session.withContext('', ({ job }) =>
+      job.duck.run(`COPY (FROM (VALUES ${rows}) TO '${folder}/in/${name}.parquet'`),
+    );
+  const flags = [
+    ...source('ParquetDFSSource'),
+    ...FILES,
+    ...KEY,
+    '--source-ordering-field',
+    'ts',
+    '--transformer-class',
+    'AWSDmsTransformer',
+  ].concat('--payload-class', 'org.apache.hudi.common.model.AWSDmsAvroPayload');
+  await write({ 'in/_SUCCESS': '' });
+  await parquet('LOAD00000001', "(1, 'red', 1), (2, 'blue', 1)) v(id, colour, ts)");
+  await stream(flags);
+  await parquet(
+    '20240102-030405678',
+    "('U', 1, 'green', 2), ('D', 2, 'blue', 2), ('D', 9, 'grey', 2)) v(Op, id, colour, ts)",
+  );
+  await stream(flags);
+  expect(await out('id, colour')).toEqual(['1|green']);
+});
+
+test.each(['hudi', 'delta'])("Debezium's source into %s has Hudi's columns", async (format) => {
+  const { stream, out, send, metadata } = await streamerWorkspace(format);
+  const change = (op, lsn, id, body) => ({
+    op,
+    source: { lsn },
+    [op === 'd' ? 'before' : 'after']: { id, body },
+  });
+  const flags = [
+    ...source('debezium.PostgresDebeziumSource'),
+    ...TOPIC,
+    ...KEY,
+    '--source-ordering-field',
+    '_event_lsn',
+  ];
+  await send([change('r', 1, 1, 'a'), change('c', 2, 2, 'long')]);
+  await stream(flags);
+  await send([change('d', 3, 1), null, change('u', 4, 2, '__debezium_unavailable_value')]);
+  await stream(flags);
+  expect(await out('id, body, _change_operation_type, _event_lsn')).toEqual(['2|long|u|4']);
+  expect(await metadata()).toMatchObject({ 'deltastreamer.checkpoint.key': 'events,0:5' });
+});
+
+test('Kafka starts at the latest offsets by default, and saves them', async () => {
+  const { stream, out, send } = await streamerWorkspace();
+  const flags = [
+    ...source('JsonKafkaSource'),
+    ...conf('bootstrap.servers=local', 'hoodie.streamer.source.kafka.topic=events'),
+    '--op',
+    'INSERT',
+  ];
+  await send([{ id: 1 }]);
+  await stream(flags);
+  await send([{ id: 2 }, null, { id: 2 }]);
+  await stream(flags);
+  expect(await out()).toEqual(['2', '2']);
+});
+
+test('CSV takes its options, and INSERT_OVERWRITE_TABLE replaces the rows', async () => {
+  const { stream, out, write } = await streamerWorkspace();
+  const flags = [
+    ...source('CsvDFSSource'),
+    ...FILES,
+    ...KEY,
+    ...conf('hoodie.streamer.csv.sep=:'),
+    '--op',
+    'INSERT_OVERWRITE_TABLE',
+  ];
+  for (const id of ['007', '008']) {
+    await write({ [`in/${id}.csv`]: `id:n\n${id}:1` });
+    await stream(flags);
+    expect(await out()).toEqual([id]);
+  }
+});
+
+test.each([
+  [
+    source('S3EventsSource'),
+    'The source class org.apache.hudi.utilities.sources.S3EventsSource is not supported',
+  ],
+  [
+    ['--transformer-class', 'com.example.FlatteningTransformer'],
+    'The transformer com.example.FlatteningTransformer',
+  ],
+  [['--run-bootstrap'], '--run-bootstrap is not supported'],
+  [KEY, 'needs hoodie.streamer.source.dfs.root'],
+  [FILES, 'An upsert needs hoodie.datasource.write.recordkey.field'],
+])('refuses %j by name', async (flags, message) => {
+  await expect((await streamerWorkspace()).stream(flags)).rejects.toThrow(message);
+});
