@@ -1,6 +1,9 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import { findField, requireField, requireUniqueNames } from '../../../core/schema.ts';
 import type { Field, Schema } from '../../../core/types.ts';
+import { META_COLUMNS } from '../../../formats/hudi/avro/schema.ts';
+import { tableConfig } from '../../../formats/hudi/config/table-config.ts';
+import { keyGeneratorOf } from '../../../formats/hudi/keys/record-key.ts';
 import type { FormatName, Properties, Snapshot } from '../../../table/format.ts';
 import type { Context } from '../../context.ts';
 import { storable } from '../../evolve.ts';
@@ -13,7 +16,10 @@ import { formatAt, isFormatName, locationOf, pathOf, requireTable } from '../../
 import { assign, translateExpression } from '../../translate/index.ts';
 import type { NewTable } from '../create-table.ts';
 
-const HUDI_META_COLUMN = /^_hoodie_(commit_time|commit_seqno|record_key|partition_path|file_name)$/i;
+const PARTITION_FIELDS = 'hoodie.table.partition.fields';
+/** Properties that a format works out for itself, or that another clause gives. */
+const DERIVED =
+  /^(comment$|hoodie\.(table\.(?!cdc|version)|database\.|timeline\.|archivelog\.))|\.(maxColumnId|drop\.partition\.columns|merger?\.strategy(\.id)?)$|\.inCommitTimestampEnablement/;
 
 /** What a CREATE TABLE asks for. `selected` is the schema of its AS SELECT. */
 export async function newTable(
@@ -45,7 +51,7 @@ export async function newTable(
   return {
     format,
     location,
-    schema: format === 'hudi' ? hudiColumns(schema, partitionBy) : schema,
+    schema: format === 'hudi' ? schema.filter(({ name }) => !findField(META_COLUMNS, name)) : schema,
     partitionBy,
     properties: { ...inherited, ...given, ...constraintsOf(context, statement, format) },
     comment: statement.comment,
@@ -53,16 +59,24 @@ export async function newTable(
 }
 
 /** The TBLPROPERTIES that would make a table like this one. */
-export function definingProperties({ kind, key, ordering, properties }: Snapshot): Properties {
-  if (kind === 'delta')
-    return Object.fromEntries(Object.entries(properties).filter(([name]) => !name.endsWith('.maxColumnId')));
-  const isKept = (name: string) =>
-    !/^hoodie\.(table\.(?!cdc|version)|database\.|timeline\.|archivelog\.)/.test(name);
+export function definingProperties({ kind, key, ordering, location, properties }: Snapshot): Properties {
+  const kept = Object.entries(properties).filter(([name]) => !DERIVED.test(name));
+  const own = Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
+  if (kind === 'delta') return own;
+  const generator = keyGeneratorOf(tableConfig(location, properties));
+  const keyGenerator = (name: string) => ({
+    'hoodie.table.keygenerator.class': `org.apache.hudi.keygen.${name}KeyGenerator`,
+  });
   return {
     type: kind.slice(-3),
     ...(key.length > 0 && { primaryKey: key.join() }),
     ...(ordering.length > 0 && { preCombineField: ordering.join() }),
-    ...Object.fromEntries(Object.entries(properties).filter(([name]) => isKept(name))),
+    ...(generator === 'timestamp' && keyGenerator('TimestampBased')),
+    ...(generator === 'custom' && {
+      ...keyGenerator('Custom'),
+      [PARTITION_FIELDS]: properties[PARTITION_FIELDS] ?? '',
+    }),
+    ...own,
   };
 }
 
@@ -87,15 +101,6 @@ async function formatOf(
     hint: 'Use hudi or delta. Files in csv, json or parquet can be read, with a LOCATION and without AS SELECT.',
     span: format?.span ?? name.span,
   });
-}
-
-/** Spark moves a Hudi table's partition columns to the end, which decides where an INSERT's values go. */
-function hudiColumns(schema: Schema, partitionBy: readonly string[]): Schema {
-  const partitions = new Set(partitionBy.flatMap((name) => findField(schema, name) ?? []));
-  return [
-    ...schema.filter((column) => !partitions.has(column) && !HUDI_META_COLUMN.test(column.name)),
-    ...partitions,
-  ];
 }
 
 function constraintsOf({ text }: Context, { constraints }: CreateTable, format: FormatName): Properties {

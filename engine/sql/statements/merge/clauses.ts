@@ -9,6 +9,7 @@ import { AUTO_MERGE } from '../../setting-policy.ts';
 import type { MergeClause } from '../../syntax/tree.ts';
 import { type InScope, translateCondition } from '../../translate/index.ts';
 import { type Assigned, rowAfter, translateAssignments, withoutQualifier } from '../write/assignments.ts';
+import { deleteOrdering } from './hudi.ts';
 import { ARRIVAL, type Merging } from './matching.ts';
 
 const APPLIES = {
@@ -58,6 +59,7 @@ export async function valuesOf(merging: Merging, clause: MergeClause, schema: Sc
     clause.assignments === '*'
       ? everyColumn(merging, clause, schema)
       : await translateAssignments(merging, own, scopeOf(merging, clause), clause.assignments);
+  if (clause.action === 'delete') assigned.push(...(await deleteOrdering(merging, clause)));
   const previous = ({ name }: Field) => {
     const old = clause.action === 'insert' ? undefined : findField(snapshot.schema, name);
     return old && { sql: `t.${ident(old.name)}`, type: old.type };

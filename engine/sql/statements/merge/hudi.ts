@@ -2,10 +2,14 @@ import { HeadpondError, type Span, unsupported } from '../../../core/errors.ts';
 import { findField, requireField, sameName } from '../../../core/schema.ts';
 import { type Field, sameType, typeName } from '../../../core/types.ts';
 import { ident } from '../../../duck/quote.ts';
-import { mergeModeOf } from '../../../formats/hudi/config/merge-mode.ts';
+import { tableConfig } from '../../../formats/hudi/config/table-config.ts';
+import { partitionFolder } from '../../../formats/hudi/keys/partition.ts';
+import { keyGeneratorOf } from '../../../formats/hudi/keys/record-key.ts';
+import { indexBehaviour } from '../../../formats/hudi/write/indexes.ts';
 import { textOf } from '../../syntax/place.ts';
 import type { Expression, MergeClause } from '../../syntax/tree.ts';
 import { translateExpression, type Typed } from '../../translate/index.ts';
+import type { Assigned } from '../write/assignments.ts';
 import { stored } from '../write/target.ts';
 import {
   ARRIVAL,
@@ -18,6 +22,8 @@ import {
 } from './matching.ts';
 
 // Hudi does not join. It upserts the source by record key, and runs the clauses as each record merges.
+
+type Part = Pick<Equality, 'column' | 'value'>;
 
 const withoutCasts = (side: Expression): Expression =>
   side.kind === 'cast' ? withoutCasts(side.operand) : side;
@@ -43,7 +49,8 @@ export function inHudiOrder(clauses: readonly MergeClause[]): MergeClause[] {
 
 /** Keeps one source row for each record, and matches it by key, and by partition unless the index is global. */
 export async function matchByRecordKey(merging: Merging): Promise<Matching> {
-  const { snapshot, statement } = merging;
+  const { snapshot, statement, context } = merging;
+  const config = tableConfig(snapshot.location, snapshot.properties);
   const nested = snapshot.key.find((name) => !findField(snapshot.schema, name));
   if (nested)
     throw unsupported(`MERGE into a Hudi table with the nested record key ${nested}`, {
@@ -62,7 +69,7 @@ export async function matchByRecordKey(merging: Merging): Promise<Matching> {
       statement.on.span,
     );
   });
-  const partition = (isGlobal(merging) ? [] : snapshot.partitionBy).map((name) => {
+  const partition = (indexBehaviour(context.job, config).isGlobal ? [] : snapshot.partitionBy).map((name) => {
     const column = requireField(snapshot.schema, name);
     const value = inCondition(column) ?? sourceColumn(merging, name);
     if (value) return { column, value: asStored(merging, value, column) };
@@ -77,22 +84,26 @@ export async function matchByRecordKey(merging: Merging): Promise<Matching> {
   const newestFirst = (isCommitTime ? [] : await orderingOf(merging, snapshot.ordering)).map(
     ({ value }) => `${value.sql} DESC NULLS LAST`,
   );
-  const identity = [...key, ...partition];
-  const rank = `row_number() OVER (PARTITION BY ${identity.map(({ value }) => value.sql).join(', ')} ORDER BY ${[...newestFirst, `${ARRIVAL} DESC`].join(', ')})`;
+  // Different values can share a partition, as the times of one day may.
+  const identity = (valueOf: (part: Part) => string) => [
+    ...key.map(valueOf),
+    ...partition.map((part) => `(${partitionFolder(config, { ...part.column, sql: valueOf(part) })})`),
+  ];
+  const [arriving, kept] = [
+    identity(({ value }) => value.sql),
+    identity(({ column }) => `t.${ident(column.name)}`),
+  ];
+  const rank = `row_number() OVER (PARTITION BY ${arriving.join(', ')} ORDER BY ${[...newestFirst, `${ARRIVAL} DESC`].join(', ')})`;
+  const equal = ['timestamp', 'custom'].includes(keyGeneratorOf(config)) ? key : [...key, ...partition];
   return {
     rows: `(SELECT * FROM ${merging.rows} s QUALIFY ${rank} = 1)`,
-    on: identity
-      .map(({ column, value }) => `t.${ident(column.name)} IS NOT DISTINCT FROM ${value.sql}`)
-      .join(' AND '),
-    scan: { keys: keysOf(merging.rows, await withoutNulls(merging, identity)) },
+    on: kept.map((sql, i) => `${sql} IS NOT DISTINCT FROM ${arriving[i]}`).join(' AND '),
+    scan: { keys: keysOf(merging.rows, await withoutNulls(merging, equal)) },
   };
 }
 
 /** A partition value or a part of a key may be null, and skipping files by it would then lose a match. */
-async function withoutNulls<Part extends { value: Typed }>(
-  { context, rows }: Merging,
-  parts: Part[],
-): Promise<Part[]> {
+async function withoutNulls({ context, rows }: Merging, parts: Part[]): Promise<Part[]> {
   const counts = parts.map(({ value }) => `count(${value.sql}) = count(*)`);
   const { complete } = await context.job.duck.row<{ complete: boolean[] }>(
     `SELECT [${counts.join(', ')}] AS complete FROM ${rows} s`,
@@ -131,12 +142,6 @@ async function keyEqualities(merging: Merging): Promise<Equality[]> {
   return equalities;
 }
 
-function isGlobal({ context, snapshot }: Merging): boolean {
-  return /^(GLOBAL_|RECORD_INDEX)/i.test(
-    context.job.settings.get('hoodie.index.type') ?? snapshot.properties['hoodie.index.type'] ?? '',
-  );
-}
-
 function sourceColumn({ source }: Merging, name: string): Typed | undefined {
   const column = findField([...source.schema, ...(source.hidden ?? [])], name);
   return column && { sql: `s.${ident(column.name)}`, type: column.type };
@@ -153,44 +158,45 @@ function asStored(merging: Merging, value: Typed, column: Field): Typed {
 }
 
 /** The source's value for each ordering field: its column of that name, or what a clause assigns. */
-async function orderingOf(merging: Merging, names: readonly string[]) {
-  const { snapshot, statement, own, source, environment, context } = merging;
-  const assignments = statement.clauses.flatMap((clause) =>
-    clause.assignments === '*' ? [] : clause.assignments,
-  );
-  const ordering = [];
-  for (const column of names.flatMap((name) => findField(snapshot.schema, name) ?? [])) {
-    let value = sourceColumn(merging, column.name);
-    for (const assigned of assignments.filter(({ column: { parts } }) =>
-      sameName(parts.at(-1) ?? '', column.name),
-    )) {
-      const scope = statement.clauses.some(
-        ({ action, assignments: list }) => action === 'insert' && list !== '*' && list.includes(assigned),
-      )
-        ? [source]
-        : [own, source];
-      const translated = await translateExpression(assigned.value, scope, environment);
-      if (translated.columns.every(({ relation }) => relation === source)) value ??= translated;
-    }
+async function orderingOf(merging: Merging, names: readonly string[]): Promise<Part[]> {
+  const ordering: Part[] = [];
+  for (const column of names.flatMap((name) => findField(merging.snapshot.schema, name) ?? [])) {
+    const value = sourceColumn(merging, column.name) ?? (await assignedFromSource(merging, column.name));
+    const message = `The source has no ordering field ${column.name}, which Hudi 1.2 on Spark refuses.`;
     if (value) ordering.push({ column, value: asStored(merging, value, column) });
-    else
-      context.job.warn({
-        message: `The source has no ordering field ${column.name}, which Hudi 1.2 on Spark refuses.`,
-      });
+    else merging.context.job.warn({ message });
   }
   return ordering;
 }
 
-/** SQL that is true when a merge-on-read table would ignore a delete as too old. Zero always deletes. */
-export async function lateDelete(merging: Merging): Promise<string | undefined> {
-  const { kind, key, properties, ordering: fields } = merging.snapshot;
-  if (kind !== 'hudi-mor' || key.length === 0) return undefined;
-  const ordering = await orderingOf(merging, mergeModeOf(properties, fields).ordering);
-  const [first, second] = ordering;
-  if (!first) return undefined;
-  const isOlder = `row(${ordering.map(({ value }) => value.sql).join(', ')}) < row(${ordering.map(({ column }) => `t.${ident(column.name)}`).join(', ')})`;
-  const isZero = !second && first.column.type.kind === 'integer' ? `${first.value.sql} = 0` : 'false';
-  return `coalesce(t.${ident(first.column.name)} IS NOT NULL AND ${isOlder} AND NOT ${isZero}, false)`;
+async function assignedFromSource(
+  { statement, own, source, environment }: Merging,
+  name: string,
+): Promise<Typed | undefined> {
+  for (const { action, assignments } of statement.clauses) {
+    const found =
+      assignments === '*'
+        ? undefined
+        : assignments.find(({ column }) => sameName(column.parts.at(-1) ?? '', name));
+    const value =
+      found &&
+      (await translateExpression(found.value, action === 'insert' ? [source] : [own, source], environment));
+    if (value?.columns.every(({ relation }) => relation === source)) return value;
+  }
+  return undefined;
+}
+
+/**
+ * On merge-on-read a delete carries the source's ordering value, and can lose. An INT of zero stands for
+ * none, and always wins, as every delete does on copy-on-write.
+ */
+export async function deleteOrdering(merging: Merging, { span }: MergeClause): Promise<Assigned[]> {
+  const { kind, key, ordering: names } = merging.snapshot;
+  const ordering = kind === 'hudi-mor' && key.length > 0 ? await orderingOf(merging, names) : [];
+  return ordering.map(({ column, value: { sql, type } }) => {
+    const canBeNone = type.kind === 'integer' && ordering.length === 1;
+    return { path: [column.name], value: { sql: canBeNone ? `nullif(${sql}, 0)` : sql, type }, span };
+  });
 }
 
 function refusal(message: string, hint: string, span: Span): HeadpondError {

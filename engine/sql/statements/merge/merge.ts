@@ -12,7 +12,7 @@ import { requireTable } from '../../tables.ts';
 import { translateExpression, translateSource } from '../../translate/index.ts';
 import { countsRow, type NativeChanges, scopeOf, type Target, writeNative } from '../write/target.ts';
 import { conditionOf, schemaAfter, valuesOf } from './clauses.ts';
-import { inHudiOrder, lateDelete, matchByRecordKey } from './hudi.ts';
+import { inHudiOrder, matchByRecordKey } from './hudi.ts';
 import { ARRIVAL, matchByCondition, type Matching, type Merging } from './matching.ts';
 
 /** True for a row that standard SQL would delete. */
@@ -63,16 +63,12 @@ async function outcomesOf(merging: Merging, matching: Matching, schema: Schema):
   const { statement, snapshot, context } = merging;
   const conditions = new Map<MergeClause, string>();
   for (const clause of statement.clauses) conditions.set(clause, await conditionOf(merging, clause));
-  const isLate = statement.clauses.some(({ action }) => action === 'delete')
-    ? await lateDelete(merging)
-    : undefined;
 
   const branches: string[] = [];
   for (const clause of snapshot.kind === 'delta' ? statement.clauses : inHudiOrder(statement.clauses)) {
     const values = await valuesOf(merging, clause, schema);
     const members = [...values.map((value, i) => `c${i} := ${value}`), `action := ${text(clause.action)}`];
-    const unlessLate = clause.action === 'delete' && isLate ? ` AND NOT ${isLate}` : '';
-    branches.push(`WHEN ${conditions.get(clause)}${unlessLate} THEN struct_pack(${members.join(', ')})`);
+    branches.push(`WHEN ${conditions.get(clause)} THEN struct_pack(${members.join(', ')})`);
   }
   const asWritten = [...conditions].map(
     ([{ action }, condition]) => `WHEN ${condition} THEN ${action === 'delete'}`,
@@ -126,17 +122,12 @@ async function requireSingleMatches(merging: Merging, outcomes: WorkingTable): P
 }
 
 async function warnOfKeptRows({ context: { job } }: Merging, outcomes: WorkingTable): Promise<void> {
-  const { updated, late } = await job.duck.row<{ updated: bigint; late: bigint }>(`
-    SELECT count(*) FILTER (${ACTION} = 'update') AS updated, count(*) FILTER (${ACTION} IS NULL) AS late
-    FROM ${outcomes.name} WHERE ${TO_DELETE}`);
-  if (updated > 0n) {
-    job.warn({
-      message: `Hudi tries UPDATE clauses before DELETE, so rows that met both were updated and not deleted: ${updated}.`,
-      hint: 'Give the UPDATE clause a condition that leaves out the deletes.',
-    });
-  }
-  if (late > 0n)
-    job.warn({
-      message: `A merge-on-read table ignores deletes that are older than the stored row: ${late}.`,
-    });
+  const { kept } = await job.duck.row<{ kept: bigint }>(
+    `SELECT count(*) AS kept FROM ${outcomes.name} WHERE ${TO_DELETE} AND ${ACTION} = 'update'`,
+  );
+  if (kept === 0n) return;
+  job.warn({
+    message: `Hudi tries UPDATE clauses before DELETE, so rows that met both were updated and not deleted: ${kept}.`,
+    hint: 'Give the UPDATE clause a condition that leaves out the deletes.',
+  });
 }

@@ -41,7 +41,7 @@ test.for([
     20,
     /updated and not deleted: 1/,
   ],
-  ["(1, 5, 'x')", 'ON t.id = s.id WHEN MATCHED THEN DELETE', 10, /ignores deletes that are older/],
+  ["(1, 5, 'x')", 'ON t.id = s.id WHEN MATCHED THEN DELETE', 10, /Hudi ignored the change to the key 1/],
   [
     "(1, 20, 'x')",
     'ON t.id = s.id AND t.seq = s.seq WHEN MATCHED THEN UPDATE SET *',
@@ -66,6 +66,28 @@ test.for([
   ['ON t.id = s.id WHEN MATCHED AND s.seq = 1 THEN DELETE WHEN MATCHED THEN DELETE', /one DELETE clause/],
 ] as const)('Hudi refuses %s', async ([rest, message]) => {
   await expect((await hudi()).merge("(1, 20, 'x')", rest)).rejects.toThrow(message);
+});
+
+test('a match is found in its partition, when that is the day of a time', async () => {
+  const { sql, tuples } = await testWorkspace();
+  await sql(`
+    CREATE TABLE t (id INT, v STRING, at BIGINT) USING hudi PARTITIONED BY (at) TBLPROPERTIES (primaryKey = 'id',
+      hoodie.datasource.write.keygenerator.class = 'org.apache.hudi.keygen.TimestampBasedKeyGenerator',
+      hoodie.keygen.timebased.timestamp.type = 'UNIX_TIMESTAMP', hoodie.keygen.timebased.output.dateformat = 'yyyy-MM-dd');
+    CREATE TABLE u LIKE t;
+    INSERT INTO u VALUES (1, 'old', 100);
+    MERGE INTO u USING VALUES (1, 'new', 200L) s(id, v, at) ON u.id = s.id WHEN MATCHED THEN UPDATE SET v = s.v`);
+  expect(await tuples('SELECT v, _hoodie_partition_path FROM u')).toEqual([['new', 'at=1970-01-01']]);
+});
+
+test('a match is found when part of its key, or its partition, is null', async () => {
+  const { tuples } = await testWorkspace();
+  const rows = await tuples(`
+    CREATE TABLE t (a INT, b INT, v STRING, p STRING) USING hudi PARTITIONED BY (p) TBLPROPERTIES (primaryKey = 'a,b');
+    INSERT INTO t VALUES (1, NULL, 'old', NULL);
+    MERGE INTO t USING (SELECT a, b, 'new' AS v, p FROM t) s ON t.a = s.a AND t.b = s.b WHEN MATCHED THEN UPDATE SET *;
+    SELECT v FROM t`);
+  expect(rows).toEqual([['new']]);
 });
 
 test('under a global index, a match in another partition moves', async () => {
