@@ -66,7 +66,7 @@ for await (const result of runner.run({
   kind: 'sql',
   text: 'CREATE TABLE log USING delta AS SELECT * FROM many',
 }))
-  void result;
+  await result.release();
 const middle = async (sequence: string, work: (experiment: Experiment) => Promise<unknown>) =>
   (await sorted(3, () => timed(ruleOver('log', sequence), work)))[1]!;
 const base = await middle('lsn', (experiment) => verdictsOf(experiment, 0));

@@ -118,7 +118,7 @@ function withoutArrival(evidence: Evidence, arrival: readonly string[], truth: T
   const rest = sequenceTexts(evidence.experiment).filter((part) => !arrival.includes(part));
   const better =
     truth?.parts ??
-    orderingColumns(evidence)
+    orderingColumns(evidence.experiment)
       .slice(0, 1)
       .map(({ name }) => quoteName(name));
   const added = better.filter((part) => !arrival.includes(part) && !rest.includes(part));

@@ -5,11 +5,13 @@ import type { Context } from '../../sql/context.ts';
 import type { ApplyChanges, SortKey } from '../../sql/syntax/tree.ts';
 import { type Experiment, openExperiment } from '../preview/experiment.ts';
 import { orderDependence, ties } from './arrival.ts';
+import { keyCollisions } from './collisions.ts';
 import { type Evidence, gather } from './evidence.ts';
 import { smallestExample } from './example.ts';
 import { type Finding, FINDING_KINDS, type Fix, fixText } from './finding.ts';
 import { mixedTimeUnits, textOrdering } from './ordering-types.ts';
-import { keyCollisions, movingPartitions, targetOf } from './target.ts';
+import { movingPartitions, partitionsInKey } from './partitions.ts';
+import { targetOf } from './target.ts';
 import { tiebreak } from './tiebreak.ts';
 import { expectedBy, orderedBy, type TrueOrder, weightedSum } from './true-order.ts';
 import { nullKeys, nullOrdering, unappliedDeletes } from './unusable.ts';
@@ -31,8 +33,17 @@ export async function check(experiment: Experiment, truth: TrueOrder | undefined
   const breakTies = () => (fix ??= tiebreak(evidence, truth));
 
   job.progress('Checking keys and sequences');
-  const found = [await nullKeys(evidence), await nullOrdering(evidence), await unappliedDeletes(evidence)];
-  if (target) found.push(await keyCollisions(evidence, target), await movingPartitions(evidence, target));
+  const found = [
+    await nullKeys(evidence, target),
+    await nullOrdering(evidence),
+    await unappliedDeletes(evidence),
+  ];
+  if (target)
+    found.push(
+      await keyCollisions(evidence, target),
+      await partitionsInKey(evidence, target),
+      await movingPartitions(evidence, target),
+    );
   for (const part of evidence.sequence.keys()) {
     found.push(await textOrdering(evidence, part), await mixedTimeUnits(evidence, part));
   }

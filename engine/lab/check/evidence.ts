@@ -1,4 +1,3 @@
-import { unsupported } from '../../core/errors.ts';
 import type { Field, Schema } from '../../core/types.ts';
 import type { Duck } from '../../duck/duck.ts';
 import { text } from '../../duck/quote.ts';
@@ -32,11 +31,6 @@ export interface Evidence {
 export async function gather(experiment: Experiment): Promise<Evidence> {
   const { changes, context } = experiment;
   const { rule } = changes;
-  if (rule.fromSnapshot) {
-    throw unsupported('Checking the order of FROM SNAPSHOT', {
-      hint: 'A snapshot has no order to get wrong. EXPLAIN APPLY CHANGES shows what it would change.',
-    });
-  }
   const { shape } = layoutOf(rule, changes.fitting);
   const loaded = await loadEvents(context.job, changes, shape);
   const operation = operationColumn(changes.events.schema);

@@ -2,7 +2,7 @@ import { type Field, isNested, isNumeric } from '../../core/types.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
 import { textOf } from '../../sql/syntax/place.ts';
 import { fieldOf } from '../../table/apply/events.ts';
-import { BATCH, ROW } from '../preview/experiment.ts';
+import { BATCH, type Experiment, ROW } from '../preview/experiment.ts';
 import { operationOf, OPERATIONS } from '../preview/operations.ts';
 import { sequenceTexts } from '../rules/edit.ts';
 import type { Evidence } from './evidence.ts';
@@ -15,8 +15,7 @@ const LOG_NAME =
 const RANK_NAME = /(^|_)(weight|rank|priority)($|_)/i;
 
 /** The source's columns that might say when a change happened, the likeliest first. */
-export function orderingColumns({ experiment }: Pick<Evidence, 'experiment'>): Field[] {
-  const { changes, staged } = experiment;
+export function orderingColumns({ changes, staged }: Experiment): Field[] {
   const excluded = [...changes.rule.key, ROW, BATCH, ...(staged ? ['_batch', '_position'] : [])];
   const likelihood = ({ name, type }: Field) => {
     if (excluded.includes(name)) return 0;
@@ -25,6 +24,10 @@ export function orderingColumns({ experiment }: Pick<Evidence, 'experiment'>): F
     return isNumeric(type) && /(^|_)(ts|time|at|ts_ms|timestamp)$/i.test(name) ? 1 : 0;
   };
   return changes.events.schema.filter(likelihood).sort((a, b) => likelihood(b) - likelihood(a));
+}
+
+export function weightColumns({ changes }: Experiment): Field[] {
+  return changes.events.schema.filter(({ name, type }) => RANK_NAME.test(name) && isNumeric(type));
 }
 
 /** What to add to the sequence so that different events never tie, from the most telling to the least. */
@@ -36,8 +39,7 @@ export async function tiebreak(evidence: Evidence, truth: TrueOrder | undefined)
   const expected = truth?.parts.filter((part) => !own.includes(part)) ?? [];
   if (expected.length > 0) return add(expected);
 
-  const ranks = experiment.changes.events.schema.filter((f) => RANK_NAME.test(f.name) && isNumeric(f.type));
-  const columns = [...orderingColumns(evidence), ...ranks];
+  const columns = [...orderingColumns(experiment), ...weightColumns(experiment)];
   const separates = await separating(evidence, [...columns.map(({ name }) => fieldOf('event', name)), 'op']);
   const column = columns.find((_, i) => separates[i]);
   if (column) return add([quoteName(column.name)]);

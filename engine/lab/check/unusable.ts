@@ -1,3 +1,4 @@
+import { sameName } from '../../core/schema.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
 import { fieldOf } from '../../table/apply/events.ts';
 import { SPELLINGS } from '../preview/operations.ts';
@@ -5,6 +6,8 @@ import { textOf } from '../../sql/syntax/place.ts';
 import { sequenceTexts } from '../rules/edit.ts';
 import { type Evidence, isSpelled } from './evidence.ts';
 import { type Finding, findingOf, type Fix, orderBy } from './finding.ts';
+import { withoutPartitions } from './partitions.ts';
+import type { Target } from './target.ts';
 import { orderingColumns } from './tiebreak.ts';
 import { article, brief, counted, keyName, phrase, value, when } from './words.ts';
 
@@ -20,7 +23,7 @@ function blankKey({ key, k }: Evidence): string {
   return `(kind <> 'truncate' AND (${tests.join(' OR ')}))`;
 }
 
-export function nullKeys(evidence: Evidence): Promise<Finding | undefined> {
+export function nullKeys(evidence: Evidence, target: Target | undefined): Promise<Finding | undefined> {
   const usable = evidence.key.map(({ name, type }) =>
     type.kind === 'string' || type.kind === 'binary'
       ? `length(${quoteName(name)}) > 0`
@@ -40,7 +43,18 @@ export function nullKeys(evidence: Evidence): Promise<Finding | undefined> {
       ids: '[id]',
       hasKey: 'false',
     },
-    () => skipUnless(evidence, condition, 'Skip events with no key'),
+    async () => {
+      // Deletes often carry the source's key alone. Skipping them would keep their rows for ever.
+      const rest = evidence.key.flatMap(({ name }, i) =>
+        target?.partitionBy.some((part) => sameName(part, name)) ? [] : `${evidence.k[i]}`,
+      );
+      const { onlyDeletes } = await evidence.duck.row<{ onlyDeletes: boolean }>(`
+        SELECT bool_and(${["kind = 'delete'", ...rest.map((part) => `CAST(${part} AS VARCHAR) <> '' AND ${part} IS NOT NULL`)].join(' AND ')}) AS "onlyDeletes"
+        FROM ${evidence.events} WHERE ${blankKey(evidence)}`);
+      return target && onlyDeletes && rest.length > 0
+        ? withoutPartitions(evidence, target)
+        : skipUnless(evidence, condition, 'Skip events with no key');
+    },
   );
 }
 
@@ -65,7 +79,7 @@ export function nullOrdering(evidence: Evidence): Promise<Finding | undefined> {
       ids: 'ids',
     },
     async () => {
-      const columns = orderingColumns(evidence);
+      const columns = orderingColumns(experiment);
       const { complete, blank } = await evidence.duck.row<{ complete: boolean[]; blank: boolean[] }>(`
         SELECT CAST([${columns.map(({ name }) => `count(${fieldOf('event', name)}) = count(*)`).join(', ')}] AS BOOLEAN[]) AS complete,
           [${s.map((part) => `count(${part}) < count(*)`).join(', ')}] AS blank FROM ${evidence.events}`);

@@ -17,8 +17,13 @@ export function wrongWinners(evidence: Evidence, truth: TrueOrder, sum: Weighted
   return disagreement(evidence, truth, 'wrong-winner', orderBy(truth.parts), (rival) => {
     const { shape } = layoutOf(evidence.experiment.changes.rule, evidence.experiment.changes.fitting);
     const outranks = comparison(shape, 'mine', 'theirs', "'>'");
-    return phrase`By ${order}, its ${value('theirs.op')} (event ${value('theirs.id')}) is the newest, but the rule picks
-      ${rival} (event ${value('mine.id')}): ${value(`coalesce(${outranks}, 'they tie, and that one arrived later')`)}.`;
+    const picked = when(
+      'mine.op = theirs.op',
+      phrase`event ${value('mine.id')}`,
+      phrase`event ${value('mine.id')}, ${rival}`,
+    );
+    return phrase`By ${order} the newest is event ${value('theirs.id')}, ${article('theirs.op')}, but the rule picks
+      ${picked}: ${value(`coalesce(${outranks}, 'they tie, and that one arrived later')`)}.`;
   });
 }
 

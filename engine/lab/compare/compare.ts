@@ -1,4 +1,4 @@
-import { asHeadpondError, HeadpondError, unsupported } from '../../core/errors.ts';
+import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
 import { findField, requireField, sameName } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
@@ -43,7 +43,6 @@ const MOST_KEYS = 100;
 export async function compare(experiment: Experiment, contenders: readonly Contender[]): Promise<Comparison> {
   const { job } = experiment.context;
   const { rule } = experiment.changes;
-  if (rule.fromSnapshot) throw unsupported('Comparing FROM SNAPSHOT');
   const target = await targetOf(experiment);
   const plan = {
     batches: await batchesOf(experiment),

@@ -1,6 +1,6 @@
 import { quoteName } from '../../sql/syntax/names.ts';
 import { deliveriesOf } from '../check/shrink.ts';
-import { orderingColumns } from '../check/tiebreak.ts';
+import { orderingColumns, weightColumns } from '../check/tiebreak.ts';
 import { type TrueOrder, weightedSum } from '../check/true-order.ts';
 import { brief, tuple } from '../check/words.ts';
 import { sequenceClause, sequenceTexts } from '../rules/edit.ts';
@@ -45,7 +45,9 @@ export async function alternativesOf(
     );
     return orders.map((_, trial) => rows.find((row) => Number(row.trial) === trial));
   };
-  const truths = new Set(truth ? (await endingsOf(truth.experiment)).map((ending) => ending?.digest) : []);
+  // Without the rule's own sequence behind it, or the rule would be right about a tie by its own word.
+  const known = truth && (await variant(experiment, { sequenceBy: sequenceClause(truth.parts) }));
+  const truths = new Set(known ? (await endingsOf(known)).map((ending) => ending?.digest) : []);
 
   const alternatives: Alternative[] = [];
   for (const { label, clause, tried } of await candidatesOf(experiment, truth)) {
@@ -67,10 +69,14 @@ export async function alternativesOf(
 async function candidatesOf(experiment: Experiment, truth: TrueOrder | undefined) {
   const own = sequenceTexts(experiment);
   const sum = await weightedSum(experiment);
-  const columns = orderingColumns({ experiment })
+  const columns = orderingColumns(experiment)
     .slice(0, 3)
     .map(({ name }) => [quoteName(name)]);
-  const sequences = [sum?.pair, truth?.parts, ...columns].filter((parts) => parts !== undefined);
+  const weighted = weightColumns(experiment)
+    .map(({ name }) => quoteName(name))
+    .filter((name) => !sum && !own.includes(name))
+    .map((name) => [...own, name]);
+  const sequences = [sum?.pair, ...weighted, truth?.parts, ...columns].filter((parts) => parts !== undefined);
   const labelOf = (parts: readonly string[]) =>
     tuple(parts.map((part, i) => brief(part, i === 0 ? '…' : 'weight')));
 

@@ -1,4 +1,4 @@
-import { HeadpondError } from '../../core/errors.ts';
+import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { findField, requireUniqueNames } from '../../core/schema.ts';
 import { field, isIntegral, LONG } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
@@ -86,8 +86,13 @@ async function bind(
   events: Pick<Experiment, 'context' | 'source' | 'staged' | 'count'>,
   { text, apply }: RuleText,
 ): Promise<Experiment> {
+  if (apply.from.snapshot) {
+    throw unsupported('Trying out FROM SNAPSHOT', {
+      hint: 'A snapshot has no order to get wrong. EXPLAIN APPLY CHANGES shows what it would change in the table.',
+      span: apply.from.span,
+    });
+  }
   const context = { ...events.context, text };
   const changes = await bindRule(context, apply, events.source);
-  const batch = changes.rule.fromSnapshot ? undefined : BATCH;
-  return { ...events, context, text, apply, changes: { ...changes, batch } };
+  return { ...events, context, text, apply, changes: { ...changes, batch: BATCH } };
 }

@@ -1,12 +1,13 @@
 import { findField, requireField } from '../../core/schema.ts';
-import { type Schema, typeName } from '../../core/types.ts';
+import { type Field, type Schema, typeName } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
-import { shown } from '../../merge/reasons.ts';
+import { shown, shownTuple } from '../../merge/reasons.ts';
 import { asText } from '../../results/as-text.ts';
 import { findTable } from '../../sql/tables.ts';
+import { fieldOf } from '../../table/apply/events.ts';
 import { explainChanges } from '../../table/apply/explain.ts';
-import { END_AT, START_AT } from '../../table/apply/layout.ts';
+import { END_AT, SEQUENCE, START_AT } from '../../table/apply/layout.ts';
 import { diffRows } from '../../table/diff.ts';
 import { brief, tuple } from '../check/words.ts';
 import { BATCH, type Experiment, narrowed } from './experiment.ts';
@@ -94,7 +95,7 @@ async function truthOf(experiment: Experiment, batch: number, isLast: boolean) {
   if (source && rule.key.every((name) => findField(source.schema, name))) {
     return { rows: source, against: { kind: 'source' } as const };
   }
-  const order = rule.fromSnapshot ? undefined : await likelyOrder(experiment);
+  const order = await likelyOrder(experiment);
   if (!order) return undefined;
   const rows = current(await rowsUpTo(order.experiment, batch), rule.columns);
   return { rows, against: { kind: 'order', order: brief(tuple(order.parts), 'the true order') } as const };
@@ -116,9 +117,7 @@ async function sideBySide(
   const { schema } = table;
   const shared = schema.filter(({ name }) => findField(baseline.schema, name));
   const texts = (alias: string) =>
-    schema.map((f) =>
-      asText(`${alias === 'b' && !shared.includes(f) ? 't' : alias}.${ident(f.name)}`, f.type, 'shown'),
-    );
+    schema.map((column) => textOf(`${shared.includes(column) ? alias : 't'}.${ident(column.name)}`, column));
   const either = (name: string) => `coalesce(t.${ident(name)}, b.${ident(name)})`;
   const key = experiment.changes.rule.key.map((name) => shown(either(name), requireField(schema, name).type));
   const order = by.map((_, i) => `o${i}`).join(', ');
@@ -142,4 +141,12 @@ async function sideBySide(
     compared: paired.count,
     differing: Number(counts.differing),
   };
+}
+
+/** A sequence of several parts reads as it does beside the events, and not as JSON. */
+function textOf(sql: string, { name, type }: Field): string {
+  if (type.kind !== 'struct' || ![SEQUENCE, START_AT, END_AT].includes(name))
+    return asText(sql, type, 'shown');
+  const parts = type.fields.map((part) => fieldOf(sql, part.name));
+  return `CASE WHEN ${sql} IS NOT NULL THEN ${shownTuple(parts, type.fields)} END`;
 }

@@ -29,13 +29,11 @@ export function keyTexts({ changes: { rule, events } }: Experiment): string {
 export async function verdictsOf(experiment: Experiment, limit: number): Promise<Verdicts> {
   const { job } = experiment.context;
   const { verdicts } = await explainChanges(job, undefined, experiment.changes);
-  // A snapshot's events are its differences from the table, which have no place in the source.
-  const id = experiment.changes.rule.fromSnapshot ? '0' : ROW;
   const counts = VERDICTS.map((verdict) => `'${verdict}': count(*) FILTER (_verdict = '${verdict}')`);
   // One JSON text crosses into JavaScript several times faster than as many rows.
   const { json } = await job.duck.row<{ json: string }>(`
     SELECT CAST(to_json({'counts': {${counts.join(', ')}}, 'events': coalesce(list(
-      {'id': ${id}, 'key': ${keyTexts(experiment)}, 'sequence': _sequence_text, 'verdict': _verdict, 'reason': _reason}
+      {'id': ${ROW}, 'key': ${keyTexts(experiment)}, 'sequence': _sequence_text, 'verdict': _verdict, 'reason': _reason}
       ORDER BY _event) FILTER (_event < ${limit}), [])}) AS VARCHAR) AS json FROM (${verdicts.sql})`);
   return JSON.parse(json) as Verdicts;
 }

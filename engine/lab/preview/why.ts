@@ -106,17 +106,14 @@ function storyOf(event: Judged, all: readonly Judged[]): string {
       /(,? (same batch|stored|tombstone|truncated)|, truncate in the same batch)$/,
       '',
     );
-    return `${verdict === 'stale' ? 'Lost to' : 'Lost in its batch to'} ${named(rival)}: ${compared}.`;
+    return `Lost to ${named(rival)}: ${compared}.`;
   }
-  const did = {
-    inserted: 'Inserted the row',
-    updated: 'Updated the row',
-    deleted: 'Deleted the row',
-    ignored: '',
-  }[verdict];
-  if (!did) return `Changed nothing: ${reason}.`;
-  if (reason.includes(', but ')) return `${did}, though older: ${reason}.`;
-  return next === null ? `${did}.` : `${did}, until ${named(next)}.`;
+  if (verdict === 'ignored') return `Changed nothing: ${reason}.`;
+  if (reason.includes(', but ')) return `It is older, ${reason.slice(reason.indexOf('but '))}.`;
+  if (next === null) return verdict === 'deleted' ? 'Deleted the row.' : 'Stored.';
+  if (verdict === 'deleted') return `Deleted the row, until event ${next}.`;
+  const isRemoved = all.find(({ id }) => id === next)?.verdict === 'deleted';
+  return `Stored, then ${isRemoved ? 'deleted' : 'replaced'} by event ${next}.`;
 }
 
 function sentence(words: string): string {

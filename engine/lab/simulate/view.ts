@@ -14,13 +14,19 @@ export function truthName(name: string): string {
   return `${name}_truth`;
 }
 
+/** Every preview of an edit reads the same simulation, several at once. */
+let latest: { readonly yaml: string; readonly simulation: Promise<Simulation> } | undefined;
+
+function simulationOf(yaml: string): Promise<Simulation> {
+  if (latest?.yaml !== yaml) latest = { yaml, simulation: simulate(readSettings(yaml)) };
+  return latest.simulation;
+}
+
 /** A simulation cell's two views. Its settings are read when one of them is. */
 export function simulationViews(name: string, yaml: string): Record<string, View> {
-  let running: Promise<Simulation> | undefined;
-  const simulation = () => (running ??= simulate(readSettings(yaml)));
   return {
     async [name](context: Context) {
-      const { schema, events } = await simulation();
+      const { schema, events } = await simulationOf(yaml);
       const columns = [...schema, field(BATCH, INT), field(POSITION, LONG)];
       const rows = await load(context, columns, events.length, (i) => {
         const { batch, values } = events[i] ?? { batch: 0, values: [] };
@@ -29,7 +35,7 @@ export function simulationViews(name: string, yaml: string): Record<string, View
       return { ...rows, hidden: [BATCH, POSITION] };
     },
     async [truthName(name)](context: Context) {
-      const { schema, truth } = await simulation();
+      const { schema, truth } = await simulationOf(yaml);
       return load(context, schema, truth.length, (i) => truth[i] ?? []);
     },
   };

@@ -8,6 +8,7 @@ import { DiffTable, type DiffWords } from '../rule/diff-table.tsx';
 
 const WORDS: DiffWords = {
   title: 'against this rule',
+  strikes: 'baseline',
   extra: ['extra row', 'danger'],
   missing: ['missing', 'danger'],
   changed: ['other values', 'warning'],

@@ -1,4 +1,4 @@
-import { ChevronDown, Code, Columns3, Dices, Plus, Shuffle, Table2 } from 'lucide-react';
+import { Code, Columns3, Dices, Keyboard, Plus, Shuffle, Table2 } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { type EventTable, formatEvents, parseEvents } from '../../../engine/lab/notebook/events.ts';
 import { type Cell, freeName } from '../../../engine/lab/notebook/notebook.ts';
@@ -77,7 +77,7 @@ export function EventsCell({ cell }: { cell: Cell }) {
         icon={Shuffle}
         label="Shuffle the order of arrival"
         isDisabled={events < 2}
-        onPress={() => change(reordered(table, seeded(Date.now()).shuffled))}
+        onPress={() => change(reordered(table, (rows) => seeded(Date.now()).shuffled(rows)))}
       />
       <IconButton icon={Columns3} label="Edit the columns" onPress={() => void editColumns(table)} />
       <IconButton
@@ -106,7 +106,6 @@ export function EventsCell({ cell }: { cell: Cell }) {
         <>
           <code>{cell.name}</code>
           {table && ` · ${count(events, 'event')}`}
-          {day && ` on ${day}`}
         </>
       }
       runLabel={null}
@@ -185,14 +184,9 @@ const SHORTCUTS = {
 function Shortcuts() {
   return (
     <Popover
-      label="Keys of the event grid"
+      label="Shortcuts in the grid"
       placement="bottom start"
-      trigger={
-        <Button size="small" variant="quiet" aria-label="Keys of the event grid">
-          Keys
-          <ChevronDown aria-hidden />
-        </Button>
-      }
+      trigger={<IconButton size="small" icon={Keyboard} label="Shortcuts in the grid" />}
     >
       <dl className="facts event-shortcuts">
         {Object.entries(SHORTCUTS).map(([what, keys]) => (

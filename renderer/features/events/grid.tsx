@@ -35,6 +35,7 @@ export function EventGrid(props: EventGridProps) {
     () => trackSizes(table, verdicts && [...verdicts.values()], day),
     [table, verdicts, day],
   );
+  // oxlint-disable-next-line react/incompatible-library -- it matters only to the React Compiler, which is not used
   const virtual = useVirtualizer({
     count: lines.length,
     getScrollElement: () => scroller.current,
@@ -47,8 +48,12 @@ export function EventGrid(props: EventGridProps) {
 
   const currentLine = current ? lines.indexOf(current) : -1;
   const steppedLine = lines.findIndex((line) => line.batch + 1 === through);
-  useEffect(() => void (currentLine >= 0 && virtual.scrollToIndex(currentLine)), [virtual, currentLine]);
-  useEffect(() => void (steppedLine >= 0 && virtual.scrollToIndex(steppedLine)), [virtual, steppedLine]);
+  useEffect(() => {
+    if (currentLine >= 0) virtual.scrollToIndex(currentLine);
+  }, [virtual, currentLine]);
+  useEffect(() => {
+    if (steppedLine >= 0) virtual.scrollToIndex(steppedLine);
+  }, [virtual, steppedLine]);
 
   const items = virtual.getVirtualItems();
   const columnCount = table.columns.length + (verdicts ? 4 : 2);
@@ -89,8 +94,12 @@ export function EventGrid(props: EventGridProps) {
                 sequence
               </div>
             )}
-            {verdicts && <div role="columnheader">verdict</div>}
-            <div role="columnheader">
+            {verdicts && (
+              <div role="columnheader" className="outcome">
+                verdict
+              </div>
+            )}
+            <div role="columnheader" className="reason">
               {verdicts ? 'why' : <span className="visually-hidden">Actions</span>}
             </div>
           </div>
@@ -117,6 +126,7 @@ export function EventGrid(props: EventGridProps) {
                 >
                   <div role="gridcell" aria-colspan={columnCount}>
                     Batch {batch + 1}
+                    {batch === 0 && day && ` · all times are on ${day}`}
                     {shared['data-pending']
                       ? ' · not here yet'
                       : line.size === 0 && ' · empty: drag an event here'}
@@ -171,19 +181,19 @@ export function EventGrid(props: EventGridProps) {
                       title={verdict?.sequence}
                       onPress={() => onPick(line.id, 'explain')}
                     >
-                      {withoutDay(verdict?.sequence, day)}
+                      <span>{withoutDay(verdict?.sequence, day)}</span>
                     </Judged>
-                    <Judged onPress={() => onPick(line.id, 'explain')}>
+                    <Judged className="outcome" onPress={() => onPick(line.id, 'explain')}>
                       {told && <VerdictMark verdict={told.verdict} />}
                     </Judged>
                   </>
                 )}
                 <Judged
-                  className="muted small"
+                  className="reason muted"
                   title={told?.reason}
                   onPress={() => onPick(line.id, 'explain')}
                 >
-                  {withoutDay(told?.reason, day)}
+                  <span>{withoutDay(told?.reason, day)}</span>
                   {onChange && (
                     <LineButton label={`Remove event ${line.id}`} onPress={() => editing.remove(line)} />
                   )}

@@ -1,15 +1,14 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
-import { VERDICTS } from '../../../engine/merge/rule.ts';
 import { useSelection } from '../../app/index.ts';
 import { Button } from '../../ui/index.ts';
 import { insertCell, useNotebook } from '../notebook/index.ts';
-import { rulesOver, starterRule } from '../rule/cells.ts';
+import { ruleIn, rulesOver, starterRule } from '../rule/cells.ts';
 import { useChosenKey } from '../rule/choose.ts';
 import { useVerdicts } from '../rule/live.ts';
 import { EventGrid } from './grid.tsx';
-import { VERDICT_MEANINGS } from './marks.tsx';
+import { Tally } from './marks.tsx';
 import { Stepper, useStep } from './steps.tsx';
 import type { Editable } from './use-editing.ts';
 
@@ -34,7 +33,8 @@ interface JudgedEventsProps extends Editable {
 export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEventsProps) {
   const { table, onCursor } = grid;
   const rule = useJudge(cell);
-  const { data, error, isCurrent } = useVerdicts(rule);
+  const isSnapshot = rule && ruleIn(rule)?.apply.from.snapshot;
+  const { data, error, isCurrent } = useVerdicts(isSnapshot ? undefined : rule);
   const { isChosen, choose, explain } = useChosenKey(rule);
   const verdicts = useMemo(() => new Map(data?.events.map((event) => [event.id, event])), [data]);
   const pick = (id: number, how: 'select' | 'explain') => {
@@ -49,7 +49,7 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
       <EventGrid
         {...grid}
         label={`Events of ${cell.name}`}
-        verdicts={rule && verdicts}
+        verdicts={rule && !isSnapshot ? verdicts : undefined}
         isOutdated={!isCurrent}
         through={useStep(cell.id)}
         isChosen={isChosen}
@@ -64,23 +64,17 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
         <span className="grow truncate muted small">
           {!rule && 'No rule reads these events yet.'}
           {rule && error && <span title={error.message}>No verdicts: {error.message}</span>}
-          {rule &&
-            VERDICTS.filter((verdict) => data?.counts[verdict]).map((verdict, i) => (
-              <span key={verdict} title={VERDICT_MEANINGS[verdict]}>
-                {i > 0 && ' · '}
-                {data?.counts[verdict].toLocaleString('en-US')} {verdict}
-              </span>
-            ))}
+          {isSnapshot
+            ? 'Each batch is applied as a snapshot of the whole table.'
+            : rule && data && <Tally counts={data.counts} />}
         </span>
-        {rule ? (
-          <Stepper cellId={cell.id} batches={table.batches.length} />
-        ) : (
-          cell.name && (
-            <Button size="small" icon={Plus} onPress={addRule}>
-              Add a rule
-            </Button>
-          )
-        )}
+        {rule
+          ? !isSnapshot && <Stepper cellId={cell.id} batches={table.batches.length} />
+          : cell.name && (
+              <Button size="small" icon={Plus} onPress={addRule}>
+                Add a rule
+              </Button>
+            )}
       </div>
     </>
   );

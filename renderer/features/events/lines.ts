@@ -9,7 +9,7 @@ export type Line = { readonly kind: 'batch'; readonly batch: number; readonly si
 
 export type EventLine = Place & { readonly kind: 'event'; readonly id: number; readonly row: Row };
 
-export const LINE_HEIGHT = { batch: 22, event: 28, head: 28 };
+export const LINE_HEIGHT = { batch: 22, event: 30, head: 28 };
 
 export function linesOf({ batches }: EventTable): Line[] {
   let id = 0;
@@ -19,7 +19,7 @@ export function linesOf({ batches }: EventTable): Line[] {
   ]);
 }
 
-const [MONO, SANS, PADDING] = [7.6, 6.8, 16];
+const [MONO, SANS, PADDING] = [7.6, 6.7, 12];
 const SAMPLE = 300;
 
 /** The grid's `grid-template-columns`, with each column as wide as its first values. */
@@ -38,12 +38,12 @@ export function trackSizes(
   };
   const sample = rows.slice(0, SAMPLE);
   const fixed = [
-    Math.max(30, String(rows.length).length * 7 + 14),
+    Math.max(26, String(rows.length).length * 7 + 14),
     ...table.columns.map(({ name }, i) =>
       widest(
         name,
         sample.map((row) => row[i]),
-        i === operationIndex(table) ? 10 : 0,
+        i === operationIndex(table) ? 8 : 0,
       ),
     ),
     ...(verdicts
@@ -56,7 +56,7 @@ export function trackSizes(
         ]
       : []),
   ];
-  const rest = verdicts ? 130 : 0;
+  const rest = verdicts ? 128 : 0;
   return {
     template: `${fixed.map((width) => `${width}px`).join(' ')} minmax(${rest}px, 1fr)`,
     width: fixed.reduce((sum, width) => sum + width, rest),

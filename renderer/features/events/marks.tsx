@@ -1,5 +1,5 @@
 import { operationOf } from '../../../engine/lab/preview/operations.ts';
-import type { Verdict } from '../../../engine/merge/rule.ts';
+import { type Verdict, VERDICTS } from '../../../engine/merge/rule.ts';
 import { Badge, type Tone } from '../../ui/index.ts';
 import './events.css';
 
@@ -15,7 +15,7 @@ export function OperationBadge({ op }: { op: string }) {
   return <Badge tone={TONES[operationOf(op) ?? op]}>{op}</Badge>;
 }
 
-export const VERDICT_MEANINGS: Readonly<Record<Verdict, string>> = {
+const VERDICT_MEANINGS: Readonly<Record<Verdict, string>> = {
   inserted: 'It added a row.',
   updated: 'It changed the stored row.',
   deleted: 'It removed the stored row.',
@@ -31,4 +31,14 @@ export function VerdictMark({ verdict }: { verdict: Verdict }) {
       {verdict}
     </span>
   );
+}
+
+/** `2 inserted · 1 stale`. */
+export function Tally({ counts }: { counts: Partial<Record<Verdict, number>> }) {
+  return VERDICTS.filter((verdict) => counts[verdict]).map((verdict, i) => (
+    <span key={verdict} title={VERDICT_MEANINGS[verdict]}>
+      {i > 0 && ' · '}
+      {counts[verdict]?.toLocaleString('en-US')} {verdict}
+    </span>
+  ));
 }

@@ -20,7 +20,7 @@ export function useChosenKey(rule: Cell | undefined) {
     isChosen: (key: readonly string[] | undefined) =>
       chosen !== undefined && JSON.stringify(key) === JSON.stringify(chosen),
     choose,
-    explain(key: readonly string[]) {
+    explain: (key: readonly string[]) => {
       choose(key);
       openTab('why');
     },

@@ -7,6 +7,8 @@ import './rule.css';
 /** What to say of a row that only the table has, that only the baseline has, that differs, and that does not. */
 export interface DiffWords {
   readonly title: string;
+  /** Whose value is struck out where they differ: the one that is old, or wrong. */
+  readonly strikes: 'table' | 'baseline';
   readonly extra: readonly [string, Tone];
   readonly missing: readonly [string, Tone];
   readonly changed: readonly [string, Tone];
@@ -24,7 +26,7 @@ interface DiffTableProps {
   readonly isSelected?: (row: DiffRow) => boolean;
 }
 
-/** A table's rows, with the baseline's values struck out beside those that differ. */
+/** A table's rows, with the baseline's values beside those that differ. */
 export function DiffTable({ columns, words, ...table }: DiffTableProps) {
   const day = sharedDay(
     table.rows.flatMap(({ values, baseline }) => [...(values ?? []), ...(baseline ?? [])]),
@@ -32,16 +34,24 @@ export function DiffTable({ columns, words, ...table }: DiffTableProps) {
   const own = columns.map(({ name, type }, i): Column<DiffRow> => ({
     title: name,
     align: isNumeric(type) ? 'end' : undefined,
-    render: ({ values, baseline }) => (
-      <>
-        {baseline && (!values || values[i] !== baseline[i]) && (
-          <del className="was">
-            <DataValue value={withoutDay(baseline[i], day)} />
-          </del>
-        )}
-        {values && <DataValue value={withoutDay(values[i], day)} />}
-      </>
-    ),
+    render: ({ values, baseline }) => {
+      const mine = <DataValue value={withoutDay(values?.[i], day)} />;
+      const theirs = <DataValue value={withoutDay(baseline?.[i], day)} />;
+      if (values && (!baseline || values[i] === baseline[i])) return mine;
+      if (!values)
+        return words?.strikes === 'baseline' ? (
+          <del className="was">{theirs}</del>
+        ) : (
+          <span className="was">{theirs}</span>
+        );
+      const [struck, kept] = words?.strikes === 'baseline' ? [theirs, mine] : [mine, theirs];
+      return (
+        <>
+          <del className="was">{struck}</del>
+          {kept}
+        </>
+      );
+    },
   }));
   const status: Column<DiffRow>[] = words
     ? [{ title: words.title, render: (row) => <Status row={row} words={words} /> }]

@@ -42,8 +42,8 @@ export function Findings(props: FindingsProps) {
         <span>
           <strong className="toned">No problems in {count(report.events, 'event')}.</strong>{' '}
           <span className="muted">
-            Reordered, re-batched or repeated, they leave the same table
-            {report.knowsTruth ? ', and it is the true one.' : '.'}
+            Reordered, re-batched or repeated, they give one table
+            {report.knowsTruth ? ', which fits the true order.' : '.'}
           </span>
         </span>
       </div>

@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import { api } from '../../host/index.ts';
@@ -13,6 +13,8 @@ type RuleInput = Parameters<typeof api.lab.check>[0];
 /** A larger source is previewed only on request. So is a remote one: opening a notebook calls no server. */
 const MOST_UNASKED = 250_000;
 const REMOTE = /\bread_kafka\b|s3[an]?:\/\//i;
+
+const ERROR_MILLIS = 500;
 
 const requested = createStore<ReadonlySet<string>>(new Set());
 
@@ -74,15 +76,19 @@ export function useLive<Extra extends object, Output>(
       ),
     }),
     enabled: asked !== undefined,
-    placeholderData: keepPreviousData,
-    retry: false,
     gcTime: 5000,
   });
-  return {
-    data: query.error ? undefined : query.data?.value,
-    error: query.error,
-    isCurrent: wanted !== undefined && asked === wanted && !query.isPlaceholderData && !query.isPending,
-  };
+  const { data: answer, error } = query;
+  const [last, setLast] = useState<{ value?: Output; error?: Error }>({});
+  useEffect(() => {
+    // Half a column's name is an error too, and should not make the page jump at every letter.
+    const timer =
+      (error ?? answer) &&
+      setTimeout(() => setLast(error ? { error } : { ...answer }), error ? ERROR_MILLIS : 0);
+    return () => clearTimeout(timer);
+  }, [answer, error]);
+  const shown: typeof last = query.isSuccess ? query.data : last;
+  return { data: shown.value, error: shown.error, isCurrent: asked === wanted && query.isSuccess };
 }
 
 export function useVerdicts(rule: Cell | undefined) {

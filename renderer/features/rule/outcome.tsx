@@ -81,7 +81,8 @@ export function Outcome({ cell, source, name }: { cell: Cell; source: Cell | und
       {source && stored.data === 'different' && stored.isCurrent && (
         <div className="rule-note row muted small">
           <span className="grow">
-            The stored table differs from this preview. Applying adds to it; rebuilding starts it again.
+            The stored table differs from this preview. Apply adds these events to it; a rebuild starts
+            afresh.
           </span>
           <Button size="small" onPress={() => void rebuild(cell, name).catch(toastError)}>
             Rebuild…
@@ -96,6 +97,7 @@ function wordsFor({ against, batch }: TablePreview): DiffWords | undefined {
   if (against?.kind === 'previous') {
     return {
       title: `batch ${batch}`,
+      strikes: 'baseline',
       extra: ['inserted', 'success'],
       missing: ['deleted', 'danger'],
       changed: ['updated', 'info'],
@@ -105,6 +107,7 @@ function wordsFor({ against, batch }: TablePreview): DiffWords | undefined {
   return (
     against && {
       title: against.kind === 'source' ? 'against the source' : `by ${against.order}`,
+      strikes: 'table',
       extra: ['should be gone', 'danger'],
       missing: ['should be here', 'danger'],
       changed: ['wrong values', 'danger'],

@@ -9,6 +9,7 @@ import { CompareDialog } from '../compare/compare-dialog.tsx';
 import { sharedDay } from '../events/days.ts';
 import { CellEditor, CellFrame, CellOutput, useNotebook } from '../notebook/index.ts';
 import { ruleIn, sourceCell } from './cells.ts';
+import { Counts } from './counts.tsx';
 import { Findings } from './findings.tsx';
 import { RuleForm } from './form.tsx';
 import { requestPreview, useAwaitsRequest, useReport, useSettled } from './live.ts';
@@ -25,6 +26,8 @@ export function RuleCell({ cell }: { cell: Cell }) {
   const source = sourceCell(cells, cell);
   const name = lastRule?.apply.target.parts.join('.');
 
+  const isSnapshot = lastRule?.apply.from.snapshot;
+
   const actions = (
     <>
       <Button
@@ -37,7 +40,7 @@ export function RuleCell({ cell }: { cell: Cell }) {
       </Button>
       <Button
         icon={GitCompareArrows}
-        isDisabled={!rule}
+        isDisabled={!rule || isSnapshot}
         onPress={() => void showDialog((close) => <CompareDialog cell={cell} onClose={close} />)}
       >
         Compare…
@@ -52,9 +55,9 @@ export function RuleCell({ cell }: { cell: Cell }) {
         </div>
       )}
       <CellEditor cell={cell} />
-      <Checked cell={cell} source={source} />
-      <CellOutput cell={cell} />
-      {name !== undefined && <Outcome cell={cell} source={source} name={name} />}
+      {!isSnapshot && <Checked cell={cell} source={source} />}
+      <CellOutput cell={cell} Result={lastRule && Counts} />
+      {name !== undefined && !isSnapshot && <Outcome cell={cell} source={source} name={name} />}
     </CellFrame>
   );
 }

@@ -1,4 +1,17 @@
-import type { Feature } from '../../app/index.ts';
+import { ScanSearch } from 'lucide-react';
+import { type Feature, openTab, select } from '../../app/index.ts';
 import { WhyTab } from './why-tab.tsx';
 
-export const feature: Feature = { tabs: [{ id: 'why', title: 'Why this row', order: 10, View: WhyTab }] };
+export const feature: Feature = {
+  tabs: [{ id: 'why', title: 'Why this row', order: 10, View: WhyTab }],
+  tableActions: [
+    {
+      title: 'Look up a key',
+      icon: ScanSearch,
+      run(table) {
+        select({ table });
+        openTab('why');
+      },
+    },
+  ],
+};

@@ -21,7 +21,7 @@ interface KeyProps {
 const FEW = 5;
 
 export function Story({ cell, keyValues }: KeyProps) {
-  const { data, error } = useLive('why', api.lab.why, cell, { extra: { key: keyValues } });
+  const { data, error, isCurrent } = useLive('why', api.lab.why, cell, { extra: { key: keyValues } });
   const [showsAll, setShowsAll] = useState(false);
   if (error) return <ErrorBanner error={error} />;
   if (!data) return <Loading>Finding its events…</Loading>;
@@ -37,9 +37,9 @@ export function Story({ cell, keyValues }: KeyProps) {
         </Button>
       )}
       {showsAll && data.count > events.length && (
-        <p className="muted small">Only the winner and the last {events.length - 1} or so are shown.</p>
+        <p className="muted small">Only the winner and the latest events are shown.</p>
       )}
-      <ol className="key-events">
+      <ol className="key-events" data-outdated={!isCurrent || undefined}>
         {events.map((event) => (
           <EventCard key={event.id} event={event} story={data} day={day} />
         ))}
@@ -101,7 +101,7 @@ export function Alternatives({ cell, keyValues }: KeyProps) {
   if (!data?.length) return null;
   return (
     <Section title="The same events under other rules">
-      <ul className="alternatives">
+      <ul className="alternatives" data-outdated={!isCurrent || undefined}>
         {data.map((alternative, i) => {
           const { label, clause, present } = alternative;
           const [verdict, tone] = verdictOf(alternative);
@@ -139,12 +139,11 @@ export function Alternatives({ cell, keyValues }: KeyProps) {
 }
 
 function verdictOf({ right, orders, endings }: Alternative): [string, Tone] {
+  const always = orders === 2 ? 'in both orders' : `in all ${orders} orders`;
   if (right === undefined)
-    return endings === 1
-      ? [`the same in all ${orders} orders`, 'success']
-      : [`${endings} results in ${orders} orders`, 'warning'];
-  if (right === 0) return [`wrong in all ${orders} orders`, 'danger'];
+    return endings === 1 ? [`the same ${always}`, 'success'] : ['depends on the order of arrival', 'warning'];
+  if (right === 0) return [`wrong ${always}`, 'danger'];
   return right === orders
-    ? [`right in all ${orders} orders`, 'success']
+    ? [`right ${always}`, 'success']
     : [`right in ${right} of ${orders} orders`, 'warning'];
 }

@@ -21,7 +21,7 @@ export function WhyTab() {
   };
   // A chosen rule stays chosen while its text is half typed.
   const rule = cells.find((cell) => cell.id === cellId && isRuleCell(cell)) ?? cells.find(fills);
-  if (rule) return <ByRule key={rule.id} cell={rule} />;
+  if (rule && !ruleIn(rule)?.apply.from.snapshot) return <ByRule key={rule.id} cell={rule} />;
   if (table !== undefined) return <ByTable table={table} />;
   return (
     <EmptyState icon={ScanSearch} title="Pick an event or a row">
