@@ -1,8 +1,7 @@
-import { asHeadpondError, HeadpondError, required, unsupported } from '../../../core/errors.ts';
+import { HeadpondError, required, unsupported } from '../../../core/errors.ts';
 import { sameName } from '../../../core/schema.ts';
 import type { Alteration, CommitOutcome, Properties } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
-import { numbered, readFiles } from '../files/read.ts';
 import { changeField, changeFieldsAt, placed } from '../metadata/alter-schema.ts';
 import { asNewColumns, evolveField } from '../metadata/evolve.ts';
 import { requireWritable } from '../metadata/features.ts';
@@ -19,7 +18,7 @@ import {
 } from '../metadata/properties.ts';
 import { type Definition, partitionNames, type Revision, revise } from '../metadata/revise.ts';
 import type { DeltaTable } from '../table.ts';
-import { compileConstraints, requireChecks } from './constraints.ts';
+import { requireNoDependants, requireStoredRowsFit } from './alter-checks.ts';
 import { Transaction } from './transaction.ts';
 
 const OPERATIONS: Readonly<Record<Alteration['kind'], string>> = {
@@ -46,7 +45,8 @@ export async function alter(
     (base, each) => revise(base, revisionFor(base, each)),
     state,
   );
-  await requireStoredRowsFit(job, table, definition, first);
+  for (const alteration of alterations) await requireNoDependants(job, table, alteration);
+  await requireStoredRowsFit(job, table, definition.metadata);
   return new Transaction(job, table.log, state).commit({
     operation: OPERATIONS[first.kind],
     parameters: parametersOf(first, alterations),
@@ -145,37 +145,6 @@ function revisionFor({ metadata }: Definition, alteration: Alteration): Revision
       return without([CONSTRAINT_PREFIX + name]);
     }
   }
-}
-
-/** Every expression must still make sense, and stored rows must pass the checks that are new or changed. */
-async function requireStoredRowsFit(
-  job: Job,
-  table: DeltaTable,
-  { metadata }: Definition,
-  first: Alteration,
-): Promise<void> {
-  const layout = layoutOf(metadata);
-  if (layout.schema.length === 0) return;
-  const after = await compileConstraints(job, metadata, table.compile).catch((cause: unknown) => {
-    if (!('column' in first)) throw cause;
-    const { message } = asHeadpondError(cause);
-    throw new HeadpondError(
-      'invalid',
-      `A constraint or generated column depends on ${first.column.join('.')}: ${message}`,
-      {
-        hint: 'Drop the constraint or the generated column first.',
-        cause,
-      },
-    );
-  });
-  // A constraint that cannot be compiled can still be dropped.
-  const before = await compileConstraints(job, table.state.metadata, table.compile).catch(() => undefined);
-  const checks = after.checks.filter(
-    ({ broken }) => !before?.checks.some((check) => check.broken === broken),
-  );
-  if (checks.length === 0) return;
-  const rows = await readFiles(job, { ...table, layout }, numbered(table.files));
-  await requireChecks(job, { ...after, checks }, rows, 'A stored row');
 }
 
 function parametersOf(first: Alteration, all: readonly Alteration[]): Properties {

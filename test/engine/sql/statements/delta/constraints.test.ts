@@ -92,6 +92,8 @@ test('types widen without a rewrite, and only where the table allows it', async 
   expect(await tuples('SELECT i, f, string(d), string(n) FROM t WHERE f > 0.1D AND n = 19.99')).toEqual([
     [1n, Math.fround(0.1), '2024-01-02 00:00:00', '19.9900'],
   ]);
+  await sql('ALTER TABLE t ADD CONSTRAINT c CHECK (n > 0)');
+  await expect(sql('ALTER TABLE t ALTER COLUMN n TYPE DECIMAL(38,4)')).rejects.toThrow('depends on n');
   await expect(sql('ALTER TABLE t ALTER COLUMN i TYPE INT')).rejects.toThrow(
     'cannot change from bigint to int',
   );
