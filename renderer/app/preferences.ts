@@ -8,7 +8,7 @@ export const preferences = createStore<Chosen>({
   theme: 'system',
   sidebarOpen: true,
   panelOpen: true,
-  panelWidth: 340,
+  panelWidth: 316,
 });
 
 export function usePreferences(): Chosen {

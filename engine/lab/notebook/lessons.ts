@@ -41,8 +41,10 @@ export interface Leftover {
   readonly label: string;
   /** The statement that removes it. */
   readonly drop: string;
-  /** The lesson's text creates it, and in a database that the lesson made. Anything else needs a yes. */
-  readonly isSurelyOwn: boolean;
+  /** The lesson's text creates something of this name. */
+  readonly isNamed: boolean;
+  /** It is in a database that the lesson made. Unless both hold, it may well be the user's. */
+  readonly isInOwn: boolean;
 }
 
 /** What running a lesson may have left in the catalog. `versions` are its text as shipped and as edited. */
@@ -65,7 +67,7 @@ export function leftovers({ catalog }: Engine, lesson: string, versions: readonl
     const isNamed = created.has(labelOf(entry));
     if (!isInOwn && !isNamed) return [];
     const drop = `DROP ${entry.kind} IF EXISTS ${quoteName(entry.database)}.${quoteName(entry.name)}`;
-    return { label: `${entry.kind} ${labelOf(entry)}`, drop, isSurelyOwn: isInOwn && isNamed };
+    return { label: `${entry.kind} ${labelOf(entry)}`, drop, isNamed, isInOwn };
   });
 }
 

@@ -18,8 +18,8 @@ export function formatNotebook(notebook: Notebook): string {
   let previous = '';
   for (const [index, cell] of cells.entries()) {
     const piece = formatCell(cell, previous, index === cells.length - 1);
-    if (/[^\n\uFEFF]/.test(text.at(-1) ?? '')) text += '\n';
-    if (piece !== cell.source && previous && !text.endsWith('\n\n')) text += '\n';
+    if (text !== '' && text !== '\uFEFF' && !text.endsWith('\n')) text += '\n';
+    if (cell.source === undefined && previous && !text.endsWith('\n\n')) text += '\n';
     text += piece;
     previous = piece;
   }

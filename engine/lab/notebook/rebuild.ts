@@ -1,10 +1,13 @@
 import { HeadpondError } from '../../core/errors.ts';
+import { explainChanges } from '../../table/apply/explain.ts';
+import { consistent } from '../../sql/resolve.ts';
+import { bindRule } from '../../sql/statements/apply/bind.ts';
 import type { Context } from '../../sql/context.ts';
 import { dispatch } from '../../sql/dispatch.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import { parseStatement } from '../../sql/syntax/parse.ts';
 import type { ApplyChanges } from '../../sql/syntax/tree.ts';
-import { entryName, findTable, labelOf } from '../../sql/tables.ts';
+import { entryName, findTable, labelOf, type Table } from '../../sql/tables.ts';
 import type { CellContent } from './notebook.ts';
 import { statementsOf } from './statements.ts';
 
@@ -40,7 +43,29 @@ export async function clearTarget(
       span,
     });
   }
+  await rehearse(context, rule, table);
   const drop = `DROP TABLE ${quoteName(entry.database)}.${quoteName(entry.name)}`;
   await dispatch({ ...context, text: drop }, parseStatement(drop));
   if (creation) await dispatch({ ...context, text: creation.text }, creation.statement);
+}
+
+/** A rule that could not fill the table again must fail before the table is dropped. */
+async function rehearse(outer: Context, rule: ApplyChanges, { location, label }: Table): Promise<void> {
+  const context = consistent(outer);
+  const changes = await bindRule(context, rule);
+  if (context.reading.snapshots.has(location)) {
+    throw new HeadpondError(
+      'invalid',
+      `This rule reads ${label} itself, so that table cannot be rebuilt from it.`,
+    );
+  }
+  const { verdicts } = await explainChanges(context.job, undefined, changes);
+  const [rejected] = await context.job.duck.rows<{ _reason: string }>(
+    `SELECT _reason FROM (${verdicts.sql}) WHERE _verdict = 'rejected' LIMIT 1`,
+  );
+  if (rejected)
+    throw new HeadpondError(
+      'bad-data',
+      `An event would be rejected (${rejected._reason}), so ${label} was left as it is.`,
+    );
 }

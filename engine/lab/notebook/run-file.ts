@@ -2,6 +2,7 @@ import path from 'node:path';
 import { asHeadpondError, HeadpondError, type Place } from '../../core/errors.ts';
 import type { Engine } from '../../sql/context.ts';
 import type { JobOptions, Result } from '../../sql/session.ts';
+import { placeOf } from '../../sql/syntax/place.ts';
 import { toLocation } from '../../storage/location.ts';
 import { answerCell, type Exercise, exerciseOf } from './expectation.ts';
 import { databaseComment, dropAll, leftovers, loadLessons } from './lessons.ts';
@@ -13,8 +14,8 @@ import { readText } from './text-file.ts';
 import type { Verdict } from './verdict.ts';
 
 export type Step =
-  /** It is released when the next step is asked for. */
-  | { readonly kind: 'result'; readonly result: Result }
+  /** It is released when the next step is asked for. `place` is its statement's, for rows that fail later. */
+  | { readonly kind: 'result'; readonly result: Result; readonly place: Place }
   | { readonly kind: 'check'; readonly passed: boolean; readonly message: string; readonly place: Place };
 
 /**
@@ -39,7 +40,11 @@ export async function* runNotebookFile(
     });
   };
   async function* run(cell: Cell, how?: RunOptions): AsyncGenerator<Step> {
-    for await (const result of runner.run(cell, { ...options, ...how })) yield { kind: 'result', result };
+    const first = lines[original.cells.findIndex(({ id }) => id === cell.id)] ?? 1;
+    for await (const result of runner.run(cell, { ...options, ...how })) {
+      const line = first + placeOf(cell.text, result.statement.span.start).line - 1;
+      yield { kind: 'result', result, place: { file, line } };
+    }
   }
   async function* prove(check: Cell, exercise: Exercise): AsyncGenerator<Step, Verdict> {
     if ((await runner.check(check, options)).passed) {
@@ -108,7 +113,17 @@ async function open(engine: Engine, file: string, options: JobOptions) {
       hint: `Give the path of a Markdown file, or a lesson's name: ${lessons.map(({ name }) => name).join(', ')}.`,
     });
   }
-  const old = leftovers(engine, lesson.name, [lesson.notebook]).filter(({ isSurelyOwn }) => isSurelyOwn);
+  const old = leftovers(engine, lesson.name, [lesson.notebook]).filter(({ isNamed }) => isNamed);
+  const foreign = old.find(({ isInOwn }) => !isInOwn);
+  if (foreign) {
+    throw new HeadpondError(
+      'already-exists',
+      `The lesson would write to the ${foreign.label}, which it did not make.`,
+      {
+        hint: 'Run it in another workspace, with --workspace.',
+      },
+    );
+  }
   await dropAll(engine, old);
   for (const { label } of old)
     options.onWarning?.({ message: `Dropped the ${label} from the lesson's last run.` });

@@ -10,6 +10,9 @@ export interface Coloured {
 const TYPES =
   /^(string|int|integer|bigint|long|smallint|tinyint|double|float|decimal|boolean|timestamp|timestamp_ntz|binary)$/i;
 
+const BEFORE_NAME = /^(from|join|into)$/i;
+const NOT_A_NAME = /^(values|stream|snapshot|lateral|table|null)$/i;
+
 /** The same tokens that the parser reads, so that the colours never disagree with it. */
 export function colours(sql: string): Coloured[] {
   return tokenize(sql).flatMap((token, i, tokens) => {
@@ -21,6 +24,8 @@ export function colours(sql: string): Coloured[] {
 function roleOf({ kind, text, end }: Token, before?: Token, after?: Token): string | undefined {
   if (kind === 'string' || kind === 'number' || kind === 'comment') return kind;
   if (kind !== 'word' || before?.text === '.' || after?.text === '.') return undefined;
-  if (KEYWORDS.has(text.toUpperCase()) || TYPES.test(text)) return 'keyword';
+  // Most keywords may also be names, as in FROM changes.
+  const isTableName = BEFORE_NAME.test(before?.text ?? '') && !NOT_A_NAME.test(text);
+  if (!isTableName && (KEYWORDS.has(text.toUpperCase()) || TYPES.test(text))) return 'keyword';
   return after?.text === '(' && after.start === end ? 'function' : undefined;
 }

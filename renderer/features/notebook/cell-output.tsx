@@ -1,4 +1,5 @@
 import { Check, CircleCheck } from 'lucide-react';
+import type { ComponentType } from 'react';
 import { formatExpectation } from '../../../engine/lab/notebook/expectation.ts';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import type { Output } from '../../../main/api/notebooks.ts';
@@ -23,8 +24,14 @@ import { isBusy, type Run, runCell, useRun } from './runs.ts';
 const MOST_RESULTS = 5;
 const MOST_EXPECTED_ROWS = 100;
 
+interface ResultProps {
+  readonly cell: Cell;
+  readonly output: Output;
+  readonly result: ResultInfo;
+}
+
 /** A cell's progress, results, warnings and error. It goes directly inside the cell's frame. */
-export function CellOutput({ cell }: { cell: Cell }) {
+export function CellOutput({ cell, Result = Rows }: { cell: Cell; Result?: ComponentType<ResultProps> }) {
   const run = useRun(cell.id);
   if (!run) return null;
   const { outputs, warnings, error } = run;
@@ -36,7 +43,7 @@ export function CellOutput({ cell }: { cell: Cell }) {
         .map(
           (output) =>
             output.result && (
-              <Rows key={output.result.id} cell={cell} output={output} result={output.result} />
+              <Result key={output.result.id} cell={cell} output={output} result={output.result} />
             ),
         )}
       {warnings.map(({ message, hint }) => (
@@ -81,7 +88,7 @@ function RunLine({ run, isEdited, hidden }: { run: Run; isEdited: boolean; hidde
   );
 }
 
-function Rows({ cell, output, result }: { cell: Cell; output: Output; result: ResultInfo }) {
+function Rows({ cell, output, result }: ResultProps) {
   const { kind, table, sql } = output;
   const isOfTable = kind === 'query' && table !== undefined;
   async function expectRows() {
