@@ -3,6 +3,7 @@ import type { Clock } from './core/clock.ts';
 import { HeadpondError } from './core/errors.ts';
 import { Database } from './duck/database.ts';
 import { deltaFormat } from './formats/delta/index.ts';
+import { hudiFormat } from './formats/hudi/index.ts';
 import { pipelineDialect } from './pipeline/dialect.ts';
 import type { Dialect, Engine } from './sql/context.ts';
 import { ruleDialect } from './lab/rules/statements.ts';
@@ -15,12 +16,21 @@ import { Catalog } from './state/catalog.ts';
 import { State } from './state/state.ts';
 import { inside, isRemote, toLocation } from './storage/location.ts';
 import type { Remote } from './storage/remote.ts';
+import { Remotes } from './storage/remotes.ts';
 import { routedStorage } from './storage/router.ts';
 import type { Storage } from './storage/storage.ts';
+import { syncDialect } from './sync/dialect.ts';
 
 export type { Engine } from './sql/context.ts';
 
-const DIALECTS: readonly Dialect[] = [coreDialect, deltaDialect, applyDialect, ruleDialect, pipelineDialect];
+const DIALECTS: readonly Dialect[] = [
+  syncDialect,
+  coreDialect,
+  deltaDialect,
+  applyDialect,
+  ruleDialect,
+  pipelineDialect,
+];
 
 export interface EngineOptions {
   /** Made on first use. The default is `HEADPOND_WORKSPACE`, or else `~/Headpond`. */
@@ -41,18 +51,20 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
     state.close();
     throw error;
   });
+  const remotes = new Remotes(folder, options.remote);
   const jobs = new OpenJobs();
   let closed: Promise<void> | undefined;
   const engine: Engine = {
     folder,
     state,
     duckdb,
+    remotes,
     catalog: new Catalog(state, folder),
     storage:
       options.storage ??
-      routedStorage({ cacheFolder: inside(folder, '.cache/s3'), remoteFor: () => options.remote ?? {} }),
+      routedStorage({ cacheFolder: inside(folder, '.cache/s3'), remoteFor: (at) => remotes.remoteFor(at) }),
     formats: {
-      hudi: { name: 'hudi', exists: async () => false } as never,
+      hudi: hudiFormat(),
       delta: deltaFormat({ compileExpression }),
     },
     now: options.now ?? Date.now,

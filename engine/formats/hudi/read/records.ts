@@ -1,0 +1,161 @@
+import { listValue } from '@duckdb/node-api';
+import { findField, sameName } from '../../../core/schema.ts';
+import { arrayOf, field, INT, LONG, type Schema, STRING } from '../../../core/types.ts';
+import { FILE_INDEX, readParquet, ROW_NUMBER } from '../../../duck/parquet.ts';
+import { ident, text } from '../../../duck/quote.ts';
+import { duckType } from '../../../duck/types.ts';
+import { inside } from '../../../storage/location.ts';
+import type { Job } from '../../../table/job.ts';
+import { loadRows } from '../avro/rows.ts';
+import { META_COLUMNS, RECORD_KEY } from '../avro/schema.ts';
+import { ARRIVAL, fieldValue, FORCED, GONE, KEY, lookup, PARTITION, ROW, SLICE } from '../columns.ts';
+import { isTrue, type TableConfig } from '../config/table-config.ts';
+import { partitionValue } from '../keys/partition.ts';
+import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
+import { orderingFromText } from '../log/deletes.ts';
+import { type LoadedBlock, sliceBlocks } from '../log/read.ts';
+import type { FileSlice } from '../slices/slices.ts';
+import type { TableState } from '../state.ts';
+
+/** A slice, and the number that SLICE has for it. */
+export interface NumberedSlice extends FileSlice {
+  readonly number: number;
+}
+
+/** What to read: some of a state's slices, in the state's schema or an evolution of it. */
+export interface Reading {
+  readonly state: TableState;
+  readonly schema: Schema;
+  readonly slices: readonly NumberedSlice[];
+}
+
+/** The block that a log record came from, as a place in `LogRecords.blocks`. */
+export const BLOCK = '_hp_block';
+
+export interface LogRecords {
+  /** The meta columns and the schema's, then SLICE, PARTITION, KEY, ARRIVAL, GONE, FORCED and BLOCK. */
+  readonly sql: string;
+  readonly blocks: readonly LoadedBlock[];
+}
+
+export function numbered(slices: readonly FileSlice[]): NumberedSlice[] {
+  return slices.map((slice, number) => ({ ...slice, number }));
+}
+
+/** The base files' rows: the meta columns and the schema's, then SLICE, PARTITION, KEY and ROW. */
+export async function baseRecords(job: Job, reading: Reading): Promise<string> {
+  const { state, slices } = reading;
+  const files = slices.flatMap((slice) =>
+    slice.base ? [{ slice, location: inside(state.location, slice.base.path) }] : [],
+  );
+  const paths = await job.storage.localPaths(files.map(({ location }) => location));
+  return `SELECT * EXCLUDE (${FILE_INDEX}, ${ROW_NUMBER}), ${ROW_NUMBER} AS ${ROW}
+    FROM (${fileRecords(
+      job,
+      reading,
+      paths,
+      files.map(({ slice }) => slice),
+    )})`;
+}
+
+export async function logRecords(job: Job, reading: Reading): Promise<LogRecords> {
+  const placed: { slice: NumberedSlice; block: LoadedBlock; first: number }[] = [];
+  for (const slice of reading.slices) {
+    const blocks = await sliceBlocks(job, reading.state, slice);
+    placed.push(...blocks.map((block, i) => ({ slice, block, first: i * 2 ** 32 })));
+  }
+  const data = placed.filter(({ block }) => block.parquet);
+  const records = fileRecords(
+    job,
+    reading,
+    data.map(({ block }) => block.parquet ?? ''),
+    data.map(({ slice }) => slice),
+  );
+  const firstArrival =
+    data.length > 0
+      ? lookup(
+          data.map(({ first }) => `${first}::BIGINT`),
+          FILE_INDEX,
+        )
+      : '0';
+  const upserts = `SELECT * EXCLUDE (${FILE_INDEX}, ${ROW_NUMBER}), ${firstArrival} + ${ROW_NUMBER} AS ${ARRIVAL},
+    ${isDelete(reading.state.config, reading.schema)} AS ${GONE}, false AS ${FORCED}, ${FILE_INDEX} AS ${BLOCK} FROM (${records})`;
+  const blocks = data.map(({ block }) => block);
+
+  const deletes = placed.flatMap(({ slice, block, first }) =>
+    (block.deletes ?? []).map((record, i) => ({ ...record, slice, arrival: first + i })),
+  );
+  if (deletes.length === 0) return { sql: upserts, blocks };
+  const layout = [
+    field(SLICE, INT),
+    field(PARTITION, STRING),
+    field(KEY, STRING),
+    field(ARRIVAL, LONG),
+    field('ordering', arrayOf(STRING)),
+  ];
+  const { name } = await loadRows(job.duck, layout, deletes, ({ slice, key, arrival, ordering }) => [
+    slice.number,
+    slice.partition,
+    key,
+    BigInt(arrival),
+    ordering && listValue(ordering),
+  ]);
+  const columns = [
+    `* EXCLUDE (ordering), true AS ${GONE}, ordering IS NULL AS ${FORCED}`,
+    ...deleteOrdering(reading),
+  ];
+  return { sql: `${upserts} UNION ALL BY NAME SELECT ${columns.join(', ')} FROM ${name}`, blocks };
+}
+
+/** A delete's ordering values, put where a row has them. */
+function deleteOrdering({ state, schema }: Reading): string[] {
+  return state.config.merge.ordering.map((path, i) => {
+    const [head = path, ...rest] = path.split('.');
+    const value = orderingFromText(`ordering[${i + 1}]`, fieldValue(schema, path).type);
+    const nested = rest.reduceRight((inner, name) => `{${text(name)}: ${inner}}`, value);
+    const column = fieldValue(schema, head);
+    return `CAST(${nested} AS ${duckType(column.type)}) AS ${column.sql}`;
+  });
+}
+
+function fileRecords(
+  job: Job,
+  { state, schema }: Reading,
+  paths: readonly string[],
+  owners: readonly NumberedSlice[],
+): string {
+  const { config } = state;
+  const byFile = (valueOf: (slice: NumberedSlice) => string) =>
+    owners.length > 0 ? lookup(owners.map(valueOf), FILE_INDEX) : 'NULL';
+  const dropped = isTrue(config.properties['hoodie.datasource.write.drop.partition.columns'])
+    ? schema.filter((column) => config.partitionBy.some((name) => sameName(name, column.name)))
+    : [];
+  const fromPath = dropped.map((column) => {
+    const value = byFile(({ partition }) => {
+      const found = partitionValue(config, partition, column);
+      return found == null ? 'NULL' : text(found);
+    });
+    return `coalesce(${ident(column.name)}, CAST(${value} AS ${duckType(column.type)})) AS ${ident(column.name)}`;
+  });
+  const key =
+    config.populatesMetaFields || config.key.length === 0
+      ? RECORD_KEY
+      : encodeKey(keyParts(config, schema), hasTwoEncodings(config));
+  return `SELECT * ${fromPath.length > 0 ? `REPLACE (${fromPath.join(', ')})` : ''},
+      CAST(${byFile(({ number }) => String(number))} AS INTEGER) AS ${SLICE},
+      CAST(${byFile(({ partition }) => text(partition))} AS VARCHAR) AS ${PARTITION}, ${key} AS ${KEY}
+    FROM (${readParquet(paths, [...META_COLUMNS, ...schema], { timeZone: job.timeZone, positions: true })})`;
+}
+
+/** SQL for whether a row's own values mark it as a delete. */
+export function isDelete({ merge }: TableConfig, schema: Schema): string {
+  const flag = findField(schema, '_hoodie_is_deleted');
+  const marked = merge.deleteMarker && findField(schema, merge.deleteMarker.column);
+  const tests = [
+    ...(flag?.type.kind === 'boolean' ? [ident(flag.name)] : []),
+    ...(marked
+      ? [`lower(CAST(${ident(marked.name)} AS VARCHAR)) = lower(${text(merge.deleteMarker?.value ?? '')})`]
+      : []),
+  ];
+  return tests.length > 0 ? `coalesce(${tests.join(' OR ')}, false)` : 'false';
+}

@@ -1,0 +1,61 @@
+import { findField } from '../../core/schema.ts';
+import type { DataFile, Snapshot, TableFormat } from '../../table/format.ts';
+import type { Job } from '../../table/job.ts';
+import { alter } from './alter.ts';
+import { META_COLUMNS } from './avro/schema.ts';
+import { mapInBatches, sum } from './collections.ts';
+import { scan } from './read/scan.ts';
+import { filesOf, type SliceFile } from './slices/slices.ts';
+import { sidecarIdOf, sizeOf, slicesOf, type TableState } from './state.ts';
+import { sidecarFolder } from './table.ts';
+import { stage } from './write/stage.ts';
+import { metadataPartitions } from './write/transaction.ts';
+
+export function snapshotOf(format: TableFormat, state: TableState): Snapshot {
+  const { location, config, schema, version } = state;
+  const spelled = (names: readonly string[]) => names.map((name) => findField(schema, name)?.name ?? name);
+  return {
+    format,
+    location,
+    kind: config.mergeOnRead ? 'hudi-mor' : 'hudi-cow',
+    version,
+    schema,
+    metaColumns: META_COLUMNS,
+    partitionBy: spelled(config.partitionBy),
+    key: spelled(config.key),
+    ordering: spelled(config.ordering),
+    properties: config.properties,
+    facts: {
+      'Table type': config.mergeOnRead ? 'merge-on-read' : 'copy-on-write',
+      'Table version': String(config.version),
+      'Record key': config.key.join(', ') || 'generated',
+      'Ordering fields': config.ordering.join(', ') || 'none',
+      'Merge mode': config.merge.label,
+      'Metadata table': metadataPartitions(state).join(', ') || 'none',
+    },
+    sidecarFolder: sidecarFolder(state),
+    sidecarId: (job) => sidecarIdOf(job, state),
+    fileGroups: async (job) =>
+      mapInBatches(await slicesOf(job, state), async (slice) => ({
+        id: slice.id,
+        partition: slice.partition,
+        files: await mapInBatches(filesOf(slice), (file) => dataFile(job, state, file)),
+      })),
+    scan: (job, options) => scan(job, state, options),
+    stage: (job, changes) => stage(job, state, changes),
+    alter: (job, alterations) => alter(job, state, alterations),
+  };
+}
+
+async function dataFile(job: Job, state: TableState, file: SliceFile): Promise<DataFile> {
+  const { role, path, writes, time } = file;
+  const rows = sum(writes, ({ stat }) => stat.numWrites + (role === 'log' ? stat.numDeletes : 0));
+  const version = writes.at(-1)?.time ?? (role === 'base' || state.config.version > 6 ? time : undefined);
+  return {
+    role,
+    path,
+    size: await sizeOf(job, state, file),
+    rows: writes.length > 0 ? rows : undefined,
+    version,
+  };
+}

@@ -1,0 +1,60 @@
+import { hostname } from 'node:os';
+import { inside } from '../../../storage/location.ts';
+import type { Job } from '../../../table/job.ts';
+import type { TableHandle } from '../table.ts';
+
+const INTERVAL_MS = 30_000;
+/** Hudi's own default: two missed beats, a minute apart. */
+const SILENCE_MS = 120_000;
+
+/** This process's own writes. One that failed without cleaning up is no longer in here. */
+const beating = new Set<string>();
+
+function heartbeatFile({ location }: TableHandle, time: string): string {
+  return inside(location, '.hoodie/.heartbeat', time);
+}
+
+/** Tells other writers, Hudi's included, not to roll an instant back. Resolves to the way to stop. */
+export async function startHeartbeat(
+  job: Job,
+  table: TableHandle,
+  time: string,
+): Promise<() => Promise<void>> {
+  const file = heartbeatFile(table, time);
+  const beat = () => job.storage.write(file, `${process.pid}@${hostname()}`);
+  await beat();
+  beating.add(file);
+  const timer = setInterval(() => void beat().catch(() => undefined), INTERVAL_MS).unref();
+  return async () => {
+    clearInterval(timer);
+    beating.delete(file);
+    await removeHeartbeat(job, table, time).catch(() => undefined);
+  };
+}
+
+export function removeHeartbeat(job: Job, table: TableHandle, time: string): Promise<void> {
+  return job.storage.remove([heartbeatFile(table, time)]);
+}
+
+/** `none` is also what a live Spark writer shows, unless it is set up for several writers. */
+export async function heartbeatOf(
+  job: Job,
+  table: TableHandle,
+  time: string,
+): Promise<'alive' | 'dead' | 'none'> {
+  const file = heartbeatFile(table, time);
+  const [entry, content] = await Promise.all([job.storage.stat(file), job.storage.read(file)]);
+  if (!entry || !content) return 'none';
+  const [pid, host] = content.toString().split('@');
+  if (host === hostname() && Number(pid) === process.pid) return beating.has(file) ? 'alive' : 'dead';
+  if (host === hostname() && !isRunning(Number(pid))) return 'dead';
+  return Date.now() - entry.modified < SILENCE_MS ? 'alive' : 'dead';
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

@@ -1,0 +1,77 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import type { AsOf } from '../../../table/format.ts';
+import type { Job } from '../../../table/job.ts';
+import { writeContainer } from '../avro/codec.ts';
+import { RESTORE_PLAN } from '../avro/models.ts';
+import { slicesOf, stateOf } from '../state.ts';
+import { type HudiTable, type TableHandle, withTableLock } from '../table.ts';
+import { isCommit, isWrite } from '../timeline/instant.ts';
+import { newInstantTime, publishPending } from '../timeline/publish.ts';
+import { requireWritable } from '../write/transaction.ts';
+import { recover } from './recover.ts';
+import { finishRestore, instantInfo, rollBack } from './rollback.ts';
+
+/** Hudi's restore: the later commits and their files are removed for good. Resolves to the instants undone. */
+export function restore(job: Job, handle: TableHandle, to: AsOf): Promise<string[]> {
+  return withTableLock(job, handle, async (locked) => {
+    requireWritable(job, locked);
+    const table = await recover(job, locked);
+    const target = await requireRestorable(job, table, to);
+    const later = table.instants.filter(
+      (instant) => isWrite(instant) && (instant.time > target || instant.state !== 'completed'),
+    );
+    if (!later.some(isCommit)) return [];
+    const plan = await writeContainer(RESTORE_PLAN, {
+      instantsToRollback: later.toReversed().map(instantInfo),
+      savepointToRestoreTimestamp: target,
+    });
+    const instant = { time: newInstantTime(job, table), action: 'restore' };
+    await finishRestore(
+      job,
+      table,
+      await publishPending(job, table, instant, { requested: plan, inflight: '' }),
+    );
+    return later.filter(isCommit).map(({ time }) => time);
+  });
+}
+
+/** Undoes the newest commit, as `rollback_to_instant` does. */
+export function rollBackCommit(job: Job, handle: TableHandle, time: string): Promise<void> {
+  return withTableLock(job, handle, async (locked) => {
+    requireWritable(job, locked);
+    const table = await recover(job, locked);
+    const commits = table.instants.filter(isCommit);
+    const [previous, newest] = [commits.at(-2), commits.at(-1)];
+    if (newest?.time !== time) {
+      const isKnown = commits.some((commit) => commit.time === time);
+      throw new HeadpondError(
+        isKnown ? 'invalid' : 'not-found',
+        `${time} is not the newest commit of ${table.location}, so it cannot be rolled back.`,
+        {
+          hint: `The newest is ${newest?.time ?? 'none'}. RESTORE TABLE undoes several commits at once.`,
+        },
+      );
+    }
+    if (table.instants.some((instant) => instant.action === 'savepoint' && instant.time === time)) {
+      throw new HeadpondError('invalid', `The commit ${time} has a savepoint.`, {
+        hint: 'CALL delete_savepoint first.',
+      });
+    }
+    if (previous) await requireRestorable(job, table, { version: previous.time });
+    await rollBack(job, table, newest);
+  });
+}
+
+async function requireRestorable(job: Job, table: HudiTable, to: AsOf): Promise<string> {
+  const state = await stateOf(job, table, to);
+  await slicesOf(job, state);
+  const target = table.instants.find((instant) => isCommit(instant) && instant.time === state.version);
+  if (target) return target.time;
+  throw new HeadpondError(
+    'invalid',
+    `The commit ${state.version} is archived, and Hudi cannot restore a table to it.`,
+    {
+      hint: 'Its rows can still be copied, with INSERT OVERWRITE … SELECT … TIMESTAMP AS OF.',
+    },
+  );
+}

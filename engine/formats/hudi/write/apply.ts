@@ -1,0 +1,137 @@
+import { HeadpondError, required } from '../../../core/errors.ts';
+import { columnList } from '../../../duck/quote.ts';
+import { ACTION } from '../../../table/change-set.ts';
+import { META_COLUMNS } from '../avro/schema.ts';
+import { sum } from '../collections.ts';
+import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
+import { requireUsablePartition } from '../keys/partition.ts';
+import { carriesOrdering, encodeDeletes } from '../log/deletes.ts';
+import { mergedRecords } from '../read/merge.ts';
+import type { NumberedSlice } from '../read/records.ts';
+import { pendingServices } from '../timeline/pending.ts';
+import type { Writing } from './batch.ts';
+import { type DataFiles, newFileGroup, type Tally } from './data-files.ts';
+import type { Placement } from './placement.ts';
+import { type Run, sizeInserts } from './sizing.ts';
+
+/** The records for one slice, or one partition's inserts. */
+interface Share extends Run, Tally {
+  readonly slice: number | null;
+  readonly partition: string;
+}
+
+/** Writes placed records: a log or a new base file for each touched slice, and new file groups for the rest. */
+export async function writeRecords(writing: Writing, placement: Placement, files: DataFiles): Promise<void> {
+  const { job, state, slices } = writing;
+  const { table, shares } = await shareOut(writing, placement);
+  const pending = await pendingServices(job, state);
+  const touched = new Map(
+    shares.flatMap((share) => (share.slice === null ? [] : [[share.slice, share] as const])),
+  );
+  const logged = new Set(
+    [...touched.keys()].filter((number) => state.config.mergeOnRead && !placement.rewrites?.has(number)),
+  );
+  const inserts = shares.filter(({ slice }) => slice === null);
+  for (const { partition } of inserts) requireUsablePartition(partition);
+  const candidates = placement.operation === 'BULK_INSERT' ? [] : slices.filter(({ id }) => !pending.has(id));
+  const targets = await sizeInserts(writing, table, inserts, { candidates, logged });
+  const filled = new Map(
+    targets.flatMap((target) => (target.slice ? [[target.slice.number, target] as const] : [])),
+  );
+
+  const rowsIn = ({ first, count }: Run) =>
+    `FROM ${table} WHERE rowid BETWEEN ${first} AND ${first + count - 1}`;
+  const inserted = (partition: string, run: Run) =>
+    `SELECT ${files.stamped(partition, 'rowid')} ${rowsIn(run)}`;
+  const upserted = (share: Share) => `${inserted(share.partition, share)} AND ${ACTION} <> 'delete'`;
+
+  for (const number of new Set([...touched.keys(), ...filled.keys()])) {
+    const slice = required(
+      slices.find((candidate) => candidate.number === number),
+      'the slice of an address',
+    );
+    const [share, fill, service] = [touched.get(number), filled.get(number), pending.get(slice.id)];
+    if (service && service.action !== 'compaction') throw clusteringPending(slice, service.time);
+    const tally = {
+      numInserts: (share?.numInserts ?? 0) + (fill?.count ?? 0),
+      numUpdateWrites: share?.numUpdateWrites ?? 0,
+      numDeletes: share?.numDeletes ?? 0,
+    };
+    if (share && !fill && logged.has(number)) {
+      const deletes = share.numDeletes > 0 ? await deleteBlock(writing, slice, rowsIn(share)) : undefined;
+      const logTime = state.config.version === 6 ? (service?.time ?? slice.time) : writing.time;
+      await files.writeLog(
+        slice,
+        share.numDeletes < share.count ? upserted(share) : undefined,
+        deletes,
+        tally,
+        logTime,
+      );
+      continue;
+    }
+    const stored = await mergedRecords(job, { ...writing, slices: [slice] });
+    const without = share ? ` ANTI JOIN (SELECT ${ROW} ${rowsIn(share)}) USING (${ROW})` : '';
+    const rows = [
+      `SELECT ${columnList([...META_COLUMNS, ...writing.schema])} FROM (${stored})${without}`,
+      ...(share ? [upserted(share)] : []),
+      ...(fill ? [inserted(slice.partition, fill)] : []),
+    ];
+    await files.writeBase({ ...slice, slice }, rows.join(' UNION ALL '), tally);
+  }
+  for (const target of targets.filter(({ slice }) => !slice)) {
+    const tally = { numInserts: target.count, numUpdateWrites: 0, numDeletes: 0 };
+    await files.writeBase(newFileGroup(target.partition), inserted(target.partition, target), tally);
+  }
+}
+
+/** Sorts the records by their file once, so that each file's query reads only its own run of them. */
+async function shareOut({ job: { duck } }: Writing, { records, freshTable }: Placement) {
+  const count = (action: string) => `CAST(count(*) FILTER (${ACTION} = '${action}') AS DOUBLE)`;
+  const sharesOf = (table: string, slice: string) =>
+    duck.rows<Share>(`SELECT ${slice} AS slice, ${PARTITION} AS partition, CAST(min(rowid) AS DOUBLE) AS first,
+        CAST(count(*) AS DOUBLE) AS count, ${count('insert')} AS numInserts, ${count('update')} AS numUpdateWrites,
+        ${count('delete')} AS numDeletes FROM ${table} GROUP BY 1, 2 ORDER BY 3`);
+  if (freshTable) {
+    const shares = await sharesOf(freshTable, 'NULL::INTEGER');
+    if (shares.length <= 1) return { table: freshTable, shares };
+  }
+  const order = freshTable
+    ? `${PARTITION}, i.rowid`
+    : `${SLICE}, ${PARTITION}, ${ROW}, length(${KEY}), ${KEY}`;
+  const { name } = await duck.table(`${freshTable ? records : `FROM (${records})`} ORDER BY ${order}`);
+  return { table: name, shares: await sharesOf(name, SLICE) };
+}
+
+async function deleteBlock(
+  { job, state, schema }: Writing,
+  slice: NumberedSlice,
+  rows: string,
+): Promise<Buffer> {
+  const [only, ...others] = state.config.merge.ordering.map((name) => fieldValue(schema, name));
+  const ordering =
+    only && others.length === 0 && carriesOrdering(only.type)
+      ? `CASE WHEN NOT ${FORCED} THEN ${only.sql} END`
+      : 'NULL';
+  const deletes = await job.duck.rows<{ key: string; ordering: number | bigint | string | null }>(
+    `SELECT ${KEY} AS key, ${ordering} AS ordering ${rows} AND ${ACTION} = 'delete'`,
+  );
+  return encodeDeletes(slice.partition, deletes);
+}
+
+function clusteringPending(slice: NumberedSlice, time: string): HeadpondError {
+  return new HeadpondError(
+    'conflict',
+    `The file group ${slice.id} is waiting to be clustered, since ${time}, and cannot be changed.`,
+    {
+      hint: 'Finish that first: CALL run_clustering(table => …).',
+    },
+  );
+}
+
+export function countsOf({ stats }: DataFiles) {
+  return {
+    inserted: sum(stats, ({ numInserts }) => numInserts),
+    updated: sum(stats, ({ numUpdateWrites }) => numUpdateWrites),
+    deleted: sum(stats, ({ numDeletes }) => numDeletes),
+  };
+}

@@ -1,0 +1,105 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import type { Schema } from '../../../core/types.ts';
+import type { WorkingTable } from '../../../duck/duck.ts';
+import { ident, text } from '../../../duck/quote.ts';
+import { emptyRelation } from '../../../duck/relation.ts';
+import { duckType } from '../../../duck/types.ts';
+import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
+import type { Job } from '../../../table/job.ts';
+import { ADDRESS_TYPE, fieldValue, KEY, PARTITION } from '../columns.ts';
+import { isTrue } from '../config/table-config.ts';
+import { partitionPath } from '../keys/partition.ts';
+import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
+import { mergedRecords } from '../read/merge.ts';
+import { isDelete, type Reading } from '../read/records.ts';
+
+/** A write in the making. `slices` are all of the state's, and `schema` is the table's after it. */
+export interface Writing extends Reading {
+  readonly job: Job;
+  readonly time: string;
+}
+
+/** The change set's rows in arrival order: the schema's columns, ACTION, ADDRESS, KEY and PARTITION. */
+export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<WorkingTable> {
+  const { job, state, schema, time } = writing;
+  const { config } = state;
+  const columns = schema
+    .map(({ name, type }) => `CAST(${ident(name)} AS ${duckType(type)}) AS ${ident(name)}`)
+    .join(', ');
+  const { appends = emptyRelation(schema), edits } = changes;
+  const rows = [
+    ...(edits
+      ? [`SELECT ${columns}, ${ACTION}, CAST(${ADDRESS} AS ${ADDRESS_TYPE}) AS ${ADDRESS} FROM ${edits.name}`]
+      : []),
+    ...(changes.appends || !edits
+      ? [
+          `SELECT ${columns}, 'insert' AS ${ACTION}, CAST(NULL AS ${ADDRESS_TYPE}) AS ${ADDRESS} FROM (${appends.sql})`,
+        ]
+      : []),
+  ];
+  const key =
+    config.key.length > 0
+      ? encodeKey(keyParts(config, schema), await namesItsKeyField(writing))
+      : `coalesce(${ADDRESS}.key, '${time}_0_' || (row_number() OVER () - 1))`;
+  const stays =
+    changes.operation === 'update' && changes.semantics === 'native' ? 'true' : `${ACTION} = 'delete'`;
+  const addressed = (part: string, computed: string) =>
+    edits ? `CASE WHEN ${stays} THEN ${ADDRESS}.${part} ELSE ${computed} END` : computed;
+  const batch = await job.duck.table(`SELECT *, ${addressed('key', key)} AS ${KEY},
+    ${addressed('partition', partitionPath(config, schema))} AS ${PARTITION} FROM (${rows.join(' UNION ALL ')})`);
+  if (batch.count > 0) await refuseBlanks(writing, batch, changes.semantics === 'native');
+  return batch;
+}
+
+/** Some releases wrote `id:1` and some `1`. Mixing them would make duplicates, so the stored rows decide. */
+async function namesItsKeyField(writing: Writing): Promise<boolean> {
+  const { job, state, slices } = writing;
+  if (!hasTwoEncodings(state.config)) return false;
+  const bare = encodeKey(keyParts(state.config, writing.schema));
+  for (const slice of slices) {
+    const records = await mergedRecords(job, { ...writing, slices: [slice] });
+    const [stored] = await job.duck.rows<{ named: boolean }>(
+      `SELECT ${KEY} <> ${bare} AS named FROM (${records}) LIMIT 1`,
+    );
+    if (stored) return stored.named;
+  }
+  return !isTrue(state.config.properties['hoodie.write.complex.keygen.new.encoding']);
+}
+
+async function refuseBlanks(
+  { job, state, schema }: Writing,
+  batch: WorkingTable,
+  isNative: boolean,
+): Promise<void> {
+  const { config } = state;
+  const live = `${ACTION} <> 'delete' AND NOT ${isDelete(config, schema)}`;
+  const faults = [
+    {
+      when: `${KEY} IS NULL AND ${ADDRESS} IS NULL`,
+      what: `The record key ${config.key.join(', ')} is null or empty`,
+      hint: 'Give each row a key, or filter such rows out.',
+    },
+    ...(isNative ? config.merge.ordering : []).map((name) => ({
+      when: `${live} AND ${fieldValue(schema, name).sql} IS NULL`,
+      what: `The ordering field ${name} is null`,
+      hint: 'Hudi needs it to choose between versions of a row. Fill it in with coalesce, or filter such rows out.',
+    })),
+    ...requiredColumns(schema).map((name) => ({
+      when: `${live} AND ${ident(name)} IS NULL`,
+      what: `The NOT NULL column ${name} is null`,
+      hint: 'Give it a value, or filter such rows out.',
+    })),
+  ];
+  const [found] = await job.duck.rows<{ fault: number; position: bigint; key: string | null }>(
+    `SELECT CASE ${faults.map(({ when }, i) => `WHEN ${when} THEN ${i}`).join(' ')} END AS fault,
+       rowid + 1 AS position, ${KEY} AS key FROM ${batch.name} WHERE ${faults.map(({ when }) => `(${when})`).join(' OR ')} LIMIT 1`,
+  );
+  const fault = found && faults[found.fault];
+  if (!fault) return;
+  const key = found.key === null ? '' : `, whose key is ${text(found.key)}`;
+  throw new HeadpondError('bad-data', `${fault.what} in row ${found.position}${key}.`, { hint: fault.hint });
+}
+
+function requiredColumns(schema: Schema): string[] {
+  return schema.filter(({ nullable }) => !nullable).map(({ name }) => name);
+}

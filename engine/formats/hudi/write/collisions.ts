@@ -1,0 +1,41 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import type { WorkingTable } from '../../../duck/duck.ts';
+import { ACTION, ADDRESS } from '../../../table/change-set.ts';
+import { KEY, ROW, SLICE } from '../columns.ts';
+import { keyParts } from '../keys/record-key.ts';
+import { mergedRecords } from '../read/merge.ts';
+import type { Writing } from './batch.ts';
+
+/** Hudi joins a key's parts without escaping them, so two different keys can have one text. */
+export async function refuseCollisions(writing: Writing, batch: WorkingTable): Promise<void> {
+  const { job, state, schema } = writing;
+  const parts = keyParts(state.config, schema);
+  if (parts.length < 2 || batch.count === 0 || !parts.some(({ type }) => type.kind === 'string')) return;
+
+  const shown = parts.map(({ sql, type }) =>
+    type.kind === 'string'
+      ? `coalesce(CAST(to_json(${sql}) AS VARCHAR), 'null')`
+      : `coalesce(CAST(${sql} AS VARCHAR), 'null')`,
+  );
+  const keys = (from: string) =>
+    `SELECT ${KEY}, concat_ws(', ', ${shown.join(', ')}) AS _hp_parts FROM ${from}`;
+  // Only text with a comma too many, or one of Hudi's words for a blank, can be read in two ways.
+  const doubtful = await job.duck.table(`${keys(batch.name)} WHERE ${ACTION} <> 'delete'
+    AND (len(string_split(${KEY}, ',')) > ${parts.length} OR regexp_matches(${KEY}, '__(null|empty)__'))`);
+  if (doubtful.count === 0) return;
+
+  const stored = `(${await mergedRecords(job, writing)}) s SEMI JOIN ${doubtful.name} USING (${KEY})
+    ANTI JOIN (SELECT ${ADDRESS} AS a FROM ${batch.name}) ON a.slice = s.${SLICE} AND a.row = s.${ROW}`;
+  const [clash] = await job.duck.rows<{ key: string; first: string; second: string }>(
+    `SELECT ${KEY} AS key, min(_hp_parts) AS first, max(_hp_parts) AS second
+     FROM (FROM ${doubtful.name} UNION ALL ${keys(stored)}) GROUP BY ${KEY} HAVING first <> second ORDER BY key LIMIT 1`,
+  );
+  if (!clash) return;
+  throw new HeadpondError(
+    'bad-data',
+    `The keys (${clash.first}) and (${clash.second}) differ, but Hudi encodes both as ${clash.key}.`,
+    {
+      hint: 'One row would overwrite the other. Make the key a single column, such as a hash of its parts, or use a Delta table.',
+    },
+  );
+}

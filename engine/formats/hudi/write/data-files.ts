@@ -1,0 +1,189 @@
+import { randomUUID } from 'node:crypto';
+import { readFile, rm, writeFile } from 'node:fs/promises';
+import type { Schema } from '../../../core/types.ts';
+import { writeParquet } from '../../../duck/parquet.ts';
+import { columnList, text } from '../../../duck/quote.ts';
+import { inside } from '../../../storage/location.ts';
+import type { Job } from '../../../table/job.ts';
+import {
+  COMMIT_TIME,
+  FILE_NAME,
+  META_COLUMNS,
+  PARTITION_PATH,
+  RECORD_KEY,
+  SEQUENCE_NUMBER,
+  toAvroSchema,
+} from '../avro/schema.ts';
+import { KEY } from '../columns.ts';
+import { formatProperties } from '../config/properties.ts';
+import { setting } from '../config/settings.ts';
+import { encodeBlock, type LogBlock } from '../log/blocks.ts';
+import {
+  baseFileName,
+  logFileName,
+  PARTITION_MARKER,
+  pathIn,
+  type StoredFile,
+  writeToken,
+} from '../slices/files.ts';
+import type { FileSlice } from '../slices/slices.ts';
+import type { TableState } from '../state.ts';
+import type { WriteStat } from '../timeline/metadata.ts';
+
+export type Tally = Pick<WriteStat, 'numInserts' | 'numUpdateWrites' | 'numDeletes'>;
+export const NO_CHANGES: Tally = { numInserts: 0, numUpdateWrites: 0, numDeletes: 0 };
+
+export interface FileTarget {
+  readonly partition: string;
+  readonly fileId: string;
+  /** The slice that the file follows. Undefined in a new file group. */
+  readonly slice?: FileSlice;
+}
+
+export function newFileGroup(partition: string): FileTarget {
+  return { partition, fileId: `${randomUUID()}-0` };
+}
+
+/** Writes one instant's data files, and remembers them so that a failed write can remove them. */
+export class DataFiles {
+  readonly paths: string[] = [];
+  readonly stats: WriteStat[] = [];
+  readonly #job: Job;
+  readonly #state: TableState;
+  readonly #schema: Schema;
+  readonly #time: string;
+  readonly #token: string;
+  #listed: readonly StoredFile[] | undefined;
+  readonly #marked = new Set<string>();
+
+  constructor(job: Job, state: TableState, schema: Schema, time: string) {
+    this.#job = job;
+    this.#state = state;
+    this.#schema = schema;
+    this.#time = time;
+    this.#token = writeToken(time);
+  }
+
+  /** The meta columns and the schema's, for rows that this instant writes. They have KEY, and `number` differs for each. */
+  stamped(partition: string, number: string): string {
+    const values = {
+      [COMMIT_TIME]: text(this.#time),
+      [SEQUENCE_NUMBER]: `'${this.#time}_0_' || ${number}`,
+      [RECORD_KEY]: KEY,
+      [PARTITION_PATH]: text(partition),
+      [FILE_NAME]: `''`,
+    };
+    const meta = Object.entries(values).map(
+      ([name, sql]) => `${this.#state.config.populatesMetaFields ? sql : 'NULL::VARCHAR'} AS ${name}`,
+    );
+    return `${meta.join(', ')}, ${columnList(this.#schema)}`;
+  }
+
+  /** `rows` has the meta columns and the schema's. */
+  async writeBase(
+    target: FileTarget,
+    rows: string,
+    tally: Tally,
+    extra: Partial<WriteStat> = {},
+  ): Promise<void> {
+    const name = baseFileName(target.fileId, this.#token, this.#time);
+    const { result, size } = await this.#produce(target, name, (local) =>
+      this.#writeParquet(rows, name, local),
+    );
+    this.#record(target, name, size, { ...tally, numWrites: result.rows, ...extra });
+  }
+
+  /** `rows` is as for a base file, and `deletes` is a delete block's content. */
+  async writeLog(
+    slice: FileSlice,
+    rows: string | undefined,
+    deletes: Buffer | undefined,
+    tally: Tally,
+    logTime: string,
+  ): Promise<void> {
+    const header = { instant: this.#time, schema: this.#avroSchema() };
+    const blocks: LogBlock[] = [];
+    if (rows) {
+      const scratch = this.#job.duck.scratchPath('.parquet');
+      await this.#writeParquet(rows, slice.fileId, scratch);
+      blocks.push({ type: 'parquet', header, content: await readFile(scratch) });
+      await rm(scratch);
+    }
+    if (deletes) blocks.push({ type: 'delete', header, content: deletes });
+    const { name, size, logVersion } = await this.writeBlocks(slice, logTime, blocks);
+    const baseFile = slice.base?.path.split('/').at(-1) ?? '';
+    const logFiles = [...slice.logs.map(({ path }) => path.split('/').at(-1) ?? path), name];
+    this.#record({ ...slice, slice }, name, size, {
+      ...tally,
+      numWrites: tally.numInserts + tally.numUpdateWrites,
+      logVersion,
+      logOffset: 0,
+      baseFile,
+      logFiles: this.#state.config.version === 6 ? logFiles : [name],
+    });
+  }
+
+  /** A new log file. Existing ones are never appended to, so a crash cannot tear what is committed. */
+  async writeBlocks(target: FileTarget, logTime: string, blocks: readonly LogBlock[], suffix = '') {
+    const taken = (await this.#files()).filter(
+      ({ fileId, time }) => fileId === target.fileId && time === logTime,
+    );
+    const logVersion = 1 + Math.max(0, ...taken.map((file) => file.logVersion));
+    const name = logFileName(target.fileId, logTime, logVersion, this.#token) + suffix;
+    const { size } = await this.#produce(target, name, (local) => writeFile(local, blocks.map(encodeBlock)));
+    return { name, size, logVersion };
+  }
+
+  remove(): Promise<void> {
+    return this.#job.storage.remove(this.paths.map((path) => inside(this.#state.location, path)));
+  }
+
+  async #files(): Promise<readonly StoredFile[]> {
+    if (!this.#listed) {
+      this.#listed = (await this.#state.files(this.#job)).listed;
+      for (const { partition } of this.#listed) this.#marked.add(partition);
+    }
+    return this.#listed;
+  }
+
+  async #produce<T>({ partition }: FileTarget, name: string, write: (localPath: string) => Promise<T>) {
+    const { storage } = this.#job;
+    await this.#files();
+    if (!this.#marked.has(partition)) {
+      const partitionDepth = String(partition === '' ? 0 : partition.split('/').length);
+      const marker = formatProperties({ commitTime: this.#time, partitionDepth });
+      await storage.create(inside(this.#state.location, partition, PARTITION_MARKER), marker);
+      this.#marked.add(partition);
+    }
+    this.paths.push(pathIn(partition, name));
+    return storage.produce(inside(this.#state.location, partition, name), write);
+  }
+
+  #writeParquet(rows: string, fileName: string, localPath: string) {
+    const compression = setting(this.#job, this.#state.config, 'compression');
+    const named = `SELECT * REPLACE (${text(fileName)} AS ${FILE_NAME}) FROM (${rows})`;
+    return writeParquet(this.#job.duck, named, localPath, { compression });
+  }
+
+  #avroSchema(): string {
+    return JSON.stringify(toAvroSchema(this.#state.config.name, [...META_COLUMNS, ...this.#schema]));
+  }
+
+  #record(
+    target: FileTarget,
+    name: string,
+    size: number,
+    rest: Tally & Pick<WriteStat, 'numWrites'> & Partial<WriteStat>,
+  ): void {
+    this.stats.push({
+      fileId: target.fileId,
+      path: pathIn(target.partition, name),
+      partitionPath: target.partition,
+      prevCommit: target.slice?.time ?? 'null',
+      totalWriteBytes: size,
+      fileSizeInBytes: size,
+      totalWriteErrors: 0,
+      ...rest,
+    });
+  }
+}

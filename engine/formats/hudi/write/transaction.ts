@@ -1,0 +1,202 @@
+import { HeadpondError, unsupported } from '../../../core/errors.ts';
+import type { Schema } from '../../../core/types.ts';
+import type { CommitNote, CommitOutcome } from '../../../table/format.ts';
+import type { Job } from '../../../table/job.ts';
+import { writeContainer } from '../avro/codec.ts';
+import { REQUESTED_REPLACE } from '../avro/models.ts';
+import { toAvroSchema } from '../avro/schema.ts';
+import { groupBy } from '../collections.ts';
+import { setting } from '../config/settings.ts';
+import { fieldList, isTrue } from '../config/table-config.ts';
+import type { FileSlice } from '../slices/slices.ts';
+import { sidecarIdOf, type TableState } from '../state.ts';
+import { type HudiTable, loadTable, withTableLock } from '../table.ts';
+import { startHeartbeat } from '../timeline/heartbeat.ts';
+import { type Instant, isCommit } from '../timeline/instant.ts';
+import { type CommitMetadata, encodeCommit, SCHEMA_KEY, SIDECAR_KEY } from '../timeline/metadata.ts';
+import { newInstantTime, publishCompleted, publishPending, removeInstantFiles } from '../timeline/publish.ts';
+import { recover } from '../upkeep/recover.ts';
+import { DataFiles } from './data-files.ts';
+
+/** One instant, from its request to its commit or its removal. */
+export interface Transaction {
+  readonly time: string;
+  readonly files: DataFiles;
+  commit(summary: Summary): Promise<CommitOutcome>;
+  discard(): Promise<void>;
+}
+
+export interface Summary extends CommitNote {
+  readonly operation: string;
+  readonly replaced?: readonly FileSlice[];
+}
+
+export interface Request {
+  readonly action: string;
+  readonly schema: Schema;
+  /** A compaction's or clustering's plan. */
+  readonly plan?: Buffer;
+  /** An instant that was scheduled earlier, to run now. */
+  readonly scheduled?: Instant;
+}
+
+export function writeAction({ config }: HudiTable): string {
+  return config.mergeOnRead ? 'deltacommit' : 'commit';
+}
+
+export async function begin(job: Job, state: TableState, request: Request): Promise<Transaction> {
+  const { action, schema, scheduled } = request;
+  const replaces = action === 'replacecommit' || action === 'clustering';
+  const inflight =
+    request.plan || scheduled
+      ? ''
+      : await encodeCommit(state, {
+          partitionToWriteStats: {},
+          ...(replaces && { partitionToReplaceFileIds: {} }),
+        });
+  const requested = request.plan ?? (replaces ? await writeContainer(REQUESTED_REPLACE, {}) : '');
+  let stopHeartbeat = () => Promise.resolve();
+  const pending = await withTableLock(job, state, async (locked) => {
+    requireWritable(job, locked);
+    const table = await recover(job, locked);
+    const time = scheduled?.time ?? newInstantTime(job, table);
+    if (scheduled && table.instants.find((instant) => instant.time === time)?.state !== 'requested') {
+      throw new HeadpondError('conflict', `Another process is running the ${action} ${time}.`);
+    }
+    stopHeartbeat = await startHeartbeat(job, table, time);
+    return publishPending(job, table, { time, action }, scheduled ? { inflight } : { requested, inflight });
+  }).catch(async (error: unknown) => {
+    await stopHeartbeat();
+    throw error;
+  });
+
+  const files = new DataFiles(job, state, schema, pending.time);
+  const ownIn = ({ instants }: HudiTable) => instants.find(({ time }) => time === pending.time);
+  let mayHaveLanded = false;
+  return {
+    time: pending.time,
+    files,
+    async commit(summary) {
+      const content = await encodeCommit(state, await commitMetadata(job, state, schema, files, summary));
+      const reason = await withTableLock(job, state, async (table) => {
+        requireWritable(job, table);
+        if (ownIn(table)?.state !== 'inflight') return 'Another writer rolled this write back.';
+        const conflict = conflictWith(state, table, pending, scheduled !== undefined);
+        if (conflict) return conflict;
+        mayHaveLanded = true;
+        await publishCompleted(job, table, pending, content);
+        return undefined;
+      });
+      if (reason) return { status: 'conflict', reason };
+      await stopHeartbeat();
+      return { status: 'committed', version: pending.time };
+    },
+    async discard() {
+      try {
+        if (mayHaveLanded && ownIn(await loadTable(job, state))?.state !== 'inflight') return;
+        await files.remove();
+        await removeInstantFiles(job, state, [pending], 'inflight');
+        await removeInstantFiles(job, state, [pending], 'requested');
+      } finally {
+        await stopHeartbeat();
+      }
+    },
+  };
+}
+
+/** Runs `work` in a new instant, and takes the instant back unless it commits. */
+export async function transact(
+  job: Job,
+  state: TableState,
+  request: Request,
+  work: (transaction: Transaction) => Promise<Summary>,
+): Promise<CommitOutcome> {
+  const transaction = await begin(job, state, request);
+  let outcome: CommitOutcome | undefined;
+  try {
+    return (outcome = await transaction.commit(await work(transaction)));
+  } finally {
+    if (outcome?.status !== 'committed') await transaction.discard().catch(() => undefined);
+  }
+}
+
+/**
+ * Any commit since the snapshot is a conflict. That covers a racing insert of the same key and a changed
+ * sidecar, and keeps instants in the order of their commits, which time travel in version 6 relies on.
+ */
+function conflictWith(
+  state: TableState,
+  table: HudiTable,
+  own: Instant,
+  wasScheduled: boolean,
+): string | undefined {
+  const known = new Set(
+    state.instants.map(({ time, state: reached }) => `${time} ${reached === 'completed'}`),
+  );
+  const isNew = ({ time, state: reached }: Instant) =>
+    time !== own.time && !known.has(`${time} ${reached === 'completed'}`);
+  const rival = table.instants.find(
+    (instant) =>
+      isNew(instant) &&
+      (isCommit(instant) ||
+        instant.action === 'restore' ||
+        (instant.action === 'compaction' && instant.state === 'requested')),
+  );
+  if (rival) return `The ${rival.action} ${rival.time} came first.`;
+  const latest = table.instants.findLast(isCommit)?.time;
+  if (latest !== state.version) return `The commit ${state.version} was undone.`;
+  if (!wasScheduled && latest !== undefined && latest > own.time) return `The commit ${latest} came first.`;
+  return JSON.stringify(table.config.properties) === JSON.stringify(state.config.properties)
+    ? undefined
+    : "The table's properties changed.";
+}
+
+async function commitMetadata(
+  job: Job,
+  state: TableState,
+  schema: Schema,
+  files: DataFiles,
+  summary: Summary,
+): Promise<CommitMetadata> {
+  const sidecarId = summary.sidecarId ?? (await sidecarIdOf(job, state));
+  const replaced = summary.replaced && [...groupBy(summary.replaced, ({ partition }) => partition)];
+  return {
+    partitionToWriteStats: Object.fromEntries(groupBy(files.stats, ({ partitionPath }) => partitionPath)),
+    ...(replaced && {
+      partitionToReplaceFileIds: Object.fromEntries(
+        replaced.map(([partition, slices]) => [partition, slices.map(({ fileId }) => fileId)]),
+      ),
+    }),
+    compacted: summary.operation === 'COMPACT',
+    extraMetadata: {
+      ...summary.metadata,
+      ...(sidecarId !== undefined && { [SIDECAR_KEY]: String(sidecarId) }),
+      [SCHEMA_KEY]: schema.length > 0 ? JSON.stringify(toAvroSchema(state.config.name, schema)) : '',
+    },
+    operationType: summary.operation,
+  };
+}
+
+export function metadataPartitions({ config: { properties } }: HudiTable): string[] {
+  return ['', '.inflight'].flatMap((suffix) =>
+    fieldList(properties[`hoodie.table.metadata.partitions${suffix}`]),
+  );
+}
+
+/** Spark builds the metadata table again on its next write, so this is asked before every change. */
+export function requireWritable(job: Job, table: HudiTable): void {
+  const { location, config } = table;
+  if (metadataPartitions(table).length > 0) {
+    throw new HeadpondError(
+      'unsupported',
+      `${location} has a Hudi metadata table, which Headpond does not update. Spark would trust it and read stale files.`,
+      {
+        hint: `To write anyway, drop that index: CALL delete_metadata_table(path => '${location}'). No row is lost, and Spark rebuilds it on its next write.`,
+      },
+    );
+  }
+  if (setting(job, config, 'index') === 'BUCKET') throw unsupported("Writing with Hudi's bucket index");
+  if (isTrue(config.properties['hoodie.datasource.write.drop.partition.columns'])) {
+    throw unsupported('Writing a Hudi table that drops its partition columns');
+  }
+}
