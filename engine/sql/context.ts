@@ -3,6 +3,7 @@ import type { Database } from '../duck/database.ts';
 import type { Relation } from '../duck/relation.ts';
 import type { Catalog } from '../state/catalog.ts';
 import type { State } from '../state/state.ts';
+import type { Remotes } from '../storage/remotes.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Formats, Snapshot } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
@@ -14,6 +15,7 @@ export interface Engine {
   /** The workspace's folder, as a location. */
   readonly folder: string;
   readonly storage: Storage;
+  readonly remotes: Remotes;
   readonly duckdb: Database;
   readonly state: State;
   readonly catalog: Catalog;

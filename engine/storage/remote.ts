@@ -1,6 +1,8 @@
 /** How to reach a bucket. What is left out comes from the standard `AWS_*` variables and files. */
 export interface Remote {
   readonly endpoint?: string;
+  /** The default is AWS_ENDPOINT_URL_GLUE, or AWS. */
+  readonly glueEndpoint?: string;
   readonly region?: string;
   readonly profile?: string;
   /** Never stored or logged. */

@@ -4,15 +4,16 @@ import { parseName } from '../sql/syntax/parse.ts';
 import {
   entryName,
   findTable,
-  formatAt,
   labelOf,
   locationOf,
   pathOf,
   requireDatabase,
   requirePlainName,
+  type Table,
   tableFromText,
+  tableOf,
 } from '../sql/tables.ts';
-import { inside } from '../storage/location.ts';
+import { inside, isRemote } from '../storage/location.ts';
 import type { TableRef } from '../table/format.ts';
 import { LAYOUTS, listSide, type Standing, standingOf } from './compare.ts';
 import { planSync, type SyncOptions } from './plan.ts';
@@ -31,55 +32,33 @@ export interface Synced {
   readonly removed: readonly string[];
 }
 
-/** `table` is a name or a path. */
-export async function push(
+/** Push and pull are this, in opposite directions. Each end is a name or a path; a new name gets a managed table. */
+export async function sync(
   context: Context,
-  table: string,
-  url: string,
+  from: string,
+  to: string,
   options: Options = {},
 ): Promise<Synced> {
-  return copy(context, await tableFromText(context, table), locationOf(context, url), options);
-}
+  const { job, engine } = context;
+  const source = await tableFromText(context, from);
+  const destination = await destinationOf(context, source, to);
+  const plan = await planSync(job, source, destination.location, options);
 
-/** A name that is new gets a managed table. */
-export async function pull(
-  context: Context,
-  url: string,
-  table: string,
-  options: Options = {},
-): Promise<Synced> {
-  const location = locationOf(context, url);
-  const format = await formatAt(context, location);
-  if (!format) throw new HeadpondError('not-found', `There is no Hudi or Delta table at ${location}.`);
-  const source = { format, location };
-  if (!table.includes('`') && /[/\\]/.test(table))
-    return copy(context, source, locationOf(context, table), options);
-
-  const name = parseName(table);
-  const known = pathOf(context, name) ?? (await findTable(context, name));
-  if (known) return copy(context, source, known.location, options);
-
-  const entry = entryName(context, name);
-  requirePlainName(entry.name, name);
-  const folder = inside(requireDatabase(context, entry.database).location, entry.name);
-  const owner = context.engine.catalog
-    .entries()
-    .find((other) => other.kind === 'table' && other.location === folder);
-  if (owner) {
-    throw new HeadpondError('already-exists', `${folder} belongs to ${labelOf(owner)}.`, {
-      hint: 'Pull to another name.',
-    });
+  if (!options.dryRun) {
+    await transfer(job, source, plan);
+    if (destination.entry) engine.catalog.add(destination.entry);
+    const [local, remote] = isRemote(source.location) ? [destination, source] : [source, destination];
+    if (local.entry && isRemote(remote.location))
+      await engine.remotes.link({ table: local.label, url: remote.location });
   }
-  const synced = await copy(context, source, folder, options);
-  if (!options.dryRun)
-    context.engine.catalog.add({
-      ...entry,
-      kind: 'table',
-      format: format.name,
-      location: folder,
-      managed: true,
-    });
-  return synced;
+  const removed = [...plan.pruned, ...plan.archived];
+  return {
+    from: source.location,
+    to: destination.location,
+    commits: plan.commits.length,
+    files: sentFiles(plan),
+    removed,
+  };
 }
 
 /** How a table stands to its copy at `url`. */
@@ -92,9 +71,24 @@ export async function standing({ job }: Context, table: TableRef, url: string): 
   return standingOf(job, table, ours, theirs);
 }
 
-async function copy({ job }: Context, table: TableRef, to: string, options: Options): Promise<Synced> {
-  const plan = await planSync(job, table, to, options);
-  if (!options.dryRun) await transfer(job, table, plan);
-  const removed = [...plan.pruned, ...plan.archived];
-  return { from: table.location, to, commits: plan.commits.length, files: sentFiles(plan), removed };
+async function destinationOf(context: Context, { format }: TableRef, typed: string): Promise<Table> {
+  const atPath = (location: string) => ({ format, location, label: location });
+  if (!typed.includes('`') && /[/\\]/.test(typed)) return atPath(locationOf(context, typed));
+  const name = parseName(typed);
+  const path = pathOf(context, name);
+  const known = path ? atPath(path.location) : await findTable(context, name);
+  if (known) return known;
+
+  const entry = entryName(context, name);
+  requirePlainName(entry.name, name);
+  const location = inside(requireDatabase(context, entry.database).location, entry.name);
+  const owner = context.engine.catalog
+    .entries()
+    .find((other) => other.kind === 'table' && other.location === location);
+  if (owner) {
+    throw new HeadpondError('already-exists', `${location} belongs to ${labelOf(owner)}.`, {
+      hint: 'Choose another name.',
+    });
+  }
+  return tableOf(context, { ...entry, kind: 'table', format: format.name, location, managed: true });
 }

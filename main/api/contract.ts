@@ -8,6 +8,7 @@ import { lessons } from './lessons.ts';
 import { notebooks } from './notebooks.ts';
 import { pipelines } from './pipelines.ts';
 import { preferences } from './preferences.ts';
+import { remotes } from './remotes.ts';
 import { results } from './results.ts';
 
 /** Everything the renderer can ask of a host, by feature. */
@@ -21,6 +22,7 @@ export const contract = {
   notebooks,
   pipelines,
   preferences,
+  remotes,
   results,
 } satisfies Handlers;
 

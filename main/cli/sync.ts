@@ -17,10 +17,7 @@ export function addSync(program: Command): void {
     .argument('<url>', 's3://bucket/path')
     .argument('<table>', 'a name or a path');
 
-  for (const [direction, command] of [
-    ['push', push],
-    ['pull', pull],
-  ] as const) {
+  for (const command of [push, pull]) {
     command
       .description('Copy the commits and files that the destination lacks. If it is cut off, run it again.')
       .option('--dry-run', 'list the work, and change nothing')
@@ -31,10 +28,10 @@ export function addSync(program: Command): void {
         withEngine(
           command,
           async (engine, reporting) => {
-            const sync = await import('../../engine/sync/sync.ts');
+            const { sync } = await import('../../engine/sync/sync.ts');
             const synced = await engine
               .session()
-              .withContext('', (context) => sync[direction](context, from, to, options), reporting);
+              .withContext('', (context) => sync(context, from, to, options), reporting);
             if (options.dryRun) await writeResult(listing(synced));
             say(summary(synced, options));
           },

@@ -1,0 +1,125 @@
+import { asHeadpondError, HeadpondError } from '../core/errors.ts';
+import { sameName } from '../core/schema.ts';
+import { field, LONG, STRING } from '../core/types.ts';
+import { relationOf } from '../duck/relation.ts';
+import type { Arguments, Context, Dialect, Procedure } from '../sql/context.ts';
+import { dispatch } from '../sql/dispatch.ts';
+import { quoteName } from '../sql/syntax/names.ts';
+import { parseStatement } from '../sql/syntax/parse.ts';
+import { formatAt, tableFromText } from '../sql/tables.ts';
+import type { EntryName } from '../state/catalog.ts';
+import { isRemote } from '../storage/location.ts';
+import { athenaStatements } from './glue/ddl.ts';
+import { definitionOf } from './glue/definition.ts';
+import { sync } from './sync.ts';
+
+export const syncDialect: Dialect = {
+  procedures: {
+    push: copying('table', 'to'),
+    pull: copying('from', 'table'),
+
+    async athena_ddl(context, args) {
+      const { table, name } = take(args, ['table', 'name']);
+      const definition = await definitionOf(context.job, await tableFromText(context, table));
+      return relationOf(
+        [field('statement', STRING)],
+        athenaStatements(glueName(name), definition).map((text) => [text]),
+      );
+    },
+
+    async register_in_glue(context, args) {
+      const { table, name } = take(args, ['table', 'name']);
+      const definition = await definitionOf(context.job, await tableFromText(context, table));
+      const { register } = await import('./glue/client.ts');
+      await register(await context.engine.remotes.remoteFor(definition.location), glueName(name), definition);
+      const schema = [field('name', STRING), field('location', STRING), field('partitions', LONG)];
+      return relationOf(schema, [[name.toLowerCase(), definition.location, definition.partitions.length]]);
+    },
+
+    attach_glue: attachGlue,
+  },
+};
+
+function copying<From extends string, To extends string>(from: From, to: To): Procedure {
+  return async (context, args) => {
+    const given = take(args, [from, to], ['dry_run', 'prune']);
+    const isOn = (name: 'dry_run' | 'prune') => {
+      if (/^(true|false)$/i.test(given[name] ?? 'false')) return given[name]?.toLowerCase() === 'true';
+      throw new HeadpondError('invalid', `${name} is true or false, not ${given[name]}.`);
+    };
+    const { files, removed } = await sync(context, given[from], given[to], {
+      dryRun: isOn('dry_run'),
+      prune: isOn('prune'),
+    });
+    return relationOf(
+      [field('action', STRING), field('path', STRING), field('bytes', LONG)],
+      [...files.map(({ path, size }) => ['copy', path, size]), ...removed.map((path) => ['remove', path])],
+    );
+  };
+}
+
+/** Gives each Hudi or Delta table of a Glue database a name here. Run again, it picks up new and moved tables. */
+async function attachGlue(context: Context, args: Arguments) {
+  const { catalog, remotes } = context.engine;
+  const { database, as: alias = database, remote = '' } = take(args, ['database'], ['as', 'remote']);
+  const { listTables } = await import('./glue/client.ts');
+  const tables = await listTables(await remotes.remoteFor(remote), database);
+  const text = `CREATE DATABASE IF NOT EXISTS ${quoteName(alias)}`;
+  await dispatch({ ...context, text }, parseStatement(text));
+
+  const comment = `From the Glue database ${database}`;
+  const attach = async (entry: EntryName, location: string | undefined) => {
+    const own = catalog.entry(entry);
+    if (own && own.comment !== comment) return 'skipped: the name is taken here';
+    const format = location && isRemote(location) && (await formatAt(context, location));
+    if (!format) return 'skipped: not a Hudi or Delta table on S3';
+    catalog.add(
+      { ...entry, kind: 'table', format: format.name, location, managed: false, comment },
+      { replace: true },
+    );
+    return `attached as ${format.name}`;
+  };
+  const rows = [];
+  for (const { name, location } of tables) {
+    const outcome = await attach({ database: alias.toLowerCase(), name: name.toLowerCase() }, location).catch(
+      (error: unknown) => {
+        context.job.signal.throwIfAborted();
+        return `skipped: ${asHeadpondError(error).message}`;
+      },
+    );
+    rows.push([name, location, outcome]);
+  }
+  return relationOf(
+    ['table', 'location', 'outcome'].map((name) => field(name, STRING)),
+    rows,
+  );
+}
+
+function glueName(typed: string): EntryName {
+  const [, database, name] = /^(\w+)\.(\w+)$/.exec(typed.toLowerCase()) ?? [];
+  if (database && name) return { database, name };
+  throw new HeadpondError('invalid', `${typed} is not a name that Athena takes.`, {
+    hint: 'Write database.table, in letters, digits and underscores.',
+  });
+}
+
+/** A procedure's arguments, by position or by name. */
+function take<Required extends string, Optional extends string = never>(
+  { positional, named }: Arguments,
+  required: readonly Required[],
+  optional: readonly Optional[] = [],
+): Record<Required, string> & Partial<Record<Optional, string>> {
+  const names = [...required, ...optional];
+  const hint = `The arguments are ${names.join(', ')}.`;
+  const given = new Map<string, string | undefined>(names.map((name, i) => [name, positional[i]]));
+  for (const [typed, value] of Object.entries(named)) {
+    const name = names.find((known) => sameName(known, typed));
+    if (!name) throw new HeadpondError('invalid', `There is no argument named ${typed}.`, { hint });
+    given.set(name, value);
+  }
+  if (positional.length > names.length)
+    throw new HeadpondError('invalid', 'There are too many arguments.', { hint });
+  const missing = required.find((name) => given.get(name) === undefined);
+  if (missing) throw new HeadpondError('invalid', `The argument ${missing} is missing.`, { hint });
+  return Object.fromEntries(given) as Record<Required, string> & Partial<Record<Optional, string>>;
+}

@@ -1,0 +1,30 @@
+import { quoteString } from '../../sql/syntax/names.ts';
+import type { EntryName } from '../../state/catalog.ts';
+import type { Definition, HiveColumn } from './definition.ts';
+
+/** The statements that register a table, for Athena's query editor, which takes one at a time. */
+export function athenaStatements({ database, name }: EntryName, definition: Definition): string[] {
+  const { location, columns, partitionKeys, hive, partitions } = definition;
+  const table = `${quoted(database)}.${quoted(name)}`;
+  const create = `CREATE EXTERNAL TABLE IF NOT EXISTS ${table}`;
+  const at = (folder: string) => `LOCATION ${quoteString(`${folder}/`)}`;
+  if (!hive) return [`${create} ${at(location)} TBLPROPERTIES ('table_type' = 'DELTA')`];
+
+  const list = (items: readonly HiveColumn[]) =>
+    `(${items.map((column) => `${quoted(column.name)} ${column.type}`).join(', ')})`;
+  const clauses = [
+    `${create} ${list(columns)}`,
+    ...(partitionKeys.length > 0 ? [`PARTITIONED BY ${list(partitionKeys)}`] : []),
+    `ROW FORMAT SERDE '${hive.serde}' STORED AS INPUTFORMAT '${hive.input}' OUTPUTFORMAT '${hive.output}'`,
+    at(location),
+  ];
+  const additions = partitions.map(({ values, location: folder }) => {
+    const pairs = partitionKeys.map((key, i) => `${quoted(key.name)} = ${quoteString(values[i] ?? '')}`);
+    return `ALTER TABLE ${table} ADD IF NOT EXISTS PARTITION (${pairs.join(', ')}) ${at(folder)}`;
+  });
+  return [clauses.join(' '), ...additions];
+}
+
+function quoted(name: string): string {
+  return `\`${name.replaceAll('`', '``')}\``;
+}

@@ -1,0 +1,55 @@
+import { Cloud, CloudUpload, Plus, Table2 } from 'lucide-react';
+import type { Link } from '../../../engine/storage/remotes.ts';
+import { type Feature, openPage, SidebarItem, useRoute } from '../../app/index.ts';
+import { RemotePage } from './page.tsx';
+import { useRemotes, useStanding, wordsFor } from './queries.ts';
+import { editRemote } from './remote-dialog.tsx';
+import { pushDialog } from './transfer.tsx';
+import './remotes.css';
+
+function Remotes() {
+  const { remotes = [], links = [] } = useRemotes() ?? {};
+  const { page, argument } = useRoute();
+  const homeOf = ({ url }: Link) =>
+    remotes.find((remote) => `${url}/`.startsWith(`${remote.url}/`))?.url ?? url.split('/', 3).join('/');
+  return (
+    <>
+      {remotes.map(({ url }) => (
+        <SidebarItem
+          key={url}
+          icon={Cloud}
+          isCurrent={page === 's3' && argument === url}
+          onPress={() => openPage('s3', url)}
+        >
+          {url.slice('s3://'.length)}
+        </SidebarItem>
+      ))}
+      {links.map((link) => (
+        <LinkItem key={link.table} link={link} home={homeOf(link)} />
+      ))}
+      <SidebarItem icon={Plus} isQuiet onPress={() => void editRemote()}>
+        Add a remote…
+      </SidebarItem>
+    </>
+  );
+}
+
+function LinkItem({ link, home }: { link: Link; home: string }) {
+  const { data } = useStanding(link);
+  return (
+    <SidebarItem icon={Table2} detail={data && wordsFor(data).label} onPress={() => openPage('s3', home)}>
+      {link.table}
+    </SidebarItem>
+  );
+}
+
+const COMMANDS = [{ title: 'Add a remote…', group: 'S3', icon: Cloud, run: () => editRemote() }];
+
+export const feature: Feature = {
+  sections: [{ id: 's3', title: 'S3', order: 50, View: Remotes }],
+  pages: [
+    { id: 's3', title: (url) => url, View: ({ argument }) => <RemotePage key={argument} url={argument} /> },
+  ],
+  tableActions: [{ title: 'Push to S3…', icon: CloudUpload, run: pushDialog }],
+  useCommands: () => COMMANDS,
+};
