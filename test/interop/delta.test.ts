@@ -272,6 +272,8 @@ test("a table made with no columns opens in Spark, and Spark's upkeep spares our
   await table.ours.run(apply(`(1, 1, 'I'), (2, 9, 'D')`));
   await table.spark.run(
     'INSERT INTO $t VALUES (3, 1)',
+    // Otherwise Spark lists the folder in 10,000 tasks.
+    'SET spark.sql.sources.parallelPartitionDiscovery.parallelism = 1',
     'SET spark.databricks.delta.retentionDurationCheck.enabled = false',
     'VACUUM $t RETAIN 0 HOURS',
   );
