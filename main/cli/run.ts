@@ -20,7 +20,7 @@ export function addRun(program: Command): void {
             else showError(new HeadpondError('invalid', step.message, { place: step.place }));
           } else if (step.result.relation) {
             await output.add(step.result.job, step.result.relation).catch((error: unknown) => {
-              throw asHeadpondError(error).with({ place: { file: notebook } });
+              throw asHeadpondError(error).with({ place: step.place });
             });
           }
         }
