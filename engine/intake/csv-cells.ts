@@ -5,7 +5,7 @@ import type { Job } from '../table/job.ts';
 import { type CsvLayout, splitRows } from './csv-layout.ts';
 import type { FileOptions } from './options.ts';
 import { FILE, findRecord, ID, PROBLEM, runsOf } from './records.ts';
-import { linesOf, rewrite, type TextFile, wrongEncoding } from './text-file.ts';
+import { evenLineEndings, linesOf, type TextFile, wrongEncoding } from './text-file.ts';
 
 export interface CsvFile extends TextFile {
   /** Its place in the list of files. */
@@ -37,7 +37,7 @@ export async function loadCells(job: Job, files: readonly CsvFile[], count: numb
     // DuckDB takes one kind of line ending per file, and files that were joined or edited have two.
     const even: CsvFile[] = [];
     for (const file of files) {
-      even.push({ ...file, path: await rewrite(job, file, 'utf-8', (part) => part.replaceAll('\r', '')) });
+      even.push({ ...file, path: await evenLineEndings(job, file) });
     }
     return load(job, even, count, options);
   }

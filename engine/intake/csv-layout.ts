@@ -61,7 +61,8 @@ export function detectLayout(file: TextFile, options: FileOptions): CsvLayout | 
     titles: rows.slice(0, start).map(({ text }) => text),
     header: header ? first.cells : undefined,
     width: header && first.cells.at(-1) === '' ? usualWidth([...rest, first]) : first.cells.length,
-    padded: first.cells.length > 1 && [first, ...rest].every(spaced),
+    padded:
+      first.cells.length > 1 && (header ? [first] : [first, ...rest]).every(spaced) && first.cells[1] !== '',
   };
 }
 

@@ -65,13 +65,14 @@ export async function typeCells(
   return { columns: typed, conventions };
 }
 
-/** The type for fractions that a double would change. */
+/** The type for a column of numbers, where a double is the wrong one. */
 async function exactType(job: Job, values: string, value: string, mark: '.' | ',') {
   const plain = `SELECT ${fractional(mark, STRICT).plain(value)} AS n FROM (${values}) WHERE ${value} IS NOT NULL`;
-  const { long } = await job.duck.row<{ long: boolean }>(
-    `SELECT EXISTS (FROM (${values}) WHERE strlen(${value}) > 15 OR contains(lower(${value}), 'e')) AS long`,
-  );
-  if (!long) return undefined;
+  const { long, whole } = await job.duck.row<{ long: boolean; whole: boolean }>(`
+    SELECT bool_or(strlen(${value}) > 15 OR contains(lower(${value}), 'e')) AS long,
+      bool_and(NOT contains(${value}, '${mark}')) AND NOT bool_or(regexp_matches(${value}, '[A-Za-z]')) AS whole FROM (${values})`);
+  // Whole numbers come this way when their thousands are marked.
+  if (!long) return whole ? LONG : undefined;
   const { found } = await job.duck.row<{ found: Measure }>(`SELECT ${measure('n')} AS found FROM (${plain})`);
   return found.survives ? undefined : fractionalType(found);
 }

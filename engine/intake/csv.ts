@@ -3,6 +3,7 @@ import { findField, sameName } from '../core/schema.ts';
 import { text } from '../duck/quote.ts';
 import type { Job } from '../table/job.ts';
 import { type CsvFile, loadCells } from './csv-cells.ts';
+import { warnOfOddRows } from './csv-doubts.ts';
 import { type CsvLayout, detectLayout, tidyName } from './csv-layout.ts';
 import { typeCells } from './csv-types.ts';
 import type { Conventions, Detection, FileOptions } from './options.ts';
@@ -47,6 +48,14 @@ export async function readCsv(
   }));
   const commasSeparate = files.every(({ layout }) => layout.separator !== ';');
   const { columns, conventions } = await typeCells(job, cells, wanted, options, commasSeparate);
+
+  const isText = (i: number) => columns[i]?.reader.type.kind === 'string';
+  if (options.infer !== false)
+    await warnOfOddRows(
+      job,
+      cells,
+      wanted.filter(({ type }, i) => !type && isText(i)),
+    );
 
   const headers = files.flatMap(({ layout }) => layout.header ?? []).map((cell) => cell.trim());
   const object = `json_object(${found.map((name) => `${text(name)}, ${cellOf(name)}`).join(', ')})::VARCHAR`;

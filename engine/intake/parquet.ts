@@ -7,7 +7,7 @@ import { duckType } from '../duck/types.ts';
 import type { Job } from '../table/job.ts';
 import type { Typing } from './options.ts';
 import { problemOf } from './readers.ts';
-import { chooseColumns, FILE, type FileRecords, ID, PROBLEM } from './records.ts';
+import { chooseColumns, FILE, type FileRecords, ID, jsonOfRow, PROBLEM } from './records.ts';
 import { readerFor } from './scalars.ts';
 import { mergeSchemas } from './widen.ts';
 
@@ -37,7 +37,7 @@ export async function readParquetFiles(
   });
   const rows = readParquet(paths, stored, { timeZone: job.timeZone, positions: true });
   const id = `${FILE} * ${ROWS_PER_FILE} + ${ROW_NUMBER} AS ${ID}`;
-  const object = `to_json(struct_pack(${stored.map(({ name }) => ident(name)).join(', ')}))::VARCHAR`;
+  const object = jsonOfRow(stored);
   return {
     schema: columns.map(({ name, type }) => ({ name, type, nullable: true })),
     sql: `SELECT ${columns.map(({ name, value }) => `${value} AS ${ident(name)}, `).join('')} ${id}, ${FILE},

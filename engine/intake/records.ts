@@ -122,3 +122,12 @@ export function runsOf<T>(items: readonly T[], keyOf: (item: T) => string) {
   }
   return runs;
 }
+
+/** SQL for a row as JSON that reads back the same. */
+export function jsonOfRow(schema: Schema): string {
+  const members = schema.map(
+    ({ name, type }) =>
+      `${ident(name)} := ${type.kind === 'binary' ? `to_base64(${ident(name)})` : ident(name)}`,
+  );
+  return `to_json(struct_pack(${members.join(', ')}))::VARCHAR`;
+}

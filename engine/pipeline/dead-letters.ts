@@ -14,7 +14,7 @@ import { decode } from './envelopes/decode.ts';
 import type { Flow } from './flow.ts';
 import { hidden, type Input, type Loaded, LOG_POSITION, OP, ORIGIN, POSITION } from './input.ts';
 import type { Progress } from './progress.ts';
-import { type Memory, remembering } from './sources/source.ts';
+import { type Memory, type Policy, remembering } from './sources/source.ts';
 
 /*
  * Dead letters are written before the batch that they belong to commits, and are keyed by where they came from. A
@@ -22,6 +22,7 @@ import { type Memory, remembering } from './sources/source.ts';
  */
 
 const REPLAYED_AT_ONCE = 10_000;
+const VIEW = '_hp_letters';
 const LETTER = "concat(resets, ' ', origin)";
 
 const COLUMNS = [
@@ -38,8 +39,7 @@ const COLUMNS = [
 ];
 
 /** As SQL spells it. A path is a Delta table. */
-export function deadLetterTable({ source }: Pick<Flow, 'source'>): string | undefined {
-  const typed = source.policy.deadLetters;
+export function deadLetterTable({ deadLetters: typed }: Policy): string | undefined {
   return typed !== undefined && /[/\\]/.test(typed) && !typed.includes('`')
     ? `delta.${quoteName(typed)}`
     : typed;
@@ -48,7 +48,7 @@ export function deadLetterTable({ source }: Pick<Flow, 'source'>): string | unde
 async function upsert(context: Context, table: string, letters: string): Promise<void> {
   const session = context.session.fork();
   const now = `make_timestamptz(${context.job.now() * 1000}::BIGINT)`;
-  session.bindView('dead_letters', {
+  session.bindView(VIEW, {
     schema: COLUMNS,
     sql: `SELECT *, ${now} AS recorded_at FROM (${letters})`,
   });
@@ -56,7 +56,7 @@ async function upsert(context: Context, table: string, letters: string): Promise
   const own = { ...context, session, reading: undefined };
   const using = (await findTable(own, name)) ? '' : 'USING delta';
   if (using) await ensureDatabase(own, name);
-  const sql = `APPLY CHANGES INTO ${table} ${using} FROM dead_letters KEYS (pipeline, resets, origin) SEQUENCE BY recorded_at`;
+  const sql = `APPLY CHANGES INTO ${table} ${using} FROM ${VIEW} KEYS (pipeline, resets, origin) SEQUENCE BY recorded_at`;
   await dispatch({ ...own, text: sql }, parseStatement(sql));
 }
 
@@ -86,7 +86,7 @@ export async function quarantine(
   batch: Loaded,
   rejected?: Relation,
 ): Promise<void> {
-  const table = deadLetterTable(flow);
+  const table = deadLetterTable(flow.source.policy);
   const failed = failures(batch, rejected);
   if (table === undefined) {
     const { id, reason } = await context.job.duck.row<{ id: bigint; reason: string }>(
@@ -111,7 +111,7 @@ export async function deadLettersOf(
   context: Context,
   flow: Pick<Flow, 'name' | 'source'>,
 ): Promise<Relation | undefined> {
-  const name = deadLetterTable(flow);
+  const name = deadLetterTable(flow.source.policy);
   const table = name === undefined ? undefined : await findTable(context, parseName(name));
   if (!table) return undefined;
   const { sql } = await (await table.format.open(context.job, table.location)).scan(context.job);
@@ -155,7 +155,7 @@ export async function waitingLetters(
       ...decoded.hidden.filter((column) => column !== position && column !== op),
     ],
     originals: `SELECT ${ID}, bytes, payload FROM (${documents})`,
-    placeOf: () => Promise.resolve({ file: deadLetterTable(flow) }),
+    placeOf: () => Promise.resolve({ file: deadLetterTable(flow.source.policy) }),
   };
 }
 
@@ -178,7 +178,7 @@ export async function markReplayed(
   flow: Flow,
   replayed: readonly string[] = [],
 ): Promise<void> {
-  const [table, letters] = [deadLetterTable(flow), await deadLettersOf(context, flow)];
+  const [table, letters] = [deadLetterTable(flow.source.policy), await deadLettersOf(context, flow)];
   if (table === undefined || !letters || replayed.length === 0) return;
   const sql = `SELECT * EXCLUDE (recorded_at) REPLACE ('replayed' AS status) FROM (${letters.sql})
     WHERE status = 'waiting' AND ${LETTER} IN (${replayed.map(text).join()})`;
@@ -192,7 +192,7 @@ export async function editLetter(
   origin: string,
   payload: string,
 ): Promise<void> {
-  const [table, letters] = [deadLetterTable(flow), await deadLettersOf(context, flow)];
+  const [table, letters] = [deadLetterTable(flow.source.policy), await deadLettersOf(context, flow)];
   if (table === undefined || !letters) return;
   const sql = `SELECT * EXCLUDE (recorded_at) REPLACE (${text(payload)} AS payload) FROM (${letters.sql})
     WHERE status = 'waiting' AND origin = ${text(origin)} ORDER BY resets DESC LIMIT 1`;

@@ -1,9 +1,10 @@
 import { HeadpondError } from '../core/errors.ts';
 import { requireField } from '../core/schema.ts';
 import { field, LONG } from '../core/types.ts';
-import { columnList, ident } from '../duck/quote.ts';
+import { ident } from '../duck/quote.ts';
 import { type Relation, relationOf } from '../duck/relation.ts';
 import { Options } from '../intake/options.ts';
+import { jsonOfRow } from '../intake/records.ts';
 import type { Arguments, Context } from '../sql/context.ts';
 import { queryRows } from '../sql/resolve.ts';
 import type { JobOptions } from '../sql/session.ts';
@@ -123,7 +124,7 @@ async function messagesOf(context: Context, view: string, keyColumn: string | nu
   const { sql, schema } = await queryRows({ ...context, text }, parseQuery(text));
   const key = keyColumn === null ? 'NULL' : ident(requireField(schema, keyColumn).name);
   const messages = await context.job.duck.rows<NewMessage>(
-    `SELECT ${key}::VARCHAR AS key, to_json(struct_pack(${columnList(schema, 'r')}))::VARCHAR AS value FROM (${sql}) r LIMIT ${MAX_PRODUCED + 1}`,
+    `SELECT ${key}::VARCHAR AS key, ${jsonOfRow(schema)} AS value FROM (${sql}) r LIMIT ${MAX_PRODUCED + 1}`,
   );
   if (messages.length <= MAX_PRODUCED) return messages;
   throw new HeadpondError('limit', `produce sends at most ${MAX_PRODUCED} rows at once.`);

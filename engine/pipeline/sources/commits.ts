@@ -1,4 +1,6 @@
 import { HeadpondError } from '../../core/errors.ts';
+import { FileCache } from '../../formats/hudi/cache.ts';
+import { loadTable } from '../../formats/hudi/table.ts';
 import type { Commit, TableRef } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 
@@ -47,7 +49,31 @@ export async function settledCommits(
       },
     );
   }
-  return commits;
+  const running = await firstUnfinished(job, table, commits, since);
+  const settled = commits.filter(({ version }) => running === undefined || isAfter(running, version));
+  if (settled.length < commits.length) {
+    job.warn({
+      message: `Later commits of ${table.location} wait for its write ${running}, which has not finished.`,
+      hint: 'If its writer has died, the next write to that table rolls it back.',
+    });
+  }
+  return settled;
+}
+
+/** The timeline is listed after the history, so a write that finished in between counts as unfinished too. */
+async function firstUnfinished(
+  job: Job,
+  { format, location }: TableRef,
+  commits: readonly Commit[],
+  since = '0',
+) {
+  if (format.name !== 'hudi') return undefined;
+  const { instants } = await loadTable(job, { location, cache: new FileCache() });
+  const finished = new Set(commits.map(({ version }) => version));
+  const writes = instants.filter(
+    ({ action, files }) => /^(delta)?commit$/.test(action) || (action === 'replacecommit' && files.inflight),
+  );
+  return writes.find(({ time }) => isAfter(time, since) && !finished.has(time))?.time;
 }
 
 export function commitsAfter(commits: readonly Commit[], version: string | undefined): Commit[] {

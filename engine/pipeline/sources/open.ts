@@ -1,9 +1,11 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
-import { Options } from '../../intake/options.ts';
+import { badOption, Options } from '../../intake/options.ts';
 import type { Context } from '../../sql/context.ts';
 import { argumentsOf } from '../../sql/resolve.ts';
+import { parseName } from '../../sql/syntax/parse.ts';
 import type { CreatePipeline, FunctionSource, TableSource } from '../../sql/syntax/tree.ts';
 import { isFormatName, pathOf, requireTable } from '../../sql/tables.ts';
+import { deadLetterTable } from '../dead-letters.ts';
 import { pathArgument, requireOnlyNamed } from '../functions.ts';
 import { readFileOptions } from './file-input.ts';
 import { filesSource } from './files.ts';
@@ -39,6 +41,14 @@ export function streamedIn({ body, span }: CreatePipeline): Streamed {
   );
 }
 
+function requireTableName(policy: Policy): void {
+  try {
+    parseName(deadLetterTable(policy) ?? 'none');
+  } catch {
+    throw badOption('deadLetterTable', policy.deadLetters ?? '', "Use a table's name or a path.");
+  }
+}
+
 /** The pipeline's OPTIONS count as options of its source. Nothing is connected to yet. */
 export async function openSource(
   context: Context,
@@ -59,6 +69,8 @@ export async function openSource(
     schemaEvolutionMode: options.choice('schemaEvolutionMode', ['addNewColumns', 'failOnNewColumns', 'none']),
     deadLetters: options.text('deadLetterTable'),
   };
+
+  requireTableName(policy);
 
   if (streamed.kind === 'table' && !plain) {
     if (streamed.asOf) throw unsupported('Time travel in a STREAM', { span: streamed.asOf.span });

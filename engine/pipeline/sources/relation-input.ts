@@ -1,6 +1,6 @@
 import type { Schema } from '../../core/types.ts';
 import { columnList } from '../../duck/quote.ts';
-import { CARRIED, ID, PROBLEM } from '../../intake/records.ts';
+import { CARRIED, ID, jsonOfRow, PROBLEM } from '../../intake/records.ts';
 import type { Job } from '../../table/job.ts';
 import type { Input } from '../input.ts';
 
@@ -8,7 +8,7 @@ import type { Input } from '../input.ts';
 export async function relationInput(job: Job, sql: string, schema: Schema, label: string): Promise<Input> {
   const { name } = await job.duck.table(sql);
   const numbered = `SELECT *, rowid AS ${ID} FROM ${name}`;
-  const json = `to_json(struct_pack(${columnList(schema)}))::VARCHAR`;
+  const json = jsonOfRow(schema);
   return {
     schema,
     sql: `SELECT ${columnList(schema)}, ${CARRIED}, NULL::VARCHAR AS ${PROBLEM} FROM (${numbered})`,

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
 import { STRING } from '../../core/types.ts';
 import { columnList, ident, text } from '../../duck/quote.ts';
@@ -14,13 +15,20 @@ import type { Policy, Source } from './source.ts';
 
 interface TablePosition {
   readonly version: string;
+  /** Tells a Delta version from the same number in a table that was made again. */
+  readonly fingerprint?: number;
 }
 
 /** A table's rows at first, and then the difference between each state that was read and the next. */
 export function tableSource(table: Table, policy: Policy): Source<TablePosition> {
   const { format, location, label } = table;
-  const waiting = async (job: Job, position: TablePosition | undefined) =>
-    commitsAfter(await settledCommits(job, table, position?.version), position?.version);
+  async function waiting(job: Job, position: TablePosition | undefined) {
+    const commits = await settledCommits(job, table, position?.version);
+    if (position && !commits.some(({ version }) => version === position.version)) {
+      cleanedAway(new HeadpondError('not-found', 'it is not in the history.'), label, position.version);
+    }
+    return commitsAfter(commits, position?.version);
+  }
 
   return {
     identity: `table ${location}`,
@@ -32,6 +40,11 @@ export function tableSource(table: Table, policy: Policy): Source<TablePosition>
       const commits = await waiting(job, position);
       const version = commits.at(-1)?.version;
       if (version === undefined) return undefined;
+      const fingerprintOf = async (own: string) =>
+        format.name === 'delta' ? crc32((await format.describeCommit(job, location, own)).raw) : undefined;
+      if (position && position.fingerprint !== (await fingerprintOf(position.version))) {
+        cleanedAway(new HeadpondError('not-found', 'the table was made again.'), label, position.version);
+      }
       const to = await format.open(job, location, { version });
       if (to.schema.length === 0) return undefined;
       const read = async (sql: string) => relationInput(job, sql, to.schema, `${label} at ${version}`);
@@ -42,7 +55,7 @@ export function tableSource(table: Table, policy: Policy): Source<TablePosition>
         : await read(`SELECT ${columnList(to.schema)}, 'i' AS _hp_x_op FROM (${(await to.scan(job)).sql})`);
       const origin = hidden(ORIGIN, STRING, `concat(${text(`${version}#`)}, ${ID} + 1)`);
       return {
-        position: { version },
+        position: { version, fingerprint: await fingerprintOf(version) },
         checkpoint: version,
         covers: position ? `after ${position.version}, up to ${version}` : `everything up to ${version}`,
         consumed: commits.length,

@@ -22,6 +22,7 @@ describe('a file as people save it gives the clean result', () => {
     ['a padded title', `Fares,,,\r\n,,,\r\n${CLEAN.replaceAll('\n', '\r\n')}`],
     ['empty rows', `\n${CLEAN.replaceAll('\n', '\n\n,,,\n  \n')}`],
     ['spaces in the header', CLEAN.replace('id,full_name', ' id , full name')],
+    ['spaces after separators', CLEAN.replace(/,(?! )/g, ', ')],
     ['trailing separators', CLEAN.replaceAll('\n', ',\n')],
     ['a repeated header', CLEAN.replace('\n7,', '\nid,full_name,fare,day\n7,')],
     ['day first', CLEAN.replace('2024-02-13', '13/02/2024').replace('2024-01-02', '2/1/2024')],
@@ -117,7 +118,7 @@ test.each([
 });
 
 test('an option, or another column, settles an ambiguity', async () => {
-  expect((await csv('a;b\n1.234;2,5')).rows).toEqual(['1234.0|2.5']);
+  expect((await csv('a;b\n1.234;2,5')).rows).toEqual(['1234|2.5']);
   expect((await csv('a;b\n1.234;01/02/2024', { decimal: '.', dateOrder: 'mdy' })).rows).toEqual([
     '1.234|2024-01-02',
   ]);
@@ -161,4 +162,15 @@ test('a folder is read in order, by column name, with its partitions', async () 
   });
   expect((await read(files, {}, '/*/part-{9,8}.cs?')).rows).toEqual(['b|2|2024-01-02']);
   await expect(read({ 'a.csv': 'a', '_delta_log/0.json': '{}' })).rejects.toThrow('is a delta table');
+});
+
+test('names the value that made numbers text, and a row that looks like a total', async () => {
+  const { columns, warnings } = await csv(
+    'item,fare,seats\na,1,"1,234,567"\nb,(2.50),1\nc,3,1\nTotal,1.5,3\n',
+  );
+  expect(columns).toBe('item string, fare string, seats bigint');
+  expect(warnings).toEqual([
+    expect.stringMatching(/fare .* '\(2.50\)' on line 3/),
+    expect.stringMatching(/line 5 .* a total/),
+  ]);
 });

@@ -13,6 +13,7 @@ const LINES = OBJECTS.map((object) => JSON.stringify(object)).join('\n');
 test.each([
   ['lines', LINES],
   ['a mark, CRLF and blank lines', `\ufeff${LINES.replace('\n', '\r\n\r\n')}\r\n`],
+  ['CR', LINES.replace('\n', '\r')],
   ['gzip', gzipSync(LINES)],
   ['an array', JSON.stringify(OBJECTS, null, 2)],
   ['indented objects', OBJECTS.map((object) => JSON.stringify(object, null, 2)).join('\n')],

@@ -24,19 +24,19 @@ test('every file loads once, whatever its time, and a batch that filters to noth
 
 test('a later file is read by the conventions of the first, and its bad rows are set aside', async () => {
   const { sql, write, run, lines } = await pipelineWorkspace();
-  await sql(`CREATE PIPELINE p OPTIONS (deadLetterTable 'dead') AS
+  await sql(`CREATE PIPELINE p OPTIONS (deadLetterTable 'dead_letters') AS
     APPLY CHANGES INTO t USING delta FROM STREAM csv.\`in\` KEYS (id) SEQUENCE BY _position`);
   await write({ 'in/1.csv': 'id;day;fare\n1;13/02/2024;2,5' });
   await run();
   await write({ 'in/0.csv': 'ID;day;fare\n1;01/02/2024;1.234\n2;soon;1\n3' });
   await run();
   expect(await lines('SELECT id, CAST(day AS STRING), fare FROM t')).toEqual(['1|2024-02-01|1234']);
-  expect(await lines('SELECT origin, reason FROM dead ORDER BY 1')).toEqual([
+  expect(await lines('SELECT origin, reason FROM dead_letters ORDER BY 1')).toEqual([
     "0.csv#2|its column day holds 'soon', which does not fit date",
     '0.csv#3|it has 1 cell, not 3 (3)',
   ]);
   await sql(
-    "UPDATE dead SET payload = replace(payload, 'soon', '2024-03-01'); CALL replay_dead_letters('p')",
+    "UPDATE dead_letters SET payload = replace(payload, 'soon', '2024-03-01'); CALL replay_dead_letters('p')",
   );
   expect(await lines('SELECT id FROM t ORDER BY 1')).toEqual(['1', '2']);
 });
@@ -93,4 +93,15 @@ test('deletes that the query hides, and commits that were cleaned away, stop the
   await sql("CALL reset_pipeline('p')");
   expect(await run()).toMatchObject([{ records: 1n }]);
   expect(await lines('SELECT count(*) FROM silver')).toEqual(['2']);
+});
+
+test('a source table that was made again stops the run', async () => {
+  const { sql, run } = await pipelineWorkspace();
+  await sql(`CREATE TABLE bronze USING delta AS SELECT 1 AS id;
+    CREATE PIPELINE p AS APPLY CHANGES INTO silver USING delta FROM STREAM bronze KEYS (id) SEQUENCE BY _position`);
+  await run();
+  await sql(
+    'DROP TABLE bronze; CREATE TABLE bronze USING delta AS SELECT 2 AS id; INSERT INTO bronze VALUES (3)',
+  );
+  await expect(run()).rejects.toThrow('was made again');
 });

@@ -70,6 +70,16 @@ test('HoodieIncrSource starts by its strategy, takes num_instants at a time, and
   expect(await stream(INCREMENTAL)).toEqual([]);
 });
 
+test('commits wait behind an earlier write that has not finished', async () => {
+  const { stream, sql, write, said } = await withBronze();
+  const [, first] = await sql('DESCRIBE HISTORY bronze');
+  await write({ [`bronze/.hoodie/${BigInt(first.version) + 1n}.commit.requested`]: '' });
+  expect(await stream(INCREMENTAL, strategy('READ_UPTO_LATEST_COMMIT'))).toMatchObject([
+    { checkpoint: first.version, records: 1n },
+  ]);
+  expect(said()).toContain('has not finished');
+});
+
 test('--checkpoint applies once, and a backfill leaves the checkpoint alone', async () => {
   const { stream, out, metadata } = await withBronze();
   await stream(INCREMENTAL, strategy('READ_LATEST'));

@@ -1,0 +1,44 @@
+import type { Job } from '../table/job.ts';
+import type { Cells } from './csv-cells.ts';
+import type { CsvColumn } from './csv-types.ts';
+import { FILE, ID, PROBLEM } from './records.ts';
+
+/** These reads lose nothing, but are seldom what was meant. `texts` are the columns that were inferred as text. */
+export async function warnOfOddRows(job: Job, cells: Cells, texts: readonly CsvColumn[]): Promise<void> {
+  if (texts.length === 0) return;
+  const at = async (id: bigint) => {
+    const { file, line } = await cells.placeOf(Number(id));
+    return `line ${line} of ${file}`;
+  };
+
+  const surveys = texts.map(({ cell }) => {
+    const isOdd = `trim(${cell}) <> '' AND TRY_CAST(replace(${cell}, ',', '') AS DOUBLE) IS NULL`;
+    return `{odd: count(*) FILTER (${isOdd}), filled: count(${cell}), id: min(${ID}) FILTER (${isOdd})}`;
+  });
+  const { found } = await job.duck.row<{ found: { odd: bigint; filled: bigint; id: bigint | null }[] }>(
+    `SELECT [${surveys.join()}] AS found FROM (${cells.sql})`,
+  );
+  for (const [i, { name, cell }] of texts.entries()) {
+    const { odd = 0n, filled = 0n, id = null } = found[i] ?? {};
+    if (id === null || odd * 2n >= filled) continue;
+    const { value } = await job.duck.row<{ value: string }>(
+      `SELECT left(${cell}, 80) AS value FROM (${cells.sql}) WHERE ${ID} = ${id}`,
+    );
+    job.warn({
+      message: `The column ${name} holds mostly numbers, but is read as text because of '${value}' on ${await at(id)}.`,
+      hint: 'Correct that value, or convert the column with try_cast.',
+    });
+  }
+
+  const isTotal = texts.map(
+    ({ cell }) => `regexp_full_match(${cell}, '(?i) *((grand )?totals?|sum|summe|gesamt):? *')`,
+  );
+  const [total] = await job.duck.rows<{ id: bigint }>(`
+    SELECT ${ID} AS id FROM (${cells.sql}) WHERE (${isTotal.join(' OR ')})
+      AND ${ID} IN (SELECT max(${ID}) FROM (${cells.sql}) WHERE ${PROBLEM} IS NULL GROUP BY ${FILE}) LIMIT 1`);
+  if (total)
+    job.warn({
+      message: `The row on ${await at(total.id)} looks like a total, and is read as data.`,
+      hint: 'Leave it out with WHERE.',
+    });
+}
