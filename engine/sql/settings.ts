@@ -12,7 +12,8 @@ export class Settings {
     return zoneName(this.#values.get(TIME_ZONE) ?? 'UTC');
   }
 
-  set(key: string, value: string): void {
+  set(typed: string, value: string): void {
+    const key = settingName(typed);
     if (key === TIME_ZONE) zoneName(value);
     else requireAcceptable(key, value);
     this.#values.set(key, value);
@@ -21,8 +22,13 @@ export class Settings {
   /** Forgets one setting, or all. */
   reset(key?: string): void {
     if (key === undefined) this.#values.clear();
-    else this.#values.delete(key);
+    else this.#values.delete(settingName(key));
   }
+}
+
+/** Hudi also takes its settings after `spark.`. */
+export function settingName(typed: string): string {
+  return typed.replace(/^spark\.(?=hoodie\.)/, '');
 }
 
 export function isTrue(value: string | undefined): boolean {

@@ -1,6 +1,7 @@
 import { HeadpondError } from '../../core/errors.ts';
 import { findField, sameName } from '../../core/schema.ts';
 import { sameType, type Schema, typeName } from '../../core/types.ts';
+import { DEFINING } from '../../formats/hudi/config/create.ts';
 import type { EntryName, TableEntry } from '../../state/catalog.ts';
 import { baseName, inside } from '../../storage/location.ts';
 import type { FormatName, Snapshot, TableDefinition } from '../../table/format.ts';
@@ -18,10 +19,17 @@ import {
   tableOf,
 } from '../tables.ts';
 
+const TABLE_TYPES = new Map([
+  ['copy_on_write', 'cow'],
+  ['merge_on_read', 'mor'],
+]);
+
 export interface NewTable extends Omit<TableDefinition, 'name' | 'database'> {
   readonly format: FormatName;
   /** As typed. Without one, a named table is managed. */
   readonly location?: string;
+  /** Stops a managed table from taking over one that has lost its name. */
+  readonly fresh?: boolean;
 }
 
 export interface Created {
@@ -114,7 +122,7 @@ async function placeFor(context: Context, name: QualifiedName, wanted: NewTable)
   const parts = entryName(context, name);
   requirePlainName(parts.name, name);
   const folder = requireDatabase(context, parts.database, name).location;
-  const location = typed ?? (await managedLocation(context, inside(folder, parts.name), format));
+  const location = typed ?? (await managedLocation(context, inside(folder, parts.name), wanted));
   const entry: TableEntry = {
     ...parts,
     kind: 'table',
@@ -127,7 +135,11 @@ async function placeFor(context: Context, name: QualifiedName, wanted: NewTable)
 }
 
 /** A folder that is empty, or holds a table that has lost its name. DROP TABLE will delete all of it. */
-async function managedLocation(context: Context, preferred: string, format: FormatName): Promise<string> {
+async function managedLocation(
+  context: Context,
+  preferred: string,
+  { format, fresh }: NewTable,
+): Promise<string> {
   const taken = new Set(
     context.engine.catalog.entries().map((entry) => entry.kind === 'table' && entry.location),
   );
@@ -135,8 +147,8 @@ async function managedLocation(context: Context, preferred: string, format: Form
     const location = n === 1 ? preferred : `${preferred}-${n}`;
     if (taken.has(location)) continue;
     const { files, folders } = await context.job.storage.list(location);
-    if (files.length + folders.length === 0 || (await formatAt(context, location))?.name === format)
-      return location;
+    if (files.length + folders.length === 0) return location;
+    if (!fresh && (await formatAt(context, location))?.name === format) return location;
   }
 }
 
@@ -170,20 +182,25 @@ export function mismatchOf(
   const given = { ...properties, ...(partitionBy.length > 0 && { partitions: partitionBy.join() }) };
   for (const [key, value] of Object.entries(given)) {
     const fact = facts.get(key.toLowerCase());
-    if (fact !== undefined && !sameName(fact, value.replaceAll(' ', '')))
+    if (
+      fact !== undefined &&
+      !sameName(fact, TABLE_TYPES.get(value.toLowerCase()) ?? value.replaceAll(' ', ''))
+    )
       return `${key} (${fact}), not (${value})`;
   }
   return undefined;
 }
 
+/** By each spelling of the property, in lower case. */
 function hudiFacts({ kind, key, ordering }: Snapshot): Map<string, string> {
-  const facts = {
-    type: kind.slice(-3),
-    primarykey: key.join(),
-    precombinefield: ordering.join(),
-    orderingfields: ordering.join(),
-  };
-  return new Map(kind === 'delta' ? [] : Object.entries(facts));
+  const facts = [
+    [DEFINING.type, kind.slice(-3)],
+    [DEFINING.key, key.join()],
+    [DEFINING.ordering, ordering.join()],
+  ] as const;
+  return new Map(
+    kind === 'delta' ? [] : facts.flatMap(([names, fact]) => names.map((name) => [name.toLowerCase(), fact])),
+  );
 }
 
 function sameColumns(a: Schema, b: Schema): boolean {

@@ -2,14 +2,21 @@ import { unsupported } from '../../core/errors.ts';
 import type { Relation } from '../../duck/relation.ts';
 import type { Context } from '../context.ts';
 import { argumentsOf } from '../resolve.ts';
-import { TIME_ZONE } from '../settings.ts';
+import { settingName, TIME_ZONE } from '../settings.ts';
 import type { CallProcedure, SetSetting } from '../syntax/tree.ts';
 import { textRows } from './inspect/listing.ts';
 
+const S3_ACCESS = /\bfs\.s3a?\.(.+\.)?(endpoint|access\.key|secret\.key)$/;
 const SECRET = /secret|password|token|credential|access[._]?key|jaas/i;
 
-export function set({ session }: Context, { key, value }: SetSetting): Relation | void {
+export function set({ session, job }: Context, { key, value }: SetSetting): Relation | void {
   const { settings } = session;
+  if (value !== undefined && S3_ACCESS.test(key ?? '')) {
+    job.warn({
+      message: "Hadoop's fs.s3a settings do not change where or how Headpond reaches S3.",
+      hint: 'Use AWS_ENDPOINT_URL, AWS_PROFILE and the other standard variables.',
+    });
+  }
   if (key !== undefined && value !== undefined) return settings.set(key, value);
   const all = new Map([[TIME_ZONE, 'UTC'], ...settings.values]);
   const keys = key === undefined ? [...all.keys()].sort() : [key];
@@ -17,7 +24,7 @@ export function set({ session }: Context, { key, value }: SetSetting): Relation 
     all.has(name) && SECRET.test(name) ? '*********(redacted)' : all.get(name);
   return textRows(
     ['key', 'value'],
-    keys.map((name) => [name, shown(name) ?? '<undefined>']),
+    keys.map((name) => [name, shown(settingName(name)) ?? '<undefined>']),
   );
 }
 

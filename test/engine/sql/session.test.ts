@@ -42,6 +42,10 @@ describe('names', () => {
     ['CREATE TABLE t AS SELECT NULL AS a', /cannot store the column a/],
     ['CREATE TABLE t (a INT) USING orc', /USING orc is not supported/],
     ['CREATE TABLE t (a INT); CREATE TABLE T (a INT)', /already exists/],
+    [
+      "CREATE TABLE t (a INT) USING hudi LOCATION 't' OPTIONS (primaryKey 'a'); REPLACE TABLE t (a INT)",
+      /other columns, keys/,
+    ],
     ['DROP DATABASE default', /cannot be dropped/],
     ['CREATE TEMP VIEW v AS SELECT 1; DELETE FROM v', /v is a temporary view/],
     ['SELECT * FROM delta.`/no/such/table`', /no delta table at/],
@@ -49,6 +53,15 @@ describe('names', () => {
     ['CALL constructor()', /procedure constructor is not supported/],
   ] as const)('%s is refused', async ([script, message]) => {
     await expect((await testWorkspace()).sql(script)).rejects.toThrow(message);
+  });
+
+  test('AS SELECT goes round the files that a crashed one left', async () => {
+    const { tuples } = await testWorkspace();
+    const left = 'delta.`warehouse/t`';
+    expect(
+      await tuples(`CREATE TABLE ${left} AS SELECT 1 AS a; CREATE TABLE t AS SELECT 2 AS a; TABLE t`),
+    ).toEqual([[2]]);
+    expect(await tuples(`DROP TABLE t; TABLE ${left}`)).toEqual([[1]]);
   });
 
   test('dropping a database takes CASCADE, and deletes only files that are its own', async () => {
@@ -152,6 +165,19 @@ describe('settings', () => {
     const clock = "SELECT date_format(timestamp_seconds(0), 'HH:mm')";
     expect(await tuples(`SET TIME ZONE '${zone}'; ${clock}`)).toEqual([[time]]);
     expect(await tuples(`RESET spark.sql.session.timeZone; ${clock}`)).toEqual([['00:00']]);
+  });
+
+  test('a Hudi setting may start with spark.', async () => {
+    const { tuples } = await testWorkspace();
+    expect(await tuples('SET spark.hoodie.index.type = BLOOM; SET hoodie.index.type')).toEqual([
+      ['hoodie.index.type', 'BLOOM'],
+    ]);
+  });
+
+  test('an S3 endpoint is not ignored silently', async () => {
+    const { sql, warnings } = await testWorkspace();
+    await sql('SET spark.hadoop.fs.s3a.endpoint = http://localhost:9000');
+    expect(warnings).toMatchObject([{ hint: expect.stringContaining('AWS_ENDPOINT_URL') }]);
   });
 
   test('secrets are not shown', async () => {

@@ -2,8 +2,11 @@ import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import { sameName } from '../../../core/schema.ts';
 import { ident } from '../../../duck/quote.ts';
 import { emptyRelation } from '../../../duck/relation.ts';
+import { newTableProperties } from '../../../formats/hudi/config/create.ts';
+import { tableConfig } from '../../../formats/hudi/config/table-config.ts';
 import type { TableEntry } from '../../../state/catalog.ts';
-import type { Snapshot } from '../../../table/format.ts';
+import type { Properties, Snapshot } from '../../../table/format.ts';
+import type { Job } from '../../../table/job.ts';
 import { write } from '../../../table/write.ts';
 import type { Context } from '../../context.ts';
 import { consistent, queryRows } from '../../resolve.ts';
@@ -41,7 +44,7 @@ export async function replaceInPlace(
 
   await write(job, { format, location }, async (snapshot) => {
     const isDelta = snapshot.kind === 'delta';
-    if (!isDelta && !isSameHudiTable(snapshot, wanted)) {
+    if (!isDelta && !isSameHudiTable(job, snapshot, wanted)) {
       throw unsupported('Giving the Hudi table at a LOCATION other columns, keys or partitions', {
         hint: 'Choose another LOCATION.',
         span: name.span,
@@ -67,6 +70,12 @@ export async function replaceInPlace(
   return location;
 }
 
-function isSameHudiTable(snapshot: Snapshot, wanted: NewTable): boolean {
-  return !mismatchOf(snapshot, wanted) && sameName(snapshot.partitionBy.join(), wanted.partitionBy.join());
+function isSameHudiTable(job: Job, snapshot: Snapshot, wanted: NewTable): boolean {
+  const { location } = snapshot;
+  const shapeOf = (properties: Properties) => {
+    const { mergeOnRead, key, ordering, partitionBy } = tableConfig(location, properties);
+    return JSON.stringify([mergeOnRead, key, ordering, partitionBy]);
+  };
+  const replacement = newTableProperties(job, location, { ...wanted, name: 'replacement' });
+  return !mismatchOf(snapshot, wanted) && sameName(shapeOf(snapshot.properties), shapeOf(replacement));
 }

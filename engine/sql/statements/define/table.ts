@@ -41,7 +41,7 @@ export async function defineTable(context: Context, statement: CreateTable): Pro
   if (replacedAt && old) return void catalog.add({ ...old, comment: wanted.comment }, { replace });
   const created = replacedAt
     ? await buildTable(context, name, { ...wanted, schema: [], partitionBy: [], properties: {} })
-    : await filledTable(context, statement, wanted, rows);
+    : await filledTable(context, statement, { ...wanted, fresh: replace || rows !== undefined }, rows);
 
   // The name comes last, so that a failure leaves any earlier table of that name as it was.
   if (!(await register(context, created, replace)) && mode !== 'if-not-exists') {

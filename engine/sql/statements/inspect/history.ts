@@ -40,7 +40,8 @@ export async function describeHistory(
       userMetadata: STRING,
     },
     commits.map(({ version, time, operation, parameters, metrics, metadata }) => {
-      const note = Object.keys(metadata).length > 0 ? JSON.stringify(metadata) : undefined;
+      const note =
+        metadata.userMetadata ?? (Object.keys(metadata).length > 0 ? JSON.stringify(metadata) : undefined);
       return [version, new Date(time), operation, parameters, metrics, note];
     }),
   );

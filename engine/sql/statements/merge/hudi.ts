@@ -1,16 +1,15 @@
 import { HeadpondError, type Span, unsupported } from '../../../core/errors.ts';
 import { findField, requireField, sameName } from '../../../core/schema.ts';
-import { type Field, sameType, typeName } from '../../../core/types.ts';
-import { ident } from '../../../duck/quote.ts';
+import type { Field } from '../../../core/types.ts';
+import { raise } from '../../../duck/errors.ts';
+import { ident, text } from '../../../duck/quote.ts';
 import { tableConfig } from '../../../formats/hudi/config/table-config.ts';
 import { partitionFolder } from '../../../formats/hudi/keys/partition.ts';
 import { keyGeneratorOf } from '../../../formats/hudi/keys/record-key.ts';
 import { indexBehaviour } from '../../../formats/hudi/write/indexes.ts';
 import { textOf } from '../../syntax/place.ts';
 import type { Expression, MergeClause } from '../../syntax/tree.ts';
-import { translateExpression, type Typed } from '../../translate/index.ts';
-import type { Assigned } from '../write/assignments.ts';
-import { stored } from '../write/target.ts';
+import { asStored, orderingOf, sourceColumn } from './hudi-source.ts';
 import {
   ARRIVAL,
   conjuncts,
@@ -81,24 +80,28 @@ export async function matchByRecordKey(merging: Merging): Promise<Matching> {
   });
 
   const isCommitTime = snapshot.properties['hoodie.record.merge.mode'] === 'COMMIT_TIME_ORDERING';
-  const newestFirst = (isCommitTime ? [] : await orderingOf(merging, snapshot.ordering)).map(
-    ({ value }) => `${value.sql} DESC NULLS LAST`,
-  );
+  const ranked = isCommitTime ? [] : await orderingOf(merging, snapshot.ordering);
+  const newestFirst = ranked.map(({ value }) => `${value.sql} DESC NULLS LAST`);
   // Different values can share a partition, as the times of one day may.
-  const identity = (valueOf: (part: Part) => string) => [
-    ...key.map(valueOf),
-    ...partition.map((part) => `(${partitionFolder(config, { ...part.column, sql: valueOf(part) })})`),
-  ];
-  const [arriving, kept] = [
-    identity(({ value }) => value.sql),
-    identity(({ column }) => `t.${ident(column.name)}`),
-  ];
+  const identifying = (column: Field, sql: string) =>
+    key.some((part) => part.column.name === column.name)
+      ? sql
+      : `(${partitionFolder(config, { ...column, sql })})`;
+  const parts = [...key, ...partition];
+  const arriving = parts.map(({ column, value }) => identifying(column, value.sql));
+  const isKept = (column: Field, sql: string) =>
+    `${identifying(column, `t.${ident(column.name)}`)} IS NOT DISTINCT FROM ${identifying(column, sql)}`;
   const rank = `row_number() OVER (PARTITION BY ${arriving.join(', ')} ORDER BY ${[...newestFirst, `${ARRIVAL} DESC`].join(', ')})`;
-  const equal = ['timestamp', 'custom'].includes(keyGeneratorOf(config)) ? key : [...key, ...partition];
+  const equal = ['timestamp', 'custom'].includes(keyGeneratorOf(config)) ? key : parts;
   return {
     rows: `(SELECT * FROM ${merging.rows} s QUALIFY ${rank} = 1)`,
-    on: kept.map((sql, i) => `${sql} IS NOT DISTINCT FROM ${arriving[i]}`).join(' AND '),
+    on: parts.map(({ column, value }) => isKept(column, value.sql)).join(' AND '),
     scan: { keys: keysOf(merging.rows, await withoutNulls(merging, equal)) },
+    guard(column, sql) {
+      if (!parts.some((part) => part.column.name === column.name)) return sql;
+      const message = `Hudi finds a record by ${column.name}, so MERGE cannot change it. Delete the row, and insert a new one.`;
+      return `CASE WHEN ${isKept(column, sql)} THEN ${sql} ELSE ${raise('invalid', text(message))} END`;
+    },
   };
 }
 
@@ -140,63 +143,6 @@ async function keyEqualities(merging: Merging): Promise<Equality[]> {
     }
   }
   return equalities;
-}
-
-function sourceColumn({ source }: Merging, name: string): Typed | undefined {
-  const column = findField([...source.schema, ...(source.hidden ?? [])], name);
-  return column && { sql: `s.${ident(column.name)}`, type: column.type };
-}
-
-function asStored(merging: Merging, value: Typed, column: Field): Typed {
-  if (!sameType(value.type, column.type)) {
-    merging.context.job.warn({
-      message: `The source's ${column.name} is ${typeName(value.type)} and the table's is ${typeName(column.type)}, which Hudi 1.2 on Spark refuses.`,
-      hint: 'CAST it in the source.',
-    });
-  }
-  return { sql: stored(merging, value, column), type: column.type };
-}
-
-/** The source's value for each ordering field: its column of that name, or what a clause assigns. */
-async function orderingOf(merging: Merging, names: readonly string[]): Promise<Part[]> {
-  const ordering: Part[] = [];
-  for (const column of names.flatMap((name) => findField(merging.snapshot.schema, name) ?? [])) {
-    const value = sourceColumn(merging, column.name) ?? (await assignedFromSource(merging, column.name));
-    const message = `The source has no ordering field ${column.name}, which Hudi 1.2 on Spark refuses.`;
-    if (value) ordering.push({ column, value: asStored(merging, value, column) });
-    else merging.context.job.warn({ message });
-  }
-  return ordering;
-}
-
-async function assignedFromSource(
-  { statement, own, source, environment }: Merging,
-  name: string,
-): Promise<Typed | undefined> {
-  for (const { action, assignments } of statement.clauses) {
-    const found =
-      assignments === '*'
-        ? undefined
-        : assignments.find(({ column }) => sameName(column.parts.at(-1) ?? '', name));
-    const value =
-      found &&
-      (await translateExpression(found.value, action === 'insert' ? [source] : [own, source], environment));
-    if (value?.columns.every(({ relation }) => relation === source)) return value;
-  }
-  return undefined;
-}
-
-/**
- * On merge-on-read a delete carries the source's ordering value, and can lose. An INT of zero stands for
- * none, and always wins, as every delete does on copy-on-write.
- */
-export async function deleteOrdering(merging: Merging, { span }: MergeClause): Promise<Assigned[]> {
-  const { kind, key, ordering: names } = merging.snapshot;
-  const ordering = kind === 'hudi-mor' && key.length > 0 ? await orderingOf(merging, names) : [];
-  return ordering.map(({ column, value: { sql, type } }) => {
-    const canBeNone = type.kind === 'integer' && ordering.length === 1;
-    return { path: [column.name], value: { sql: canBeNone ? `nullif(${sql}, 0)` : sql, type }, span };
-  });
 }
 
 function refusal(message: string, hint: string, span: Span): HeadpondError {

@@ -32,6 +32,8 @@ export interface Matching {
   readonly on: string;
   /** What holds for every stored row that matches. */
   readonly scan: Pick<ScanOptions, 'bounds' | 'keys'>;
+  /** Wraps an updated column's value, to fail the statement where the format cannot change it. */
+  readonly guard?: (column: Field, sql: string) => string;
 }
 
 /** A stored column, and the source's value that it must equal. */

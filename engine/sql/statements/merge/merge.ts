@@ -66,7 +66,10 @@ async function outcomesOf(merging: Merging, matching: Matching, schema: Schema):
 
   const branches: string[] = [];
   for (const clause of snapshot.kind === 'delta' ? statement.clauses : inHudiOrder(statement.clauses)) {
-    const values = await valuesOf(merging, clause, schema);
+    const guard = clause.action === 'update' ? matching.guard : undefined;
+    const values = (await valuesOf(merging, clause, schema)).map((sql, i) =>
+      guard && schema[i] ? guard(schema[i], sql) : sql,
+    );
     const members = [...values.map((value, i) => `c${i} := ${value}`), `action := ${text(clause.action)}`];
     branches.push(`WHEN ${conditions.get(clause)} THEN struct_pack(${members.join(', ')})`);
   }

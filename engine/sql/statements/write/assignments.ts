@@ -85,7 +85,7 @@ function widened({ context }: Target, { sql, type }: Typed, column: Field): stri
   return fittingOf(context.job).convert(sql, type, column);
 }
 
-function memberOf({ sql, type }: Typed, name: string): Typed | undefined {
+export function memberOf({ sql, type }: Typed, name: string): Typed | undefined {
   const found = type.kind === 'struct' ? findField(type.fields, name) : undefined;
   return found && { sql: member(sql, found.name), type: found.type };
 }

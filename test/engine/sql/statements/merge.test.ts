@@ -61,6 +61,8 @@ test.for([
 });
 
 test.for([
+  ['ON t.id = s.id WHEN MATCHED THEN UPDATE SET id = 2, seq = s.seq', /finds a record by id/],
+  ["ON t.id = s.id WHEN MATCHED THEN UPDATE SET p = 'y', seq = s.seq", /finds a record by p/],
   ['ON t.seq = s.seq WHEN MATCHED THEN DELETE', /leaves out id/],
   ['ON t.id = s.id WHEN NOT MATCHED BY SOURCE THEN DELETE', /BY SOURCE on a Hudi table is not supported/],
   ['ON t.id = s.id WHEN MATCHED AND s.seq = 1 THEN DELETE WHEN MATCHED THEN DELETE', /one DELETE clause/],
@@ -88,6 +90,15 @@ test('a match is found when part of its key, or its partition, is null', async (
     MERGE INTO t USING (SELECT a, b, 'new' AS v, p FROM t) s ON t.a = s.a AND t.b = s.b WHEN MATCHED THEN UPDATE SET *;
     SELECT v FROM t`);
   expect(rows).toEqual([['new']]);
+});
+
+test('a nested ordering field picks the source row', async () => {
+  const { tuples } = await testWorkspace();
+  const rows = await tuples(`
+    CREATE TABLE t (id INT, m STRUCT<ts: INT>) USING hudi TBLPROPERTIES (primaryKey = 'id', preCombineField = 'm.ts');
+    MERGE INTO t USING VALUES (1, named_struct('ts', 9)), (1, named_struct('ts', 7)) s(id, m) ON t.id = s.id WHEN NOT MATCHED THEN INSERT *;
+    SELECT m.ts FROM t`);
+  expect(rows).toEqual([[9]]);
 });
 
 test('under a global index, a match in another partition moves', async () => {
