@@ -29,6 +29,8 @@ import {
 import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import type { WriteStat } from '../timeline/metadata.ts';
+import { bloomFooter } from './bloom.ts';
+import { indexBehaviour } from './indexes.ts';
 
 export type Tally = Pick<WriteStat, 'numInserts' | 'numUpdateWrites' | 'numDeletes'>;
 export const NO_CHANGES: Tally = { numInserts: 0, numUpdateWrites: 0, numDeletes: 0 };
@@ -88,7 +90,9 @@ export class DataFiles {
   ): Promise<void> {
     const name = baseFileName(target.fileId, this.#token, this.#time);
     const { result, size } = await this.#produce(target, name, (local) =>
-      this.#writeParquet(rows, name, local),
+      indexBehaviour(this.#job, this.#state.config).needsBloomFilters
+        ? this.#writeIndexed(rows, name, local)
+        : this.#writeParquet(rows, name, local),
     );
     this.#record(target, name, size, { ...tally, numWrites: result.rows, ...extra });
   }
@@ -159,10 +163,20 @@ export class DataFiles {
     return storage.produce(inside(this.#state.location, partition, name), write);
   }
 
-  #writeParquet(rows: string, fileName: string, localPath: string) {
+  /** The footer must be known before the file is written, so the rows are held once for both. */
+  async #writeIndexed(rows: string, fileName: string, localPath: string) {
+    const { duck } = this.#job;
+    const held = await duck.table(rows);
+    const footer = await bloomFooter(duck, `FROM ${held.name}`, held.count);
+    const written = await this.#writeParquet(`FROM ${held.name}`, fileName, localPath, footer);
+    await duck.drop(held);
+    return written;
+  }
+
+  #writeParquet(rows: string, fileName: string, localPath: string, keyValues?: Record<string, string>) {
     const compression = setting(this.#job, this.#state.config, 'compression');
     const named = `SELECT * REPLACE (${text(fileName)} AS ${FILE_NAME}) FROM (${rows})`;
-    return writeParquet(this.#job.duck, named, localPath, { compression });
+    return writeParquet(this.#job.duck, named, localPath, { compression, keyValues });
   }
 
   #avroSchema(): string {
