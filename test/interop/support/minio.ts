@@ -5,10 +5,9 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { vi } from 'vitest';
 import { s3Client } from '../../../engine/storage/s3/bucket.ts';
 import { CACHE, run } from './install.ts';
-import { freePort } from './ports.ts';
+import { freePort, untilUp } from './ports.ts';
 
 /** Where MinIO and rclone are, from conda-forge. */
 export function installMinio() {
@@ -49,7 +48,7 @@ export async function startMinio() {
   const exited = once(server, 'exit');
   const remote = { endpoint: `http://${address}`, region: 'us-east-1', keys };
   const client = await s3Client(remote);
-  await vi.waitFor(() => client.listBuckets(), { timeout: 90_000, interval: 200 });
+  await untilUp(() => client.listBuckets());
 
   return {
     remote,

@@ -4,9 +4,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { chown, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { vi } from 'vitest';
 import { run } from './install.ts';
-import { freePort } from './ports.ts';
+import { freePort, untilUp } from './ports.ts';
 
 const DEBIAN_FOLDER = '/usr/lib/postgresql';
 
@@ -44,7 +43,7 @@ export async function startPostgres() {
         maxBuffer: 2 ** 29,
       },
     );
-  await vi.waitFor(() => sql('SELECT 1'), { timeout: 60_000, interval: 200 });
+  await untilUp(() => sql('SELECT 1'));
 
   return {
     port,
