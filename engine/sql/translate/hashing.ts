@@ -8,7 +8,7 @@ import { choose, invalid, membersOf, type Value } from './value.ts';
 
 const SEED = 42;
 
-function wordsOf(bits: 32 | 64) {
+export function wordsOf(bits: 32 | 64) {
   const type = bits === 32 ? 'UBIGINT' : 'UHUGEINT';
   const n = (value: bigint | number) => `CAST('${value}' AS ${type})`;
   const mask = (1n << BigInt(bits)) - 1n;

@@ -9,7 +9,8 @@ import type { Value } from './value.ts';
 /** Follows a column of an enclosing query. DuckDB cannot see those, or subqueries, from inside a lambda. */
 export const OUTER = '/*outer*/';
 
-const PLAIN = /^(?:[\w."\0;]+|'[^']{0,40}'|CAST\([\w.' :-]{1,40} AS [\w(,)]+\))$/;
+const LITERAL = /^(?:\d+|NULL|true|false|'[^']{0,40}'|CAST\((?:-?\d+|NULL|'[^']{0,40}') AS [\w(,)]+\))$/;
+const NAME = /^[\w."\0;]+$/;
 const VOLATILE = /\b(?:random|uuid)\(\)/;
 const REPEAT_BUDGET = 160;
 
@@ -77,7 +78,7 @@ export function share<const T extends readonly string[]>(
   args: T,
   body: (...args: Each<T, string>) => string,
 ): string {
-  const slots = args.map((sql) => ({ sql, hole: PLAIN.test(sql) ? undefined : makeHole() }));
+  const slots = args.map((sql) => ({ sql, hole: LITERAL.test(sql) ? undefined : makeHole() }));
   let template = body(...(slots.map(({ sql, hole }) => hole ?? sql) as Each<T, string>));
   const used = slots.flatMap(({ sql, hole }) => {
     const uses = hole ? template.split(hole).length - 1 : 0;
@@ -90,12 +91,14 @@ export function share<const T extends readonly string[]>(
   const hasTry = template.includes('try(');
   const needed = used.filter(
     ({ sql, uses }) =>
-      hasTry ||
+      (hasTry && !NAME.test(sql)) ||
       (uses - 1) * sql.length > REPEAT_BUDGET ||
       ((uses > 1 || hasLambda) && (VOLATILE.test(sql) || cannotEnterLambda(sql))),
   );
   const binds = needed.length > 0 && !cannotEnterLambda(template);
-  const bound = binds ? used.filter((slot) => needed.includes(slot) || cannotEnterLambda(slot.sql)) : [];
+  // Beside a column of an enclosing query, DuckDB lets the lambda see no column at all.
+  const isClosed = used.some(({ sql }) => cannotEnterLambda(sql));
+  const bound = binds ? (isClosed ? used : needed) : [];
   for (const slot of used) if (!bound.includes(slot)) template = fill(template, slot.hole, slot.sql);
   const [only] = bound;
   if (!only) return template;

@@ -4,7 +4,7 @@ import { text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
 import { MAX_PRECISION } from '../coercion.ts';
 import { share } from '../share.ts';
-import { toInstant } from '../time/zones.ts';
+import { toInstant, writtenZone } from '../time/zones.ts';
 import { as, choose, type Value } from '../value.ts';
 import type { Conversion } from './cast.ts';
 
@@ -114,7 +114,6 @@ function timestampFromText(sql: string, to: DataType, timeZone: string): string 
     const micros = `${seconds} * 1000000 + CAST(rpad(struct_extract(${match}, 'fraction'), 6, '0') AS BIGINT)`;
     const local = `(${dateOfMatch(match)} + to_microseconds(${micros}))`;
     if (to.kind === 'timestamp_ntz') return local;
-    const zone = `coalesce(nullif(struct_extract(${match}, 'zone'), ''), ${text(timeZone)})`;
-    return `try(${toInstant(local, { sql: zone })})`;
+    return `try(${toInstant(local, writtenZone(`struct_extract(${match}, 'zone')`, timeZone))})`;
   });
 }

@@ -1,11 +1,11 @@
 import { required, unsupported } from '../../../core/errors.ts';
 import { INT } from '../../../core/types.ts';
-import { type AggregateCall, run } from '../functions/define.ts';
+import { type AggregateCall, type Argument, run } from '../functions/define.ts';
 import type { Call, Expression } from '../../syntax/tree.ts';
 import { findFunction } from '../functions/table.ts';
 import type { Scope } from '../scope.ts';
 import { OUTER } from '../share.ts';
-import { invalid, type Value } from '../value.ts';
+import { choose, invalid, type Value } from '../value.ts';
 import { requireFunction, resolveCall } from './call.ts';
 import { condition, translate } from './expression.ts';
 import { contains } from './tree.ts';
@@ -21,7 +21,10 @@ export function hasAggregate(expression: Expression): boolean {
 
 /** A call of an aggregate function, over a group or a window, or of a window function. */
 export function aggregateValue(call: Call, scope: Scope): Value {
-  const node = countingRows(call);
+  const node =
+    call.name === 'monotonically_increasing_id'
+      ? { ...call, over: { partitionBy: [], orderBy: [], span: call.span } }
+      : countingRows(call);
   const [first] = requireFunction(node.name);
   if (first.kind === 'window' && !node.over) throw invalid(`${node.name} needs an OVER clause.`);
   const target = node.over ? scope.windows : scope.groups;
@@ -45,7 +48,9 @@ export function aggregateValue(call: Call, scope: Scope): Value {
   if (node.withinGroup && !definition.takes?.includes('order'))
     throw invalid(`${node.name} takes no WITHIN GROUP.`);
 
-  const over = node.over && ` OVER (${windowClause(node, node.over, first.kind === 'window', scope)})`;
+  const over =
+    node.over &&
+    ` OVER (${windowClause(node, node.over, first.kind === 'window' && node.over === call.over, scope)})`;
   const kept = node.filter && condition(node.filter, input);
   const aggregate: AggregateCall = {
     name: node.name,
@@ -64,7 +69,10 @@ export function aggregateValue(call: Call, scope: Scope): Value {
       return target.add(sql);
     },
   };
-  return run(definition, aggregate, args);
+  // DuckDB works out the arguments for every row, also where FILTER is there to keep them from failing.
+  const guarded = (arg: Argument) =>
+    kept && !arg.isConstant() ? { ...arg, sql: choose(kept, arg.sql) } : arg;
+  return run(definition, aggregate, args.map(guarded));
 }
 
 /** `count(*)` is `count(1)`. */

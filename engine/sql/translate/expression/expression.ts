@@ -10,11 +10,11 @@ import { elementOf, expandStars, fieldOf } from './access.ts';
 import { arithmetic, bitwise, complement, signed } from './arithmetic.ts';
 import { callValue } from './call.ts';
 import { compare, unify } from './comparison.ts';
-import { intervalValue, literalValue } from './literal.ts';
+import { intervalValue, literalValue, namedTime } from './literal.ts';
 import { ownName } from './names.ts';
 import { predicateValue } from './predicate.ts';
 import { scalarSubquery } from './subquery.ts';
-import { conjunctsOf } from './tree.ts';
+import { conjunctsOf, contains } from './tree.ts';
 
 const MAX_SQL_LENGTH = 8_000_000;
 
@@ -42,9 +42,7 @@ function translateNode(node: Expression, scope: Scope): Value {
     case 'subscript':
       return elementOf(translate(node.operand, scope), translate(node.index, scope), timeZone);
     case 'unary':
-      if (node.operator === 'not' && node.operand.kind === 'in-query')
-        return translate({ ...node.operand, negated: !node.operand.negated }, scope);
-      if (node.operator === 'not') return truth(`NOT ${booleanOperand(node.operand, scope)}`);
+      if (node.operator === 'not') return negation(node.operand, scope);
       if (node.operator === '~') return complement(translate(node.operand, scope));
       return signed(node.operator, translate(node.operand, scope), timeZone);
     case 'binary':
@@ -52,7 +50,8 @@ function translateNode(node: Expression, scope: Scope): Value {
     case 'case':
       return caseValue(node, scope);
     case 'cast': {
-      const { sql } = cast(translate(node.operand, scope), node.type, { timeZone, isTry: node.isTry });
+      const operand = namedTime(translate(node.operand, scope), node.type, scope.context);
+      const { sql } = cast(operand, node.type, { timeZone, isTry: node.isTry });
       return { sql, type: node.type };
     }
     case 'call':
@@ -68,6 +67,21 @@ function translateNode(node: Expression, scope: Scope): Value {
     default:
       return predicateValue(node, scope);
   }
+}
+
+/** NOT is moved down to any IN with a subquery, as Spark moves it, because that IN is never null. */
+function negation(node: Expression, scope: Scope): Value {
+  if (node.kind === 'in-query') return translate({ ...node, negated: !node.negated }, scope);
+  if (node.kind === 'unary' && node.operator === 'not') return truth(booleanOperand(node.operand, scope));
+  if (node.kind !== 'logical' || !contains(node, ({ kind }) => kind === 'in-query'))
+    return truth(`NOT ${booleanOperand(node, scope)}`);
+  const operands = node.operands.map((operand): Expression => ({
+    kind: 'unary',
+    operator: 'not',
+    operand,
+    span: operand.span,
+  }));
+  return translate({ ...node, operator: node.operator === 'and' ? 'or' : 'and', operands }, scope);
 }
 
 function columnValue(node: Column, scope: Scope): Value {

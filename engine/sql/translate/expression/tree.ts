@@ -58,20 +58,31 @@ export function fingerprint(expression: Expression, scope: Scope): string {
     if (key === 'span') return undefined;
     if (typeof value === 'bigint') return String(value);
     const node = value as Expression | undefined;
-    if (node?.kind === 'subquery' || node?.kind === 'exists') return JSON.stringify(node.query, withoutSpans);
+    if (node?.kind === 'subquery' || node?.kind === 'exists') return spelling(node);
     if (node?.kind !== 'column') return value;
     const found = findColumn(scope, node);
     return (found ? [found.column.sql, ...found.path] : node.parts).join('.').toLowerCase();
   });
 }
 
-function withoutSpans(key: string, value: unknown): unknown {
-  if (key === 'span') return undefined;
-  return typeof value === 'bigint' ? String(value) : value;
+/** Equal for two expressions that are written alike. */
+export function spelling(expression: Expression): string {
+  return JSON.stringify(expression, (key, value: unknown) =>
+    key === 'span' ? undefined : typeof value === 'bigint' ? String(value) : value,
+  );
 }
 
 export function conjunctsOf(condition: Expression): readonly Expression[] {
   return condition.kind === 'logical' && condition.operator === 'and'
     ? condition.operands.flatMap(conjunctsOf)
     : [condition];
+}
+
+/** A copy of some syntax, with each expression that `change` answers for replaced. Subqueries are left alone. */
+export function rewrite<T>(tree: T, change: (node: Expression) => Expression | undefined): T {
+  if (Array.isArray(tree)) return tree.map((item: unknown) => rewrite(item, change)) as T;
+  if (typeof tree !== 'object' || tree === null || ('kind' in tree && tree.kind === 'query')) return tree;
+  const changed = 'span' in tree && 'kind' in tree ? change(tree as unknown as Expression) : undefined;
+  return (changed ??
+    Object.fromEntries(Object.entries(tree).map(([key, value]) => [key, rewrite(value, change)]))) as T;
 }

@@ -7,6 +7,7 @@ import { foldList, mapList, share, shareValues } from '../share.ts';
 import { choose, fail, ifPresent, invalid, type Value } from '../value.ts';
 import { lookUp } from './conditional.ts';
 import { type Argument, type Call, conditional, scalar, simple } from './define.ts';
+import { sha2 } from '../sha2.ts';
 
 const bytesOf = (blob: string) =>
   mapList(`regexp_extract_all(hex(${blob}), '..')`, (digits) => `CAST('0x' || ${digits} AS BIGINT)`);
@@ -23,10 +24,10 @@ function crc32(blob: string): string {
   return `xor(${foldList(bytesOf(blob), '4294967295', 'BIGINT', (crc, byte) => `xor(${table}[(xor(${crc}, ${byte}) & 255) + 1], ${crc} >> 8)`)}, 4294967295)`;
 }
 
-function sha2(_: Call, { sql }: Value, length: Argument): string {
-  const bits = length.constant() ?? '';
-  if (['224', '384', '512'].includes(bits)) throw unsupported(`sha2 with ${bits} bits`, { hint: 'Use 256.' });
-  return bits === '256' || bits === '0' ? `sha256(${sql})` : 'NULL';
+function digest(_: Call, { sql }: Value, length: Argument): string {
+  const bits = Number(length.constant() ?? NaN);
+  if (bits === 224 || bits === 384 || bits === 512) return sha2(sql, bits);
+  return bits === 256 || bits === 0 ? `sha256(${sql})` : 'NULL';
 }
 
 /** Java's MIME encoder ends a line after 76 characters. */
@@ -126,7 +127,11 @@ function convertBase(number: string, from: string, to: string): string {
 export const encodings = [
   simple('md5(bytes: binary): string', 'The MD5 digest, in hex.', (blob) => `md5(${blob})`),
   simple('sha1|sha(bytes: binary): string', 'The SHA-1 digest, in hex.', (blob) => `sha1(${blob})`),
-  scalar('sha2(bytes: binary, bits: int): string', 'The SHA-256 digest, in hex, for 256 or 0 bits.', sha2),
+  scalar(
+    'sha2(bytes: binary, bits: int): string',
+    'The SHA-2 digest of 224, 256, 384 or 512 bits, in hex. 256 is by far the fastest.',
+    digest,
+  ),
   simple('crc32(bytes: binary): bigint', 'The CRC-32 checksum.', crc32),
   conditional('hash(...values: any): int', 'The Murmur3 hash of the values.', (_, ...values) =>
     hashAll(murmur3(), values),

@@ -3,6 +3,8 @@ import { cast } from '../cast/cast.ts';
 import { mapList } from '../share.ts';
 import { invalid, nullOf, structValue, typed, type Value } from '../value.ts';
 import { type Argument, type Call, generator } from './define.ts';
+import { unitSize } from '../time/fields.ts';
+import { floorDivide } from '../time/zones.ts';
 
 function explode({ name }: Call, { sql, type }: Value): Value {
   const row = (item: string, position: string) => {
@@ -50,7 +52,61 @@ function stack(call: Call, count: Argument, ...values: Value[]): Value {
   };
 }
 
+function durationOf(duration: Argument): number {
+  const written = duration.constant() ?? '';
+  const parts = [
+    ...written.matchAll(/(-?\d+)\s+(week|day|hour|minute|second|millisecond|microsecond)s?\b/gi),
+  ];
+  if (
+    parts
+      .map(([part]) => part)
+      .join('')
+      .replace(/\s/g, '') !== written.replace(/^\s*interval|\s/gi, '') ||
+    parts.length === 0
+  ) {
+    throw invalid(
+      `${written} is not a length of time for a window.`,
+      `Write it as '10 minutes', in weeks or smaller units.`,
+    );
+  }
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (unitSize(unit).micros ?? 0), 0);
+}
+
+function timeWindows(_: Call, time: Value, length: Argument, slide?: Argument, offset?: Argument): Value {
+  const [size, step, shift] = [
+    durationOf(length),
+    durationOf(slide ?? length),
+    offset ? durationOf(offset) : 0,
+  ];
+  if (step <= 0 || step > size || Math.abs(shift) >= step)
+    throw invalid('A window must slide by no more than its length, and be offset by less than it slides.');
+  const at = (micros: string) => ({
+    sql: `${time.type.kind === 'timestamp' ? 'make_timestamptz' : 'make_timestamp'}(${micros})`,
+    type: time.type,
+  });
+  const row = (start: string) =>
+    structValue([
+      [
+        'window',
+        structValue([
+          ['start', at(start)],
+          ['end', at(`${start} + ${size}`)],
+        ]),
+      ],
+    ]);
+  const latest = `${floorDivide(`(epoch_us(${time.sql}) - (${shift}))`, step)} * ${step} + (${shift})`;
+  return {
+    sql: mapList(`range(${latest}, epoch_us(${time.sql}) - ${size}, -${step})`, (start) => row(start).sql),
+    type: arrayOf(row('start').type),
+  };
+}
+
 export const generators = [
+  generator(
+    'window(time: timestamp|timestamp_ntz, length: string, slide?: string, offset?: string): rows',
+    'A row for each time window that holds a time. In GROUP BY, it adds the struct column window, with start and end.',
+    timeWindows,
+  ),
   generator(
     'explode|explode_outer(items: array|map): rows',
     'A row for each element or entry. The outer form gives a row of NULLs for none.',

@@ -4,17 +4,36 @@ import { text } from '../../../duck/quote.ts';
 import { parseDataType, parseSchema } from '../../syntax/parse.ts';
 import { joined } from '../cast/to-text.ts';
 import { constantText } from '../expression/constant.ts';
-import { keyStep, memberNode, nodeJson, nodeText, validJson } from '../json/document.ts';
+import { keyStep, lenientJson, memberNode, nodeJson, nodeText, validJson } from '../json/document.ts';
 import { inferSchema } from '../json/infer.ts';
 import { type JsonOptions, readJson } from '../json/read.ts';
 import { writeJson } from '../json/write.ts';
 import { filterList, mapList, share, shareValues } from '../share.ts';
 import { choose, invalid, structValue, typed, type Value } from '../value.ts';
 import { type Argument, type Call, conditional, generator, scalar, simple } from './define.ts';
+import { raise } from '../../../duck/errors.ts';
 
 const STEP = /\.([^.[]+)|\['([^'?]+)'\]|\[(\d+|\*)\]/g;
 
+const elementText = (found: string) =>
+  share([found], (node) => `coalesce(${nodeText(node)}, CAST(${node} AS VARCHAR))`);
+
+function getByRow(json: string, path: string): string {
+  const quoted = String.raw`regexp_replace(${path}, '\.([^.[]+)|\[''([^''?]+)''\]', '."\1\2"', 'g')`;
+  const message = `'A JSON path that differs from row to row is not supported with *, " or a backslash.'`;
+  const found = share([`json_extract(${lenientJson(json)}, ${quoted})`], (node) =>
+    choose(String.raw`regexp_matches(${path}, '\d\]$')`, elementText(node), nodeText(node)),
+  );
+  const isPath = `regexp_full_match(${path}, ${text(`\\$(?:${STEP.source})*`)})`;
+  return choose(
+    String.raw`regexp_matches(${path}, '[*"\\]')`,
+    raise('unsupported', message),
+    choose(isPath, found),
+  );
+}
+
 function getObject(_: Call, json: Value, path: Argument): string {
+  if (!path.isConstant()) return getByRow(json.sql, path.sql);
   const written = path.constant();
   if (!written?.startsWith('$') || written.slice(1).replace(STEP, '') !== '') return 'NULL';
   const steps = [...written.matchAll(STEP)].map(([, dotted, quoted, index]) =>
@@ -23,13 +42,10 @@ function getObject(_: Call, json: Value, path: Argument): string {
   const wildcards = steps.filter((step) => step === '[*]').length;
   if (wildcards > 1 || steps.includes('."*"'))
     throw unsupported('A JSON path with two wildcards, or with one for a key,');
-  const found = `json_extract(${validJson(json.sql)}, ${text(`$${steps.join('')}`)})`;
+  const found = `json_extract(${lenientJson(json.sql)}, ${text(`$${steps.join('')}`)})`;
   // A null member counts as absent, but a null element is the text `null`.
   const endsInKey = steps.at(-1)?.startsWith('.');
-  if (wildcards === 0)
-    return endsInKey
-      ? nodeText(found)
-      : share([found], (node) => `coalesce(${nodeText(node)}, CAST(${node} AS VARCHAR))`);
+  if (wildcards === 0) return endsInKey ? nodeText(found) : elementText(found);
   const nodes = mapList(
     endsInKey ? filterList(found, (node) => `json_type(${node}) <> 'NULL'`) : found,
     nodeJson,
@@ -42,7 +58,7 @@ function getObject(_: Call, json: Value, path: Argument): string {
 }
 
 function tuple(_: Call, json: Value, ...keys: Argument[]): Value {
-  return shareValues([{ sql: validJson(json.sql), type: STRING }], ({ sql }) => {
+  return shareValues([{ sql: lenientJson(json.sql), type: STRING }], ({ sql }) => {
     const value = (key: string | null) =>
       typed(key === null ? 'NULL' : nodeText(memberNode(sql, key)), STRING);
     const row = structValue(keys.map((key, i) => [`c${i}`, value(key.constant())]));

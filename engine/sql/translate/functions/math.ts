@@ -1,11 +1,12 @@
 import {
   type DataType,
+  decimalOf,
   DOUBLE,
   isFloating,
   isIntegral,
+  isNumeric,
   LONG,
   STRING,
-  decimalOf,
 } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
 import {
@@ -23,6 +24,7 @@ import { amountOf, intervalFrom } from '../time/intervals.ts';
 import { as, choose, fail, ifPresent, invalid, typed, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
 import { unsupported } from '../../../core/errors.ts';
+import { isDatetime } from '../coercion.ts';
 
 const NAN = `CAST('nan' AS DOUBLE)`;
 const INFINITY = `CAST('inf' AS DOUBLE)`;
@@ -72,18 +74,18 @@ function toward(mode: 'floor' | 'ceiling') {
 
 function attempt(operator: Operator) {
   return ({ timeZone }: Call, left: Value, right: Value): Value => {
+    const isTimely = [left, right].some(({ type }) => isDatetime(type) || type.kind === 'interval');
     const divides = operator === '/' || operator === '%';
-    if (left.type.kind === 'interval' && operator === '/')
-      return arithmetic('/', left, { ...right, sql: `nullif(${right.sql}, 0)` }, timeZone);
-    if (
-      [left, right].some(({ type }) => ['date', 'timestamp', 'timestamp_ntz', 'interval'].includes(type.kind))
-    )
-      return arithmetic(operator, left, right, timeZone);
-    const [a, b] = numericOperands(operator, left, right, timeZone);
-    return shareValues([a, divides ? { ...b, sql: `nullif(${b.sql}, 0)` } : b], (x, y) => {
-      const { sql, type } = divides ? divide(operator, x, y) : arithmetic(operator, x, y, timeZone);
-      return { sql: `try(${sql})`, type };
-    });
+    const [a, b] = isTimely ? [left, right] : numericOperands(operator, left, right, timeZone);
+    return shareValues(
+      [a, divides && isNumeric(b.type) ? { ...b, sql: `nullif(${b.sql}, 0)` } : b],
+      (x, y) => {
+        const { sql, type } =
+          divides && !isTimely ? divide(operator, x, y) : arithmetic(operator, x, y, timeZone);
+        // DuckDB allows no error of ours inside try. Those that are left here do not concern overflow.
+        return { sql: sql.includes('error(') ? sql : `try(${sql})`, type };
+      },
+    );
   };
 }
 
@@ -130,6 +132,11 @@ export const math = [
     '-1, 0 or 1.',
     (x) => choose(`isnan(${x}) OR ${x} = 0`, x, `sign(${x})`),
     { shownAs: ([x], name) => `${name === 'sign' ? name : 'SIGNUM'}(${x})` },
+  ),
+  scalar(
+    'sign|signum(span: interval): double',
+    '-1, 0 or 1 for an interval.',
+    (_, span) => `sign(${amountOf(span)})`,
   ),
   scalar(
     'round(x: numeric, places: int = 0): numeric',

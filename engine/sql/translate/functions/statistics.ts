@@ -5,6 +5,7 @@ import { sortKey } from '../expression/window.ts';
 import { mapList, share } from '../share.ts';
 import { as, choose, fail, invalid, typed, type Value } from '../value.ts';
 import { aggregate, type AggregateCall, type Argument } from './define.ts';
+import { unsupported } from '../../../core/errors.ts';
 
 const NAN = `CAST('nan' AS DOUBLE)`;
 
@@ -204,9 +205,12 @@ export const statistics = [
     percentile(call, x, { sql: as('0.5', DOUBLE), type: DOUBLE }, interpolated),
   ),
   aggregate(
-    'percentile(x: double, fraction: double|array): double|array',
+    'percentile(x: double, fraction: double|array, frequency?: integral): double|array',
     'The value at a fraction of the way through, interpolated.',
-    (call, x, fractions) => percentile(call, x, constantFractions(fractions), interpolated),
+    (call, x, fractions, frequency?: Value) => {
+      if (frequency && frequency.literal !== '1') throw unsupported('A frequency for percentile');
+      return percentile(call, x, constantFractions(fractions), interpolated);
+    },
     { shownAs: (args) => `percentile(${args.join(', ')}, 1)` },
   ),
   aggregate(
@@ -226,5 +230,10 @@ export const statistics = [
     orderedPercentile(nearest),
     ORDERED,
   ),
-  aggregate('mode(value?: any): any', 'The commonest value.', mode, ORDERED),
+  aggregate(
+    'mode(value?: any, deterministic?: boolean): any',
+    'The commonest value, and the smallest of those that tie.',
+    mode,
+    ORDERED,
+  ),
 ];

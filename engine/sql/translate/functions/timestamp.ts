@@ -19,22 +19,19 @@ import { parseTime } from '../time/parse.ts';
 import { epochSeconds, floorDivide, toInstant, toLocal, zoneOf } from '../time/zones.ts';
 import { as, choose, fail, ifPresent, nullOf, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
+import { currentTime, namedTime } from '../expression/literal.ts';
 
 const PLAIN = `'yyyy-MM-dd HH:mm:ss'`;
 const TIMELY = 'string|date|timestamp|timestamp_ntz';
 
-function now({ context }: Call): Value {
-  return {
-    sql: `make_timestamptz(${as(String(Math.floor(context.environment.now) * 1000), LONG)})`,
-    type: TIMESTAMP,
-  };
-}
+const now = ({ context }: Call) => currentTime(context);
 
 /** A function whose name starts with `try_` gives NULL for what it cannot read. */
 function read(call: Call, value: Value, format: Argument | undefined, to: DataType): Value {
   const { timeZone } = call;
   const isTry = call.name.startsWith('try_');
-  if (!format || isDatetime(value.type)) return cast(value, to, { timeZone, isTry });
+  if (!format || isDatetime(value.type))
+    return cast(namedTime(value, to, call.context), to, { timeZone, isTry });
   const pattern = format.constant();
   if (pattern === null) return nullOf(to);
   const type = to.kind === 'date' ? TIMESTAMP : to;

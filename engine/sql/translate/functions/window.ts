@@ -23,6 +23,11 @@ function neighbour(call: AggregateCall, value: Value, offset: Argument, fallback
 
 export const windows = [
   windowed('row_number(): int', 'The place of the row in its partition, from 1.', ranking),
+  windowed(
+    'monotonically_increasing_id(): bigint',
+    'A number for each row, rising from 0. It takes no OVER.',
+    (call) => `${call.collect('row_number', '')} - 1`,
+  ),
   windowed('rank(): int', 'The rank of the row, with gaps after ties.', ranking, capitals),
   windowed('dense_rank(): int', 'The rank of the row, with no gaps.', ranking, capitals),
   windowed('percent_rank(): double', 'The rank of the row, from 0 to 1.', ranking, capitals),

@@ -34,6 +34,17 @@ export function validJson(sql: string): string {
   );
 }
 
+/** As `validJson`, but a string may hold raw tabs and line ends, as it may for get_json_object and json_tuple. */
+export function lenientJson(sql: string): string {
+  const escaped = (token: string) =>
+    String.raw`replace(replace(replace(${token}, chr(9), '\t'), chr(10), '\n'), chr(13), '\r')`;
+  const mended = (json: string) =>
+    changeTokens(json, (token) => choose(`starts_with(${token}, '"')`, escaped(token), token));
+  return validJson(
+    share([sql], (json) => choose(String.raw`regexp_matches(${json}, '[\t\n\r]')`, mended(json), json)),
+  );
+}
+
 /** The same document with its numbers as strings, so that no digit is lost to a double. */
 export function withQuotedNumbers(json: string): string {
   return changeTokens(json, (token) =>

@@ -6,6 +6,7 @@ import { mapList, share } from '../share.ts';
 import { parseTime } from '../time/parse.ts';
 import { as, choose, hasPart, structValue } from '../value.ts';
 import { memberNode, nodeText, validJson, withQuotedNumbers } from './document.ts';
+import { findField } from '../../../core/schema.ts';
 
 export interface JsonOptions {
   readonly timeZone: string;
@@ -27,6 +28,10 @@ const hasDecimal = (type: DataType) => hasPart(type, ({ kind }) => kind === 'dec
 
 /** Spark's permissive mode: what does not fit is null, and so is each field of a struct whose text is not JSON. */
 export function readJson(sql: string, type: DataType, options: JsonOptions): string {
+  if (type.kind === 'struct' && findField(type.fields, '_corrupt_record'))
+    throw unsupported('The field _corrupt_record', {
+      hint: "get_json_object(json, '$') is NULL for text that is not JSON.",
+    });
   return share([validJson(sql)], (json) =>
     share([json, hasDecimal(type) ? withQuotedNumbers(json) : 'NULL'], (node, exact) => {
       if (type.kind === 'struct')

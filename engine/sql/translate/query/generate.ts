@@ -1,4 +1,4 @@
-import type { Call, Expression, Identifier } from '../../syntax/tree.ts';
+import type { Call, Expression, Grouping, Identifier, Select } from '../../syntax/tree.ts';
 import { plainCall } from '../expression/call.ts';
 import { findFunction } from '../functions/table.ts';
 import { type Column, located, type Scope } from '../scope.ts';
@@ -6,6 +6,7 @@ import { share } from '../share.ts';
 import { choose, invalid, membersOf } from '../value.ts';
 import { renamed } from './query.ts';
 import type { Steps } from './rows.ts';
+import { rewrite, spelling } from '../expression/tree.ts';
 
 export function isGenerator(node: Expression): node is Call {
   return node.kind === 'call' && findFunction(node.name)[0]?.kind === 'generator';
@@ -29,4 +30,24 @@ export function generate(
     const columns = membersOf(row).map(([name, value]) => ({ ...value, name, qualifier: [] }));
     return renamed(columns, { name: node.name, span: node.span }, names);
   });
+}
+
+/** `GROUP BY window(…)` groups by a column named window, which a generator adds to the rows. */
+export function withTimeWindow(select: Select): Select {
+  const { from: source, groupBy = 'all', items, having } = select;
+  const isWindow = (node: Expression | Grouping): node is Call =>
+    node.kind === 'call' && node.name === 'window';
+  const generator = groupBy === 'all' ? undefined : groupBy.find(isWindow);
+  if (!source || !generator) return select;
+  const clauses = rewrite({ groupBy, items, having }, (node) => {
+    if (!isWindow(node)) return undefined;
+    if (spelling(node) !== spelling(generator))
+      throw invalid('A SELECT can have only one time window.').with({ span: node.span });
+    return { kind: 'column', parts: ['window'], span: node.span };
+  });
+  return {
+    ...select,
+    ...clauses,
+    from: { kind: 'lateral-view', source, generator, outer: false, columns: [], span: generator.span },
+  };
 }

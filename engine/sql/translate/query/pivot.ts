@@ -6,7 +6,7 @@ import { hasAggregate } from '../expression/aggregate.ts';
 import { constantText, isConstant } from '../expression/constant.ts';
 import { translate } from '../expression/expression.ts';
 import { columnName } from '../expression/names.ts';
-import { contains } from '../expression/tree.ts';
+import { contains, rewrite } from '../expression/tree.ts';
 import { type Column, findColumn, pin, type Rows, type Scope, withColumns } from '../scope.ts';
 import { invalid, membersOf, structValue, textValue, zip } from '../value.ts';
 import { Steps } from './rows.ts';
@@ -80,18 +80,16 @@ export function pivotRows({ source, aggregates, columns, values, span }: Pivot, 
 }
 
 /** The same expression, with each aggregate seeing only the rows that pass `test`. */
-function filtered<T>(tree: T, test: Expression): T {
-  if (Array.isArray(tree)) return tree.map((item: unknown) => filtered(item, test)) as T;
-  if (typeof tree !== 'object' || tree === null) return tree;
-  const node = tree as unknown as Expression;
-  if (node.kind === 'call' && hasAggregate({ ...node, args: [] })) {
-    const filter: Expression = node.filter
-      ? { kind: 'logical', operator: 'and', operands: [test, node.filter], span: node.span }
-      : test;
-    return { ...tree, filter };
-  }
-  if (node.kind === 'subquery') return tree;
-  return Object.fromEntries(Object.entries(tree).map(([key, value]) => [key, filtered(value, test)])) as T;
+function filtered(expression: Expression, test: Expression): Expression {
+  return rewrite(expression, (node) => {
+    if (node.kind !== 'call' || !hasAggregate({ ...node, args: [] })) return undefined;
+    return {
+      ...node,
+      filter: node.filter
+        ? { kind: 'logical', operator: 'and', operands: [test, node.filter], span: node.span }
+        : test,
+    };
+  });
 }
 
 export function unpivotFrom(

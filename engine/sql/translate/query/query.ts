@@ -20,6 +20,7 @@ import { invalid, zip } from '../value.ts';
 import { orderClause } from './order.ts';
 import { openRows } from './rows.ts';
 import { selectRows } from './select.ts';
+import { withTimeWindow } from './generate.ts';
 
 export function queryRows(query: Query, base: Scope): Rows {
   if (query.recursive) throw unsupported('WITH RECURSIVE', { span: query.span });
@@ -65,7 +66,7 @@ function rowCount(clause: string, node: Expression | undefined, scope: Scope): s
 
 function bodyRows(body: QueryBody, orderBy: readonly SortKey[], scope: Scope): Rows {
   return located(body.span, () => {
-    if (body.kind === 'select') return selectRows(body, orderBy, scope);
+    if (body.kind === 'select') return selectRows(withTimeWindow(body), orderBy, scope);
     const rows =
       body.kind === 'query'
         ? queryRows(body, scope)

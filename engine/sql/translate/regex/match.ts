@@ -1,38 +1,22 @@
 import { raise } from '../../../duck/errors.ts';
 import { text } from '../../../duck/quote.ts';
 import type { Argument } from '../functions/define.ts';
-import { mapList, share } from '../share.ts';
-import { choose, fail } from '../value.ts';
+import { share } from '../share.ts';
+import { choose, invalid } from '../value.ts';
 import { LINE_ENDS, type Regex, translateRegex } from './java.ts';
-import { joined } from '../cast/to-text.ts';
 
 export function like(subject: string, pattern: Argument, ignoresCase: boolean, escape = '\\'): string {
-  const folded = (sql: string) => (ignoresCase ? `lower(${sql})` : sql);
-  return share([folded(subject), folded(pattern.sql)], (input, wanted) => {
-    const plain = `(${input} LIKE ${wanted})`;
-    if (pattern.literal?.includes(escape) === false) return plain;
-    // DuckDB's own ESCAPE can take an escaped % for a wildcard.
-    const escaped = `regexp_full_match(${input}, ${likeAsRegex(wanted, escape)})`;
-    return pattern.literal ? escaped : choose(`contains(${wanted}, ${text(escape)})`, escaped, plain);
-  });
-}
-
-function likeAsRegex(pattern: string, escape: string): string {
-  const mark = text(escape);
-  const tokens = `regexp_extract_all(${pattern}, '(?s)' || regexp_escape(${mark}) || '?.')`;
-  const parts = mapList(tokens, (token) => {
-    const error = fail`In the pattern ${pattern}, ${mark} may only come before %, _ or itself.`;
-    const literal = choose(
-      `substr(${token}, 2) IN ('%', '_', ${mark})`,
-      `regexp_escape(substr(${token}, 2))`,
-      error,
-    );
-    return `CASE WHEN starts_with(${token}, ${mark}) THEN ${literal} WHEN ${token} = '%' THEN '.*' WHEN ${token} = '_' THEN '.' ELSE regexp_escape(${token}) END`;
-  });
-  return `'(?s)' || ${joined(parts, `''`)}`;
+  const written = pattern.literal ?? undefined;
+  const unescaped = [escape, '%', '_'].reduce((rest, mark) => rest?.replaceAll(escape + mark, ''), written);
+  if (unescaped?.includes(escape))
+    throw invalid(`In the pattern ${written}, ${escape} may only come before %, _ or itself.`);
+  const [a, b] = ignoresCase ? [`lower(${subject})`, `lower(${pattern.sql})`] : [subject, pattern.sql];
+  // Without ESCAPE, DuckDB can turn a pattern into a plain search.
+  return `(${a} LIKE ${b}${written?.includes(escape) === false ? '' : ` ESCAPE ${text(escape)}`})`;
 }
 
 export function rlike(subject: string, pattern: Argument): string {
+  if (!pattern.isConstant()) return rlikeByRow(subject, pattern.sql);
   const written = pattern.constant();
   if (written === null) return 'CAST(NULL AS BOOLEAN)';
   const regex = translateRegex(written);
@@ -42,6 +26,23 @@ export function rlike(subject: string, pattern: Argument): string {
     return `regexp_matches(${subject}, ${text(regex.source.replace(ending, `(?:\\r\\n|[${LINE_ENDS}])?\\z$1`))})`;
   }
   return matching(subject, regex, (input, source) => `regexp_matches(${input}, ${source})`);
+}
+
+/** Flags, look-around, most escapes, nested classes and possessive quantifiers. Without them, Java and RE2 agree. */
+const SUBTLE = String.raw`\(\?[^:]|\\[^dDwWsS[:punct:]]|\[[^\]]*(?:\[|&&)|[*+?}]\+|\{(?:\D|$)`;
+
+/** A pattern that differs from row to row cannot be translated, so it must need no translation. */
+function rlikeByRow(subject: string, pattern: string): string {
+  return share([subject, pattern], (input, source) => {
+    const differs = `regexp_matches(${source}, '${SUBTLE}') OR regexp_matches(${input}, '[\\x0B${LINE_ENDS}]')`;
+    const message =
+      'A regular expression that differs from row to row is not supported with advanced syntax, or for text with line ends: ';
+    return choose(
+      differs,
+      raise('unsupported', `${text(message)} || ${source}`),
+      `regexp_matches(${input}, ${source})`,
+    );
+  });
 }
 
 /** Fails on the rare text whose line ends would make RE2's answer differ from Java's. */

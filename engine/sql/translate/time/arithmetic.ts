@@ -42,9 +42,8 @@ export function timeArithmetic(
   if (!isInterval(right))
     return operator === '*' || operator === '/' ? scale(operator, left, right, timeZone) : undefined;
   if (intervalFamily(left.type) !== intervalFamily(right.type)) return undefined;
-  const divisor = nonZero(amountOf(right));
-  if (operator === '/') return { sql: `(${amountOf(left)} / ${divisor})`, type: DOUBLE };
-  return operator === 'div' ? typed(`${amountOf(left)} // ${divisor}`, LONG) : undefined;
+
+  return operator === 'div' ? typed(`${amountOf(left)} // ${nonZero(amountOf(right))}`, LONG) : undefined;
 }
 
 function nonZero(sql: string): string {

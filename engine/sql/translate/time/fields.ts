@@ -3,8 +3,9 @@ import { BYTE, decimalOf, INT, type IntervalUnit, LONG, typeName } from '../../.
 import { fromUnscaled } from '../decimal.ts';
 import { share } from '../share.ts';
 import { invalid, typed, type Value } from '../value.ts';
-import { amountOf, DAY, SECOND, UNIT_SIZES, unitsOf } from './intervals.ts';
+import { amountOf, DAY, intervalFamily, SECOND, UNIT_SIZES, unitsOf } from './intervals.ts';
 import { changeLocal, floorDivide, localOf, toInstant, toLocal } from './zones.ts';
+import { unsupported } from '../../../core/errors.ts';
 
 function spellings<T>(table: Record<string, T>): (name: string) => T | undefined {
   return (name) =>
@@ -28,6 +29,8 @@ const extracted = spellings({
 });
 
 export function extract(name: string, value: Value, timeZone: string): Value {
+  if (intervalFamily(value.type) === 'calendar')
+    throw unsupported('Extracting a field of a calendar interval');
   const template = extracted(name);
   const unit = template?.slice(0, template.indexOf('('));
   const units = unitsOf(value.type);

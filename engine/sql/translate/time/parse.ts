@@ -5,8 +5,9 @@ import { groupNumber } from '../cast/from-text.ts';
 import { share } from '../share.ts';
 import { choose, invalid } from '../value.ts';
 import { MONTHS, readPattern, refusedLetters, type Token } from './pattern.ts';
-import { toInstant } from './zones.ts';
+import { toInstant, writtenZone } from './zones.ts';
 import { typedNull } from '../../../duck/types.ts';
+import { raise } from '../../../duck/errors.ts';
 
 const OFFSETS = [
   String.raw`\d\d(?:\d\d)?`,
@@ -116,7 +117,21 @@ export function parseTime(sql: string, pattern: string, to: DataType, zone: stri
     const seconds = `CAST((${hour} * 60 + ${number('minute', 0, 0, 59)}) * 60 + ${number('second', 0, 0, 59)} AS BIGINT)`;
     const fraction = has('fraction') ? `CAST(rpad(${written('fraction')}, 6, '0') AS BIGINT)` : '0';
     const local = `(${date} + to_microseconds(${seconds} * 1000000 + ${fraction}))`;
-    const given = { sql: has('zone') ? `coalesce(nullif(${written('zone')}, ''), ${text(zone)})` : '' };
-    return `try(${choose(checks.join(' AND '), to.kind === 'timestamp_ntz' ? local : toInstant(local, has('zone') ? given : zone))})`;
+    const time =
+      to.kind === 'timestamp_ntz'
+        ? local
+        : toInstant(local, has('zone') ? writtenZone(written('zone'), zone) : zone);
+    const attempt = `try(${choose(checks.join(' AND '), time)})`;
+    if (!pattern.includes('z') || !has('zone')) return attempt;
+    // What Java makes of a name such as IST depends on its locale data.
+    const refusal = raise(
+      'unsupported',
+      `'Reading the zone abbreviation ' || ${written('zone')} || ' is not supported.'`,
+    );
+    return choose(
+      `regexp_full_match(${written('zone')}, '[A-Z]{3,5}') AND ${written('zone')} NOT IN ('UTC', 'GMT')`,
+      refusal,
+      attempt,
+    );
   });
 }
