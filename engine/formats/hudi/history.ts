@@ -2,6 +2,7 @@ import { HeadpondError } from '../../core/errors.ts';
 import type { Commit, CommitDetail, Properties, RowCounts } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { mapInBatches, sum } from './collections.ts';
+import { NUMBERED_SCHEMA_KEY } from './read/renames.ts';
 import { groupId, parseFilePath, pathIn } from './slices/files.ts';
 import { filesOf } from './slices/slices.ts';
 import { stateOf } from './state.ts';
@@ -126,6 +127,7 @@ function summarize({ config }: HudiTable, instant: Instant, metadata: CommitMeta
   const changesRows = !REARRANGING.includes(operation);
   const {
     [SCHEMA_KEY]: _schema,
+    [NUMBERED_SCHEMA_KEY]: _numbered,
     [SIDECAR_KEY]: _sidecar,
     [STATEMENT_KEY]: ours,
     ...notes

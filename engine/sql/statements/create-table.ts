@@ -28,6 +28,8 @@ export interface NewTable extends Omit<TableDefinition, 'name' | 'database'> {
   readonly format: FormatName;
   /** As typed. Without one, a named table is managed. */
   readonly location?: string;
+  /** For a table at a path. The default is its folder's name. */
+  readonly name?: string;
   /** Stops a managed table from taking over one that has lost its name. */
   readonly fresh?: boolean;
 }
@@ -87,7 +89,11 @@ export async function buildTable(context: Context, name: QualifiedName, wanted: 
   }
 
   const before = present ? undefined : await job.storage.list(location);
-  const definition = { ...wanted, name: entry?.name ?? baseName(location), database: entry?.database };
+  const definition = {
+    ...wanted,
+    name: entry?.name ?? wanted.name ?? baseName(location),
+    database: entry?.database,
+  };
   if (!before || !(await format.create(job, location, definition))) {
     if (!wanted.rule) requireMatch(context, await format.open(job, location), wanted);
     if (entry?.managed)

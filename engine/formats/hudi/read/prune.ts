@@ -10,6 +10,7 @@ import { partitionValue } from '../keys/partition.ts';
 import { sliceBlocks } from '../log/read.ts';
 import type { TableState } from '../state.ts';
 import type { NumberedSlice } from './records.ts';
+import { namingOf } from './renames.ts';
 
 /** A Parquet file's ranges, by lower-case column name. */
 type Ranges = ReadonlyMap<string, Range>;
@@ -57,12 +58,19 @@ function hasExactRange({ type }: Field): boolean {
 /** Each base file and data block. A row of a slice comes from one of them, unless updates are partial. */
 async function partsOf(job: Job, state: TableState, slices: readonly NumberedSlice[]) {
   const { keepsOn, keepsOnNull } = state.config.merge;
+  const naming = await namingOf(job, state);
   const parts: { slice: NumberedSlice; file?: string; isLocal?: boolean }[] = [];
   for (const slice of slices) {
-    if (slice.base) parts.push({ slice, file: inside(state.location, slice.base.path) });
-    for (const { parquet, only } of await sliceBlocks(job, state, slice)) {
+    // The statistics of a file from an earlier schema are under other names and types.
+    if (slice.base)
+      parts.push({
+        slice,
+        file: naming(slice.base.time) ? undefined : inside(state.location, slice.base.path),
+      });
+    for (const { parquet, only, instant } of await sliceBlocks(job, state, slice)) {
       const isPartial = only !== undefined || keepsOn !== undefined || keepsOnNull;
-      if (parquet) parts.push({ slice, file: isPartial ? undefined : parquet, isLocal: true });
+      if (parquet)
+        parts.push({ slice, file: isPartial || naming(instant) ? undefined : parquet, isLocal: true });
     }
   }
   const unread = parts.flatMap(({ file, isLocal }) =>

@@ -1,7 +1,7 @@
 import { listValue } from '@duckdb/node-api';
 import { findField, sameName } from '../../../core/schema.ts';
 import { arrayOf, field, INT, LONG, type Schema, STRING } from '../../../core/types.ts';
-import { FILE_INDEX, readParquet, ROW_NUMBER } from '../../../duck/parquet.ts';
+import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
 import { inside } from '../../../storage/location.ts';
@@ -16,6 +16,7 @@ import { orderingFromText } from '../log/deletes.ts';
 import { type LoadedBlock, sliceBlocks } from '../log/read.ts';
 import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
+import { type Naming, namingOf, readRenamed } from './renames.ts';
 
 /** A slice, and the number that SLICE has for it. */
 export interface NumberedSlice extends FileSlice {
@@ -46,16 +47,12 @@ export function numbered(slices: readonly FileSlice[]): NumberedSlice[] {
 export async function baseRecords(job: Job, reading: Reading): Promise<string> {
   const { state, slices } = reading;
   const files = slices.flatMap((slice) =>
-    slice.base ? [{ slice, location: inside(state.location, slice.base.path) }] : [],
+    slice.base ? [{ slice, time: slice.base.time, location: inside(state.location, slice.base.path) }] : [],
   );
   const paths = await job.storage.localPaths(files.map(({ location }) => location));
+  const local = files.map(({ slice, time }, i) => ({ slice, time, path: paths[i] ?? '' }));
   return `SELECT * EXCLUDE (${FILE_INDEX}, ${ROW_NUMBER}), ${ROW_NUMBER} AS ${ROW}
-    FROM (${fileRecords(
-      job,
-      reading,
-      paths,
-      files.map(({ slice }) => slice),
-    )})`;
+    FROM (${await fileRecords(job, reading, local)})`;
 }
 
 export async function logRecords(job: Job, reading: Reading): Promise<LogRecords> {
@@ -65,12 +62,8 @@ export async function logRecords(job: Job, reading: Reading): Promise<LogRecords
     placed.push(...blocks.map((block, i) => ({ slice, block, first: i * 2 ** 32 })));
   }
   const data = placed.filter(({ block }) => block.parquet);
-  const records = fileRecords(
-    job,
-    reading,
-    data.map(({ block }) => block.parquet ?? ''),
-    data.map(({ slice }) => slice),
-  );
+  const files = data.map(({ slice, block }) => ({ slice, time: block.instant, path: block.parquet ?? '' }));
+  const records = await fileRecords(job, reading, files);
   const firstArrival =
     data.length > 0
       ? lookup(
@@ -80,7 +73,8 @@ export async function logRecords(job: Job, reading: Reading): Promise<LogRecords
       : '0';
   const upserts = `SELECT * EXCLUDE (${FILE_INDEX}, ${ROW_NUMBER}), ${firstArrival} + ${ROW_NUMBER} AS ${ARRIVAL},
     ${isDelete(reading.state.config, reading.schema)} AS ${GONE}, false AS ${FORCED}, ${FILE_INDEX} AS ${BLOCK} FROM (${records})`;
-  const blocks = data.map(({ block }) => block);
+  const naming = await namingOf(job, reading.state);
+  const blocks = data.map(({ block }) => withCurrentNames(block, reading.schema, naming));
 
   const deletes = placed.flatMap(({ slice, block, first }) =>
     (block.deletes ?? []).map((record, i) => ({ ...record, slice, arrival: first + i })),
@@ -107,6 +101,14 @@ export async function logRecords(job: Job, reading: Reading): Promise<LogRecords
   return { sql: `${upserts} UNION ALL BY NAME SELECT ${columns.join(', ')} FROM ${name}`, blocks };
 }
 
+function withCurrentNames(block: LoadedBlock, schema: Schema, naming: Naming): LoadedBlock {
+  const { only, instant } = block;
+  const stored = only && naming(instant)?.(schema);
+  if (!stored) return block;
+  const has = (i: number) => only.some((name) => sameName(name, stored[i]?.name ?? ''));
+  return { ...block, only: schema.filter((_, i) => has(i)).map(({ name }) => name) };
+}
+
 /** A delete's ordering values, put where a row has them. */
 function deleteOrdering({ state, schema }: Reading): string[] {
   return state.config.merge.ordering.map((path, i) => {
@@ -118,13 +120,13 @@ function deleteOrdering({ state, schema }: Reading): string[] {
   });
 }
 
-function fileRecords(
+async function fileRecords(
   job: Job,
   { state, schema }: Reading,
-  paths: readonly string[],
-  owners: readonly NumberedSlice[],
-): string {
+  files: readonly { readonly slice: NumberedSlice; readonly time: string; readonly path: string }[],
+): Promise<string> {
   const { config } = state;
+  const owners = files.map(({ slice }) => slice);
   const byFile = (valueOf: (slice: NumberedSlice) => string) =>
     owners.length > 0 ? lookup(owners.map(valueOf), FILE_INDEX) : 'NULL';
   const dropped = isTrue(config.properties['hoodie.datasource.write.drop.partition.columns'])
@@ -144,7 +146,7 @@ function fileRecords(
   return `SELECT * ${fromPath.length > 0 ? `REPLACE (${fromPath.join(', ')})` : ''},
       CAST(${byFile(({ number }) => String(number))} AS INTEGER) AS ${SLICE},
       CAST(${byFile(({ partition }) => text(partition))} AS VARCHAR) AS ${PARTITION}, ${key} AS ${KEY}
-    FROM (${readParquet(paths, [...META_COLUMNS, ...schema], { timeZone: job.timeZone, positions: true })})`;
+    FROM (${await readRenamed(job, state, files, [...META_COLUMNS, ...schema])})`;
 }
 
 /** SQL for whether a row's own values mark it as a delete. */

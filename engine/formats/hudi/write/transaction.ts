@@ -13,6 +13,7 @@ import { sidecarIdOf, type TableState } from '../state.ts';
 import { type HudiTable, loadTable, withTableLock } from '../table.ts';
 import { startHeartbeat } from '../timeline/heartbeat.ts';
 import { type Instant, isCommit } from '../timeline/instant.ts';
+import { numberedSchema } from '../read/renames.ts';
 import { type CommitMetadata, encodeCommit, SCHEMA_KEY, SIDECAR_KEY } from '../timeline/metadata.ts';
 import { newInstantTime, publishCompleted, publishPending, removeInstantFiles } from '../timeline/publish.ts';
 import { recover } from '../upkeep/recover.ts';
@@ -170,6 +171,7 @@ async function commitMetadata(
     compacted: summary.operation === 'COMPACT',
     extraMetadata: {
       ...summary.metadata,
+      ...numberedSchema(state, schema),
       ...(sidecarId !== undefined && { [SIDECAR_KEY]: String(sidecarId) }),
       [SCHEMA_KEY]: schema.length > 0 ? JSON.stringify(toAvroSchema(state.config.name, schema)) : '',
     },
