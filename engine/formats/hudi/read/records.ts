@@ -16,7 +16,8 @@ import { orderingFromText } from '../log/deletes.ts';
 import { type LoadedBlock, sliceBlocks } from '../log/read.ts';
 import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
-import { type Naming, namingOf, readRenamed } from './renames.ts';
+import { readFiles, type WrittenFile } from './files.ts';
+import { type Naming, namingOf } from './renames.ts';
 
 /** A slice, and the number that SLICE has for it. */
 export interface NumberedSlice extends FileSlice {
@@ -123,7 +124,7 @@ function deleteOrdering({ state, schema }: Reading): string[] {
 async function fileRecords(
   job: Job,
   { state, schema }: Reading,
-  files: readonly { readonly slice: NumberedSlice; readonly time: string; readonly path: string }[],
+  files: readonly (WrittenFile & { readonly slice: NumberedSlice })[],
 ): Promise<string> {
   const { config } = state;
   const owners = files.map(({ slice }) => slice);
@@ -146,7 +147,7 @@ async function fileRecords(
   return `SELECT * ${fromPath.length > 0 ? `REPLACE (${fromPath.join(', ')})` : ''},
       CAST(${byFile(({ number }) => String(number))} AS INTEGER) AS ${SLICE},
       CAST(${byFile(({ partition }) => text(partition))} AS VARCHAR) AS ${PARTITION}, ${key} AS ${KEY}
-    FROM (${await readRenamed(job, state, files, [...META_COLUMNS, ...schema])})`;
+    FROM (${await readFiles(job, state, files, [...META_COLUMNS, ...schema])})`;
 }
 
 /** SQL for whether a row's own values mark it as a delete. */

@@ -1,12 +1,10 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import { sameName } from '../../../core/schema.ts';
 import { type DataType, sameType, type Schema, structOf } from '../../../core/types.ts';
-import { FILE_INDEX, readParquet } from '../../../duck/parquet.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Properties } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
-import { compareText, groupBy } from '../collections.ts';
-import { lookup } from '../columns.ts';
+import { compareText } from '../collections.ts';
 import type { TableState } from '../state.ts';
 
 // With `hoodie.schema.on.read.enable`, Hudi numbers every field and keeps each version of the schema. A file
@@ -102,37 +100,6 @@ function typeAsStored(type: DataType, now?: NumberedType, then?: NumberedType): 
     key: typeAsStored(type.key, now.key, then.key),
     value: typeAsStored(type.value, now.value, then.value),
   };
-}
-
-/** `readParquet` with positions, for files that were written at these instants. */
-export async function readRenamed(
-  job: Job,
-  state: TableState,
-  files: readonly { readonly path: string; readonly time: string }[],
-  schema: Schema,
-): Promise<string> {
-  const naming = await namingOf(job, state);
-  const options = { timeZone: job.timeZone, positions: true };
-  const placed = files.map(({ path, time }, index) => ({ path, index, asStored: naming(time) }));
-  if (placed.every(({ asStored }) => !asStored))
-    return readParquet(
-      files.map(({ path }) => path),
-      schema,
-      options,
-    );
-  const selects = [...groupBy(placed, ({ asStored }) => asStored)].map(([asStored, alike]) => {
-    const rows = readParquet(
-      alike.map(({ path }) => path),
-      schema,
-      { ...options, storedAs: asStored?.(schema) },
-    );
-    const index = lookup(
-      alike.map((file) => `${file.index}::BIGINT`),
-      FILE_INDEX,
-    );
-    return `SELECT * REPLACE (${index} AS ${FILE_INDEX}) FROM (${rows})`;
-  });
-  return selects.join(' UNION ALL ');
 }
 
 /** What a commit must repeat, or Spark would read the renamed columns of older files as null. */
