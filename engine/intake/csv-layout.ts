@@ -126,7 +126,10 @@ function chooseSeparator(file: TextFile, split: (separator: string) => Line[]): 
 function countTitles(rows: readonly Line[]): number {
   const width = usualWidth(rows);
   const isTitle = (row: Line) =>
-    row.text.startsWith('# ') || filled(row) * 2 < width || (filled(row) === 1 && row.cells[0] !== '');
+    row.text.startsWith('# ') ||
+    row.cells.length < width - 1 ||
+    filled(row) * 2 < width ||
+    (filled(row) === 1 && row.cells[0] !== '');
   const start = width > 1 ? rows.findIndex((row) => !isTitle(row)) : 0;
   const [header, ...rest] = rows.slice(Math.max(start, 0));
   if (start <= 0 || !header || header.cells.some(isValue)) return 0;

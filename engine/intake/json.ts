@@ -1,3 +1,4 @@
+import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
 import { BOOLEAN, type DataType, decimalOf, DOUBLE, LONG } from '../core/types.ts';
 import { text } from '../duck/quote.ts';
@@ -15,6 +16,8 @@ export interface JsonTyping extends Typing {
   /** Another reader for a declared type whose values are JSON strings or numbers. */
   readonly declared?: (type: DataType, written: 'string' | 'number' | 'object') => Reader | undefined;
 }
+
+const MAX_KEYS = 2000;
 
 /** Only a number with eight digits on one side of its point can have more than a double holds. */
 const LONG_FRACTION = String.raw`[0-9]{8}\.[0-9]|\.[0-9]{8}`;
@@ -74,7 +77,9 @@ export async function typeDocuments(job: Job, source: string, typing: JsonTyping
     // A decimal comma can only be inside a string.
     const conventions = isNumber || strict ? { ...typing, decimal: undefined } : typing;
     if (type) {
-      const special = typing.declared?.(type, isNumber ? 'number' : isObject(own) ? 'object' : 'string');
+      const special = strict
+        ? undefined
+        : typing.declared?.(type, isNumber ? 'number' : isObject(own) ? 'object' : 'string');
       return special ?? readerFor(type, conventions, { strict });
     }
     if (!isNumber && own !== 'BOOLEAN') return AS_TEXT;
@@ -128,6 +133,14 @@ function isObject(shape: Shape | undefined): shape is Record<string, Shape> {
 /** `QTY` and `qty` are one column, under the first spelling. */
 function namesOf(shape: Record<string, Shape>): string[] {
   const keys = Object.keys(shape);
+  if (keys.length > MAX_KEYS || keys.includes('')) {
+    const what = keys.includes('')
+      ? 'an empty key, which cannot name a column'
+      : `over ${MAX_KEYS} different keys`;
+    throw new HeadpondError('bad-data', `A JSON object has ${what}.`, {
+      hint: "Read a nested object as a map, with schemaHints => 'name MAP<STRING,STRING>'.",
+    });
+  }
   const lower = keys.map((key) => key.toLowerCase());
   return keys.filter((key, i) => lower.indexOf(key.toLowerCase()) === i);
 }

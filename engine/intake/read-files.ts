@@ -7,7 +7,6 @@ import type { Relation } from '../duck/relation.ts';
 import type { FileEntry } from '../storage/storage.ts';
 import type { Job } from '../table/job.ts';
 import { readCsv } from './csv.ts';
-import { partitionColumns } from './file-columns.ts';
 import { findFiles, formatOfFiles, type FoundFiles } from './find-files.ts';
 import { loadDocuments } from './json-documents.ts';
 import { exactDocument, typeDocuments } from './json.ts';
@@ -58,23 +57,7 @@ export async function loadFiles(job: Job, found: FoundFiles, options: FileOption
     options,
   );
   const detected = [{ label: 'Format', value: format, option: 'format' }, ...records.detected];
-  const folders = partitionColumns(found, options);
-  if (folders.length === 0) return { ...records, detected };
-
-  // A column that the files hold themselves wins over its folder.
-  const added = folders.filter(({ name }) => !options.schema && !findField(records.schema, name));
-  const columns = records.schema.map(({ name, type }) => {
-    const folder = folders.find((own) => findField([own], name));
-    const value = folder ? `coalesce(${ident(name)}, CAST(${folder.sql} AS ${duckType(type)}))` : ident(name);
-    return `${value} AS ${ident(name)}`;
-  });
-  const all = [...columns, ...added.map(({ name, sql }) => `${sql} AS ${ident(name)}`), ID, FILE, PROBLEM];
-  return {
-    ...records,
-    detected,
-    schema: [...records.schema, ...added.map(({ name, type }) => field(name, type))],
-    sql: `SELECT ${all.join(', ')} FROM (${records.sql})`,
-  };
+  return { ...records, detected };
 }
 
 type Read = (job: Job, locations: readonly string[], options: FileOptions) => Promise<FileRecords>;

@@ -85,20 +85,29 @@ export function epochReader(type: DataType, unit: EpochUnit): Reader {
 }
 
 const STRPTIME: Record<string, string> = {
-  ...{
-    yyyy: '%Y',
-    yy: '%y',
-    MMMM: '%B',
-    MMM: '%b',
-    MM: '%m',
-    M: '%m',
-    dd: '%d',
-    d: '%d',
-    EEEE: '%A',
-    EEE: '%a',
-  },
-  ...{ HH: '%H', H: '%H', hh: '%I', h: '%I', mm: '%M', ss: '%S', SSS: '%g', SSSSSS: '%f', a: '%p' },
-  ...{ XXX: '%z', XX: '%z', X: '%z', Z: '%z' },
+  yyyy: '%Y',
+  yy: '%y',
+  MMMM: '%B',
+  MMM: '%b',
+  MM: '%m',
+  M: '%m',
+  dd: '%d',
+  d: '%d',
+  EEEE: '%A',
+  EEE: '%a',
+  HH: '%H',
+  H: '%H',
+  hh: '%I',
+  h: '%I',
+  mm: '%M',
+  ss: '%S',
+  SSS: '%g',
+  SSSSSS: '%f',
+  a: '%p',
+  XXX: '%z',
+  XX: '%z',
+  X: '%z',
+  Z: '%z',
 };
 
 /** Reads by one of Spark's patterns, or by `epoch_seconds`, `epoch_millis`, `epoch_micros` or `epoch_nanos`. */

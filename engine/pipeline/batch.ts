@@ -99,15 +99,18 @@ export async function commitStep(
         loaded && { replayed: await acceptedLetters(context, progress, loaded, rejected) }),
       last: {
         batch: (progress.last?.batch ?? 0) + 1,
-        ...{
-          kind: step.kind,
-          covers: step.covers,
-          consumed: step.consumed,
-          lag: step.lag,
-          checkpoint: advanced.checkpoint,
+        kind: step.kind,
+        covers: step.covers,
+        consumed: step.consumed,
+        lag: step.lag,
+        checkpoint: advanced.checkpoint,
+        time: job.now(),
+        millis: job.now() - standing.since,
+        records: loaded?.count ?? 0,
+        counts: {
+          ...plan.counts,
+          rejected: (plan.counts?.rejected ?? 0) + (loaded?.bad ?? 0),
         },
-        ...{ time: job.now(), millis: job.now() - standing.since, records: loaded?.count ?? 0 },
-        counts: { ...plan.counts, rejected: (plan.counts?.rejected ?? 0) + (loaded?.bad ?? 0) },
       },
     };
     next = own;

@@ -1,11 +1,12 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
 import { ident } from '../duck/quote.ts';
-import { Options } from '../intake/options.ts';
+import { type Detection, Options } from '../intake/options.ts';
 import { requireFiles } from '../intake/read-files.ts';
 import { requireUsable } from '../intake/records.ts';
 import type { Arguments, Context, Rows } from '../sql/context.ts';
 import { locationOf } from '../sql/tables.ts';
+import type { FileEntry } from '../storage/storage.ts';
 import { type Input, load, requireNamedColumns, withHidden } from './input.ts';
 import { inReadingOrder, readFileInput, readFileOptions } from './sources/file-input.ts';
 import { positioned, readTopicOptions, startOf } from './sources/topic.ts';
@@ -28,19 +29,22 @@ export function requireOnlyNamed({ positional }: Arguments): void {
   });
 }
 
+export interface FileRows extends Rows {
+  readonly files: readonly FileEntry[];
+  readonly detected: readonly Detection[];
+}
+
 /** `read_files` without STREAM: everything that is there now. */
-export async function readFilesOnce(context: Context, args: Arguments): Promise<Rows> {
+export async function readFilesOnce(context: Context, args: Arguments): Promise<FileRows> {
   const { job } = context;
   const options = new Options(args.named);
   const location = pathArgument(context, args, options);
   const reading = readFileOptions(options);
   options.finish('read_files without STREAM');
-  const input = await readFileInput(
-    job,
-    inReadingOrder(await requireFiles(job, location, reading.glob), reading),
-    reading,
-  );
-  if (reading.envelope) return usableRows(context, input, location);
+  const found = inReadingOrder(await requireFiles(job, location, reading.glob), reading);
+  const input = await readFileInput(job, found, reading);
+  const about = { files: found.files, detected: input.detected };
+  if (reading.envelope) return { ...(await usableRows(context, input, location)), ...about };
 
   await requireUsable(job, input);
   requireNamedColumns(input, location);
@@ -50,10 +54,8 @@ export async function readFilesOnce(context: Context, args: Arguments): Promise<
     return column ? [{ ...column, name, sql: ident(tidy) }] : [];
   });
   const columns = input.schema.map((column) => ({ ...column, sql: ident(column.name) }));
-  return withHidden(input.sql, columns, [
-    ...input.hidden,
-    ...asWritten.filter((own) => findField(asWritten, own.name) === own),
-  ]);
+  const aliases = asWritten.filter((own) => findField(asWritten, own.name) === own);
+  return { ...withHidden(input.sql, columns, [...input.hidden, ...aliases]), ...about };
 }
 
 /** `read_kafka` without STREAM: every committed message between two sets of offsets. */

@@ -17,9 +17,14 @@ export function batchRows(records: readonly BatchRecord[]): Relation {
       field('time', TIMESTAMP),
     ],
     records.map(({ batch, covers, consumed, records: count, counts, lag, checkpoint, time }) => [
-      ...[batch, covers, consumed, count],
+      batch,
+      covers,
+      consumed,
+      count,
       ...VERDICTS.map((verdict) => counts[verdict] ?? 0),
-      ...[lag, checkpoint, new Date(time)],
+      lag,
+      checkpoint,
+      new Date(time),
     ]),
   );
 }

@@ -42,13 +42,13 @@ test('tables fed by real Debezium equal their PostgreSQL table', async () => {
   await kafka.connect({
     name: 'shop',
     'connector.class': 'io.debezium.connector.postgresql.PostgresConnector',
-    ...{
-      'database.hostname': '127.0.0.1',
-      'database.port': postgres.port,
-      'database.user': 'postgres',
-      'database.dbname': 'postgres',
-    },
-    ...{ 'topic.prefix': 'shop', 'plugin.name': 'pgoutput', 'skipped.operations': 'none' },
+    'database.hostname': '127.0.0.1',
+    'database.port': postgres.port,
+    'database.user': 'postgres',
+    'database.dbname': 'postgres',
+    'topic.prefix': 'shop',
+    'plugin.name': 'pgoutput',
+    'skipped.operations': 'none',
   });
 
   const { sql, tuples, folder } = await testWorkspace();

@@ -132,7 +132,9 @@ test('[quick] reads every codec, and stops before an open transaction', async ()
       ...Array(500).fill(send(codec, 'codecs', null, `{"codec":"${codec}"}`)),
       `flush ${codec}`,
     ]),
-    ...['producer open none transactional', 'begin open', send('open', 'codecs', null, '{"codec":"open"}')],
+    'producer open none transactional',
+    'begin open',
+    send('open', 'codecs', null, '{"codec":"open"}'),
   ]);
   const { tuples } = await testWorkspace();
   const query = `SELECT codec, count(*) FROM ${topic('codecs', ", format => 'json'")} GROUP BY 1 ORDER BY min(_offset)`;

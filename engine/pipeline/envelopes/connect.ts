@@ -76,8 +76,16 @@ const LOGICAL: Record<string, Reader> = {
 };
 
 const PLAIN: Record<string, DataType> = {
-  ...{ int8: SHORT, int16: SHORT, int32: INT, int64: LONG, boolean: BOOLEAN, string: STRING },
-  ...{ float: FLOAT, float32: FLOAT, double: DOUBLE, float64: DOUBLE },
+  int8: SHORT,
+  int16: SHORT,
+  int32: INT,
+  int64: LONG,
+  boolean: BOOLEAN,
+  string: STRING,
+  float: FLOAT,
+  float32: FLOAT,
+  double: DOUBLE,
+  float64: DOUBLE,
 };
 
 /** Base64 of a big-endian two's-complement integer, as the digits of a number with that scale. */

@@ -1,6 +1,6 @@
 import { STRING } from '../../core/types.ts';
 import { text } from '../../duck/quote.ts';
-import { metadataColumn } from '../../intake/file-columns.ts';
+
 import type { FoundFiles } from '../../intake/find-files.ts';
 import { loadDocuments } from '../../intake/json-documents.ts';
 import { FILE_FORMATS, type Options, readLayout } from '../../intake/options.ts';
@@ -12,6 +12,7 @@ import type { Job } from '../../table/job.ts';
 import { decode, type Decoding, readDecoding } from '../envelopes/decode.ts';
 import { isLoadFile, readDmsFiles } from '../envelopes/dms.ts';
 import { type Decoded, hidden, type Input, ORIGIN } from '../input.ts';
+import { metadataColumn, withPartitionColumns } from './file-columns.ts';
 
 export interface FileReading extends Decoding {
   readonly envelope?: 'debezium' | 'dms';
@@ -58,7 +59,8 @@ async function readRecords(
   reading: FileReading,
 ): Promise<FileRecords & Decoded> {
   if (reading.envelope === 'dms') return readDmsFiles(job, found, reading);
-  if (!reading.envelope) return { ...(await loadFiles(job, found, reading)), hidden: [] };
+  if (!reading.envelope)
+    return { ...withPartitionColumns(await loadFiles(job, found, reading), found, reading), hidden: [] };
   const texts = await openTexts(
     job,
     found.files.map(({ location }) => location),

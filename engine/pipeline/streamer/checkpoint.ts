@@ -29,6 +29,7 @@ export function checkpoints(flags: StreamerFlags, source: Source, isV2: boolean)
       checkpoint,
       position: checkpoint === undefined ? undefined : source.parse?.(checkpoint),
       attachments: [],
+      schema: saved.source === source.identity ? saved.schema : undefined,
     });
     // Each of these flags applies once, so that a scheduled command can keep it.
     if (flags.ignoreCheckpoint && flags.ignoreCheckpoint !== stored[IGNORE]) return from(undefined);

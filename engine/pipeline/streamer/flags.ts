@@ -8,15 +8,15 @@ export interface StreamerCommand extends StreamerFlags {
 
 /** They tune Spark or its scheduler, or describe what Headpond does anyway. */
 const IGNORED = [
-  ...[
-    'spark-master',
-    'spark-app-name',
-    'max-pending-compactions',
-    'max-pending-clustering',
-    'retry-interval-seconds',
-    'max-retry-count',
-  ],
-  ...['ingestion-metrics-class', 'sync-tool-classes', 'bootstrap-index-class'],
+  'spark-master',
+  'spark-app-name',
+  'max-pending-compactions',
+  'max-pending-clustering',
+  'retry-interval-seconds',
+  'max-retry-count',
+  'ingestion-metrics-class',
+  'sync-tool-classes',
+  'bootstrap-index-class',
   ...['delta-sync', 'compact', 'cluster'].flatMap((pool) => [
     `${pool}-scheduling-weight`,
     `${pool}-scheduling-minshare`,
@@ -24,12 +24,17 @@ const IGNORED = [
 ].map((name) => `--${name} <value>`);
 
 const IGNORED_SWITCHES = [
-  ...['allow-commit-on-no-checkpoint-change', 'force-empty-sync', 'retry-on-source-failures'],
-  ...['retry-last-pending-inline-clustering', 'retry-last-pending-inline-compaction'],
+  'allow-commit-on-no-checkpoint-change',
+  'force-empty-sync',
+  'retry-on-source-failures',
+  'retry-last-pending-inline-clustering',
+  'retry-last-pending-inline-compaction',
 ].map((name) => `--${name}`);
 
 const REFUSED = [
-  ...['--run-bootstrap', '--bootstrap-overwrite', '--commit-on-errors'],
+  '--run-bootstrap',
+  '--bootstrap-overwrite',
+  '--commit-on-errors',
   ...[
     'initial-checkpoint-provider',
     'post-write-termination-strategy-class',

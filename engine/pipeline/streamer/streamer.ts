@@ -54,7 +54,11 @@ export async function withStreamer<T>(
   const policy = { deadLetters: errors && toLocation(errors, directory) };
   const source = await sourceClass.open({ engine, config, schemas, policy, isV2 });
   const sink = streamerSink({
-    ...{ format, location, operation, name: flags.targetTable, schema: schemas.target },
+    format,
+    location,
+    operation,
+    name: flags.targetTable,
+    schema: schemas.target,
     syncAs: flags.enableSync ? catalogName(config) : undefined,
     transformers: [...(sourceClass.shape ? [sourceClass.shape] : []), ...transformers],
   });

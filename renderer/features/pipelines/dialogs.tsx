@@ -6,6 +6,7 @@ import {
   Button,
   Dialog,
   ErrorBanner,
+  Loading,
   NumberField,
   Segmented,
   showDialog,
@@ -54,14 +55,21 @@ function Form({ title, action, size, submit, close, children }: FormProps) {
   const footer = (
     <>
       <Button onPress={() => close()}>Cancel</Button>
-      <Button type="submit" variant="primary" isPending={isPending}>
+      <Button type="submit" variant="primary">
         {action}
       </Button>
     </>
   );
   return (
-    <Dialog title={title} size={size} onClose={() => close()} onSubmit={() => mutate()} footer={footer}>
+    <Dialog
+      title={title}
+      size={size}
+      onClose={() => close()}
+      onSubmit={() => isPending || mutate()}
+      footer={footer}
+    >
       {children}
+      {isPending && <Loading>Saving…</Loading>}
       {error && <ErrorBanner error={error} />}
     </Dialog>
   );

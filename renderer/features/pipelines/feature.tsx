@@ -7,7 +7,6 @@ import { newPipeline, newTopic } from './dialogs.tsx';
 import { PipelinePage } from './page.tsx';
 import { useListing } from './queries.ts';
 import { TopicPage } from './topic.tsx';
-import './pipelines.css';
 
 function Pipelines() {
   const listing = useListing();

@@ -62,11 +62,9 @@ export function PipelinePage({ argument: name }: { argument: string }) {
         <Facts facts={facts} />
       </div>
       <Tabs label="Pipeline" options={tabs} value={tab} onChange={setTab}>
-        <div className="pipeline-tab">
-          {tab === 'batches' && <Batches status={status} />}
-          {tab === 'letters' && <DeadLetters status={status} />}
-          {tab === 'topic' && <Messages topic={{ pipeline: name }} />}
-        </div>
+        {tab === 'batches' && <Batches status={status} />}
+        {tab === 'letters' && <DeadLetters status={status} />}
+        {tab === 'topic' && <Messages topic={{ pipeline: name }} />}
       </Tabs>
     </Page>
   );

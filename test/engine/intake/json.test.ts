@@ -55,6 +55,13 @@ test.each([
   });
 });
 
+test('keys that cannot be columns are refused, and can be read as a map', async () => {
+  await expect(json('{"tags":{"":1}}')).rejects.toThrow('an empty key');
+  expect((await json('{"tags":{"":1}}', { hints: parseSchema('tags MAP<STRING,INT>') })).rows).toEqual([
+    "{''=1}",
+  ]);
+});
+
 test('an array that is cut off is refused', async () => {
   await expect(json('[{"a":1},{"a":2}')).rejects.toThrow('cut off');
   await expect(json('[{"a":1},{"a":')).rejects.toThrow('cut off');

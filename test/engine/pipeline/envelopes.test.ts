@@ -32,7 +32,11 @@ test('decimals are exact, by the scale of each message’s own schema', async ()
     );
   await send([priced('B88=', 2), priced('/wY=', 2), priced('/w==', 2), priced(huge, 2), priced('B88=', 3)]);
   expect(await lines(`SELECT CAST(price AS STRING) FROM ${DEBEZIUM})`)).toEqual([
-    ...['19.990', '-2.500', '-0.010', '12676506002282294014967032053.770', '1.999'],
+    '19.990',
+    '-2.500',
+    '-0.010',
+    '12676506002282294014967032053.770',
+    '1.999',
   ]);
 });
 
@@ -51,6 +55,13 @@ test('without schemas, a hint gives a decimal its scale and a time its unit', as
   expect(await lines(`SELECT concat_ws(' ', price, rate, day, at) FROM ${DEBEZIUM}, ${hints})`)).toEqual([
     '19.99 -0.2500 2024-01-02 2024-01-02 03:04:05.000001',
   ]);
+});
+
+test("without schemas, the target's scale is not taken for the source's", async () => {
+  const { sql, send, run } = await pipelineWorkspace();
+  await sql(`CREATE TABLE t (id INT, price DECIMAL(20,4)) USING delta; ${create()}`);
+  await send([change('c', 1, { id: 1, price: 'B88=' })]);
+  await expect(run()).rejects.toMatchObject({ hint: expect.stringContaining('schemaHints') });
 });
 
 test('the declared unit decides a time, and a tie made by truncation is reported', async () => {

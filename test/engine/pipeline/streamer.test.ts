@@ -116,23 +116,20 @@ test('files: properties, a schema file, chained transformers, a limit, and a fil
       'include=base.properties\nhoodie.deltastreamer.schemaprovider.source.schema.file=source.avsc\nhoodie.streamer.transformer.sql.file=shape.sql',
   });
   const flags = [
-    ...[
-      '--props',
-      'conf/job.properties',
-      ...FILES,
-      '--source-limit',
-      '1',
-      '--spark-master',
-      'yarn',
-      '--enable-sync',
-    ],
-    ...['--schemaprovider-class', 'org.apache.hudi.utilities.schema.FilebasedSchemaProvider'],
-    ...[
-      '--transformer-class',
-      ['Flattening', 'SqlFileBased']
-        .map((name) => `org.apache.hudi.utilities.transform.${name}Transformer`)
-        .join(),
-    ],
+    '--props',
+    'conf/job.properties',
+    ...FILES,
+    '--source-limit',
+    '1',
+    '--spark-master',
+    'yarn',
+    '--enable-sync',
+    '--schemaprovider-class',
+    'org.apache.hudi.utilities.schema.FilebasedSchemaProvider',
+    '--transformer-class',
+    ['Flattening', 'SqlFileBased']
+      .map((name) => `org.apache.hudi.utilities.transform.${name}Transformer`)
+      .join(),
   ];
   for (const [id, seconds] of [
     [1, 30],

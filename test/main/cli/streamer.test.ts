@@ -15,22 +15,19 @@ test('an incremental job from bronze to silver, three times over, reads only wha
     INSERT INTO shop.orders VALUES (1, 1, 5, '2024-03-01'), (2, 9, 6, '2024-03-02')`);
   const streamer = () =>
     run([
-      ...[
-        'streamer',
-        '--source-class',
-        'org.apache.hudi.utilities.sources.HoodieIncrSource',
-        '--source-ordering-field',
-        'order_date',
-      ],
-      ...[
-        '--target-base-path',
-        `${folder}/silver/`,
-        '--target-table',
-        'orders',
-        '--table-type',
-        'COPY_ON_WRITE',
-      ],
-      ...['--transformer-class', 'org.apache.hudi.utilities.transform.SqlQueryBasedTransformer'],
+      'streamer',
+      '--source-class',
+      'org.apache.hudi.utilities.sources.HoodieIncrSource',
+      '--source-ordering-field',
+      'order_date',
+      '--target-base-path',
+      `${folder}/silver/`,
+      '--target-table',
+      'orders',
+      '--table-type',
+      'COPY_ON_WRITE',
+      '--transformer-class',
+      'org.apache.hudi.utilities.transform.SqlQueryBasedTransformer',
       ...[
         'hoodie.deltastreamer.transformer.sql=SELECT o.order_id, o.order_date, o.total, c.name AS customer FROM <SRC> o LEFT JOIN shop.customers c ON o.customer_id = c.customer_id;',
         `hoodie.streamer.source.hoodieincr.path=${folder}/bronze/table_name=orders/`,

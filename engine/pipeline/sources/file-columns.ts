@@ -1,13 +1,22 @@
-import { findField } from '../core/schema.ts';
-import { type DataType, DATE, field, type Field, LONG, STRING, structOf, TIMESTAMP } from '../core/types.ts';
-import { text } from '../duck/quote.ts';
-import { duckType } from '../duck/types.ts';
-import { NULL_PARTITION, unescapePathName } from '../formats/partition-path.ts';
-import { baseName, relativeTo } from '../storage/location.ts';
-import type { FoundFiles } from './find-files.ts';
-import { INTEGER } from './numbers.ts';
-import type { Typing } from './options.ts';
-import { FILE } from './records.ts';
+import { findField } from '../../core/schema.ts';
+import {
+  type DataType,
+  DATE,
+  field,
+  type Field,
+  LONG,
+  STRING,
+  structOf,
+  TIMESTAMP,
+} from '../../core/types.ts';
+import { ident, text } from '../../duck/quote.ts';
+import { duckType } from '../../duck/types.ts';
+import { NULL_PARTITION, unescapePathName } from '../../formats/partition-path.ts';
+import { baseName, relativeTo } from '../../storage/location.ts';
+import type { FoundFiles } from '../../intake/find-files.ts';
+import { INTEGER } from '../../intake/numbers.ts';
+import type { Typing } from '../../intake/options.ts';
+import { FILE, type FileRecords, ID, PROBLEM } from '../../intake/records.ts';
 
 /** A column whose value depends only on the row's file. `sql` reads FILE. */
 export interface FileColumn extends Field {
@@ -37,10 +46,7 @@ export function metadataColumn({ files }: FoundFiles): FileColumn {
 }
 
 /** A column for each `key=value` folder below the root. */
-export function partitionColumns(
-  { root, files }: FoundFiles,
-  { schema, hints, known }: Typing,
-): FileColumn[] {
+function partitionColumns({ root, files }: FoundFiles, { schema, hints, known }: Typing): FileColumn[] {
   const folders = files.map(({ location }) => {
     const pairs = [...relativeTo(root, location).matchAll(/([^/=]+)=([^/]*)\//g)];
     return new Map(pairs.map(([, key = '', value = '']) => [unescapePathName(key), unescapePathName(value)]));
@@ -56,4 +62,23 @@ export function partitionColumns(
     const type = given?.type ?? (isLong ? LONG : all(String.raw`\d{4}-\d\d-\d\d`) ? DATE : STRING);
     return { ...field(name, type), sql: perFile(values, type) };
   });
+}
+
+export function withPartitionColumns(records: FileRecords, found: FoundFiles, options: Typing): FileRecords {
+  const folders = partitionColumns(found, options);
+  if (folders.length === 0) return records;
+
+  // A column that the files hold themselves wins over its folder.
+  const added = folders.filter(({ name }) => !options.schema && !findField(records.schema, name));
+  const columns = records.schema.map(({ name, type }) => {
+    const folder = folders.find((own) => findField([own], name));
+    const value = folder ? `coalesce(${ident(name)}, CAST(${folder.sql} AS ${duckType(type)}))` : ident(name);
+    return `${value} AS ${ident(name)}`;
+  });
+  const all = [...columns, ...added.map(({ name, sql }) => `${sql} AS ${ident(name)}`), ID, FILE, PROBLEM];
+  return {
+    ...records,
+    schema: [...records.schema, ...added.map(({ name, type }) => field(name, type))],
+    sql: `SELECT ${all.join(', ')} FROM (${records.sql})`,
+  };
 }

@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest';
+import { pipelineWorkspace, TOPIC } from '../engine/pipeline/support.ts';
+import { sparkSession } from './support/engines.ts';
+
+const streamer = (...conf) =>
+  `CALL run_streamer('--target-base-path', 'out', '--target-table', 'orders', '--table-type', 'COPY_ON_WRITE',
+    '--source-class', 'JsonKafkaSource', '--checkpoint', 'events,0:1',
+    ${[
+      'bootstrap.servers=local',
+      'hoodie.streamer.source.kafka.topic=events',
+      'hoodie.datasource.write.recordkey.field=id',
+      ...conf,
+    ]
+      .map((pair) => `'--hoodie-conf', '${pair}'`)
+      .join()})`;
+
+const READ_CHECKPOINT = `
+jvm = spark._jvm
+hudi = jvm.org.apache.hudi
+conf = hudi.hadoop.fs.HadoopFSUtils.getStorageConf(spark._jsc.hadoopConfiguration())
+timeline = hudi.common.table.HoodieTableMetaClient.builder().setConf(conf).setBasePath(args).build().getCommitsTimeline().filterCompletedInstants()
+found = hudi.common.table.checkpoint.CheckpointUtils.getCheckpoint(timeline.readCommitMetadata(timeline.lastInstant().get()))
+result = [found.getClass().getSimpleName(), found.getCheckpointKey(), found.getCheckpointResetKey()]`;
+
+test.each([
+  ['6', 'StreamerCheckpointV1'],
+  ['9', 'StreamerCheckpointV2'],
+])("[quick] Hudi's own code reads our checkpoint in table version %s", async (version, kind) => {
+  const { sql, send, folder } = await pipelineWorkspace();
+  await send([{ id: 1 }, { id: 2 }, { id: 3 }]);
+  await sql(streamer(`hoodie.write.table.version=${version}`));
+  expect(await sparkSession('hudi').python(READ_CHECKPOINT, `${folder}/out`)).toEqual([
+    kind,
+    'events,0:3',
+    'events,0:1',
+  ]);
+});
+
+test('a job goes on from a checkpoint that Spark committed', async () => {
+  const { sql, send, folder, lines } = await pipelineWorkspace();
+  await send([1, 2, 3, 4].map((id) => ({ id })));
+  await sparkSession('hudi').python(
+    `(spark.range(3, 4).write.format("hudi").option("hoodie.table.name", "orders").option("hoodie.write.table.version", "6")
+      .option("hoodie.metadata.enable", "false").option("hoodie.datasource.write.recordkey.field", "id")
+      .option("hoodie.datasource.write.commitmeta.key.prefix", "deltastreamer.checkpoint")
+      .option("deltastreamer.checkpoint.key", "events,0:3").option("deltastreamer.checkpoint.reset_key", "events,0:1").save(args))`,
+    `${folder}/out`,
+  );
+  expect(await sql(streamer())).toMatchObject([{ covers: '0:3-3' }]);
+  expect(await lines('SELECT id FROM hudi.`out` ORDER BY 1')).toEqual(['3', '4']);
+});
+
+test("Spark's RESTORE of a Delta target stops the pipeline, and ours lets it go on", async () => {
+  const { sql, send, run, folder, lines } = await pipelineWorkspace();
+  await sql(`CREATE PIPELINE p AS APPLY CHANGES INTO t USING delta LOCATION 't' FROM STREAM ${TOPIC}, format => 'json')
+    KEYS (id) SEQUENCE BY _position`);
+  for (const id of [1, 2]) {
+    await send([{ id }]);
+    await run();
+  }
+  await sparkSession('delta').sql(`RESTORE TABLE delta.\`${folder}/t\` TO VERSION AS OF 1`);
+  await expect(run()).rejects.toThrow("to before the pipeline's last batch");
+  await sql('RESTORE TABLE t TO VERSION AS OF 1');
+  await run();
+  expect(await lines('SELECT id FROM t ORDER BY 1')).toEqual(['1', '2']);
+});
