@@ -11,6 +11,7 @@ import { OpenJobs, Session } from './sql/session.ts';
 import { applyDialect } from './sql/statements/apply/dialect.ts';
 import { deltaDialect } from './sql/statements/delta/index.ts';
 import { coreDialect } from './sql/statements/dialect.ts';
+import { hudiFunctions } from './sql/statements/hudi/functions.ts';
 import { compileExpression } from './sql/stored-expression.ts';
 import { Catalog } from './state/catalog.ts';
 import { State } from './state/state.ts';
@@ -27,6 +28,7 @@ const DIALECTS: readonly Dialect[] = [
   syncDialect,
   coreDialect,
   deltaDialect,
+  hudiFunctions,
   applyDialect,
   ruleDialect,
   pipelineDialect,

@@ -1,7 +1,8 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
-import { columnList } from '../../../duck/quote.ts';
+
 import { ACTION } from '../../../table/change-set.ts';
-import { META_COLUMNS } from '../avro/schema.ts';
+
+import { logChanges } from '../changes/write-log.ts';
 import { sum } from '../collections.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { requireUsablePartition } from '../keys/partition.ts';
@@ -11,6 +12,7 @@ import type { NumberedSlice } from '../read/records.ts';
 import { pendingServices } from '../timeline/pending.ts';
 import type { Writing } from './batch.ts';
 import { type DataFiles, newFileGroup, type Tally } from './data-files.ts';
+import { numberedTable, rowId } from './numbered-rows.ts';
 import type { Placement } from './placement.ts';
 import { type Run, sizeInserts } from './sizing.ts';
 
@@ -40,9 +42,9 @@ export async function writeRecords(writing: Writing, placement: Placement, files
   );
 
   const rowsIn = ({ first, count }: Run) =>
-    `FROM ${table} WHERE rowid BETWEEN ${first} AND ${first + count - 1}`;
+    `FROM ${table} WHERE ${rowId(writing.schema)} BETWEEN ${first} AND ${first + count - 1}`;
   const inserted = (partition: string, run: Run) =>
-    `SELECT ${files.stamped(partition, 'rowid')} ${rowsIn(run)}`;
+    `SELECT ${files.stamped(partition, rowId(writing.schema))} ${rowsIn(run)}`;
   const upserted = (share: Share) => `${inserted(share.partition, share)} AND ${ACTION} <> 'delete'`;
 
   for (const number of new Set([...touched.keys(), ...filled.keys()])) {
@@ -72,11 +74,13 @@ export async function writeRecords(writing: Writing, placement: Placement, files
     const stored = await mergedRecords(job, { ...writing, slices: [slice] });
     const without = share ? ` ANTI JOIN (SELECT ${ROW} ${rowsIn(share)}) USING (${ROW})` : '';
     const rows = [
-      `SELECT ${columnList([...META_COLUMNS, ...writing.schema])} FROM (${stored})${without}`,
+      `SELECT ${files.columns} FROM (${stored})${without}`,
       ...(share ? [upserted(share)] : []),
       ...(fill ? [inserted(slice.partition, fill)] : []),
     ];
-    await files.writeBase({ ...slice, slice }, rows.join(' UNION ALL '), tally);
+    const changed = { placed: share && rowsIn(share), fresh: fill && rowsIn(fill) };
+    const changeLog = await logChanges(writing, files, slice, stored, changed);
+    await files.writeBase({ ...slice, slice }, rows.join(' UNION ALL '), tally, changeLog);
   }
   for (const target of targets.filter(({ slice }) => !slice)) {
     const tally = { numInserts: target.count, numUpdateWrites: 0, numDeletes: 0 };
@@ -85,10 +89,10 @@ export async function writeRecords(writing: Writing, placement: Placement, files
 }
 
 /** Sorts the records by their file once, so that each file's query reads only its own run of them. */
-async function shareOut({ job: { duck } }: Writing, { records, freshTable }: Placement) {
+async function shareOut({ job: { duck }, schema }: Writing, { records, freshTable }: Placement) {
   const count = (action: string) => `CAST(count(*) FILTER (${ACTION} = '${action}') AS DOUBLE)`;
   const sharesOf = (table: string, slice: string) =>
-    duck.rows<Share>(`SELECT ${slice} AS slice, ${PARTITION} AS partition, CAST(min(rowid) AS DOUBLE) AS first,
+    duck.rows<Share>(`SELECT ${slice} AS slice, ${PARTITION} AS partition, CAST(min(${rowId(schema)}) AS DOUBLE) AS first,
         CAST(count(*) AS DOUBLE) AS count, ${count('insert')} AS numInserts, ${count('update')} AS numUpdateWrites,
         ${count('delete')} AS numDeletes FROM ${table} GROUP BY 1, 2 ORDER BY 3`);
   if (freshTable) {
@@ -96,9 +100,13 @@ async function shareOut({ job: { duck } }: Writing, { records, freshTable }: Pla
     if (shares.length <= 1) return { table: freshTable, shares };
   }
   const order = freshTable
-    ? `${PARTITION}, i.rowid`
+    ? `${PARTITION}, i.${rowId(schema)}`
     : `${SLICE}, ${PARTITION}, ${ROW}, length(${KEY}), ${KEY}`;
-  const { name } = await duck.table(`${freshTable ? records : `FROM (${records})`} ORDER BY ${order}`);
+  const { name } = await numberedTable(
+    duck,
+    schema,
+    `${freshTable ? records : `FROM (${records})`} ORDER BY ${order}`,
+  );
   return { table: name, shares: await sharesOf(name, SLICE) };
 }
 

@@ -1,0 +1,46 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import type { Job } from '../../../table/job.ts';
+import { compareText } from '../collections.ts';
+import type { FileSlice } from '../slices/slices.ts';
+import type { HudiTable } from '../table.ts';
+import { archivedInstants } from '../timeline/archived.ts';
+import { type Instant, isCommit } from '../timeline/instant.ts';
+
+/** The commits after `start`, up to and including `end`. Times compare as text, so either may be a prefix. */
+export interface InstantRange {
+  readonly start: string;
+  readonly end?: string;
+}
+
+/** Ranges go by when a commit completed from table version 8, and by when it was requested before that. */
+export function clockOf({ time, completedAt = time }: Instant): string {
+  return completedAt;
+}
+
+/** In the order that they took effect. The archive is read only if the range may reach into it. */
+export async function commitsIn(
+  job: Job,
+  table: HudiTable,
+  { start, end }: InstantRange,
+): Promise<Instant[]> {
+  const active = table.instants.filter(isCommit);
+  const isRecent = active.some((commit) => clockOf(commit) <= start);
+  const archived = isRecent ? [] : (await archivedInstants(job, table)).filter(isCommit);
+  return [...archived, ...active]
+    .filter((commit) => clockOf(commit) > start && (end === undefined || clockOf(commit) <= end))
+    .sort((a, b) => compareText(clockOf(a), clockOf(b)));
+}
+
+export function isWhole({ base, logs }: FileSlice): boolean {
+  return !base?.missing && !logs.some(({ missing }) => missing);
+}
+
+export function cleanedAway({ location }: HudiTable, time: string, what: string): HeadpondError {
+  return new HeadpondError(
+    'not-found',
+    `The changes of ${location} at ${time} can no longer be read: ${what}.`,
+    {
+      hint: 'Choose a later range. To keep more history, raise hoodie.clean.commits.retained.',
+    },
+  );
+}

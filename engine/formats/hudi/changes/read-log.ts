@@ -1,0 +1,46 @@
+import { HeadpondError } from '../../../core/errors.ts';
+import { field, type Schema, STRING, structOf } from '../../../core/types.ts';
+import { readParquet, writeParquet } from '../../../duck/parquet.ts';
+import { inside } from '../../../storage/location.ts';
+import type { Job } from '../../../table/job.ts';
+import { loadAvroRecords } from '../avro/rows.ts';
+import { groupBy } from '../collections.ts';
+import { avroRecords, damagedLog, parseLog } from '../log/blocks.ts';
+import type { TableState } from '../state.ts';
+import { cleanedAway } from './range.ts';
+
+/** `op` is `i`, `u` or `d`. */
+export function changeColumns(schema: Schema): Schema {
+  return [field('op', STRING), field('before', structOf(schema)), field('after', structOf(schema))];
+}
+
+/** A SELECT of `changeColumns` from change logs that hold both images. `logs` has each path with its size. */
+export async function loggedChanges(
+  job: Job,
+  state: TableState,
+  time: string,
+  logs: readonly [string, number][],
+): Promise<string> {
+  const parts: string[] = [];
+  for (const [path, size] of logs) {
+    const location = inside(state.location, path);
+    const bytes = await job.storage.read(location);
+    if (!bytes) throw cleanedAway(state, time, `${path} is gone`);
+    const blocks = parseLog(bytes);
+    if (bytes.length < size || blocks.some(({ type }) => type !== 'cdc')) throw damagedLog(location);
+    for (const [schemaJson, alike] of groupBy(blocks, ({ header }) => header.schema ?? '')) {
+      const records = alike.flatMap(({ content }) => avroRecords(location, content));
+      const rows = await loadAvroRecords(job.duck, schemaJson, records).catch((error: unknown) => {
+        throw error instanceof HeadpondError && error.code !== 'internal'
+          ? error
+          : damagedLog(location, error);
+      });
+      // Through Parquet, whose reader brings older rows to the present schema.
+      const part = job.duck.scratchPath('.parquet');
+      await writeParquet(job.duck, `FROM ${rows.name}`, part);
+      await job.duck.drop(rows);
+      parts.push(part);
+    }
+  }
+  return readParquet(parts, changeColumns(state.schema), { timeZone: job.timeZone });
+}
