@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../core/errors.ts';
 import { findField, sameName } from '../../core/schema.ts';
 import { sameType, type Schema, typeName } from '../../core/types.ts';
-import { DEFINING } from '../../formats/hudi/config/create.ts';
+import { DEFINING } from '../../formats/hudi/config/defining.ts';
 import type { EntryName, TableEntry } from '../../state/catalog.ts';
 import { baseName, inside } from '../../storage/location.ts';
 import type { FormatName, Snapshot, TableDefinition } from '../../table/format.ts';
