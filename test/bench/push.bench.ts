@@ -15,16 +15,8 @@ const TABLES = {
 
 const minio = await startMinio();
 const folder = await mkdtemp(path.join(tmpdir(), 'headpond-bench-'));
-const { endpoint, region, keys } = minio.remote;
-const env = {
-  HOME: folder,
-  HEADPOND_WORKSPACE: folder,
-  AWS_EC2_METADATA_DISABLED: 'true',
-  AWS_ENDPOINT_URL: endpoint,
-  AWS_REGION: region,
-  AWS_ACCESS_KEY_ID: keys.accessKeyId,
-  AWS_SECRET_ACCESS_KEY: keys.secretAccessKey,
-};
+const { endpoint, region } = minio.remote;
+const env = { ...minio.env, HOME: folder, HEADPOND_WORKSPACE: folder };
 
 async function timed(command: string, ...args: string[]) {
   const start = performance.now();

@@ -178,7 +178,7 @@ function columnsOf({ schema }: Diff): Column<Cell[]>[] {
     align: isNumeric(type) ? 'end' : undefined,
     render(row) {
       const value = <DataValue value={row[2 + i]} />;
-      if (row[0] === 'delete') return <del>{value}</del>;
+      if (row[0] === 'delete') return <span className="muted">{value}</span>;
       if (!(JSON.parse(String(row[1])) as string[]).includes(name)) return value;
       return (
         <>

@@ -73,7 +73,7 @@ function Groups({ groups }: { groups: readonly GroupChange[] }) {
             .filter((group) => group.partition === partition)
             .map(({ id, replaced, kept, added }) => (
               <div key={id} className="file-group">
-                <span className="mono muted" title={id}>
+                <span className="mono muted" title={`File group ${id}`}>
                   {/[0-9a-f]{8}/.exec(id.slice(id.lastIndexOf('/') + 1))?.[0].slice(0, 4) ?? id.slice(0, 4)}
                 </span>
                 <div className="row wrap">

@@ -1,15 +1,17 @@
 import type { Overview } from '../../../engine/lab/inspect/overview.ts';
+import { useAppInfo } from '../../app/index.ts';
 import { Badge, Facts, Section } from '../../ui/index.ts';
-import { KIND_NAMES } from './history.ts';
 
 const ROLE_TONES = { key: 'accent', ordering: 'info', partition: 'neutral' } as const;
 
 export function SchemaView({
-  overview: { kind, location, columns, facts, properties, rule },
+  overview: { location, columns, facts, properties, rule },
 }: {
   overview: Overview;
 }) {
   const mono = (text: string) => <span className="mono">{text}</span>;
+  const workspace = `${useAppInfo()?.workspace}/`;
+  const shownLocation = location.startsWith(workspace) ? location.slice(workspace.length) : location;
   return (
     <>
       <Section title="Columns">
@@ -43,7 +45,7 @@ export function SchemaView({
         </Section>
       )}
       <Section title="Table">
-        <Facts facts={{ Format: KIND_NAMES[kind], ...facts, Location: mono(location) }} />
+        <Facts facts={{ ...facts, Location: mono(shownLocation) }} />
         {Object.keys(properties).length > 0 && (
           <details className="table-properties">
             <summary>Properties</summary>

@@ -53,6 +53,14 @@ export async function startMinio() {
   return {
     remote,
     client,
+    /** The same, for a process. */
+    env: {
+      AWS_ENDPOINT_URL: remote.endpoint,
+      AWS_REGION: remote.region,
+      AWS_ACCESS_KEY_ID: keys.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: keys.secretAccessKey,
+      AWS_EC2_METADATA_DISABLED: 'true',
+    },
     /** Makes an empty bucket, and gives its `s3://` URL. */
     async newBucket() {
       const name = `b-${randomUUID()}`;
