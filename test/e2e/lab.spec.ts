@@ -83,6 +83,7 @@ test('a professional imports 100,000 events, checks and compares a rule, applies
   page,
   headpond,
 }) => {
+  test.slow();
   const faults = 'preset: orders\nchanges: 100000\nkeys: 20000\nlate: 0.2\ntied: 0.02';
   const { schema, events, truth } = await simulate(readSettings(faults));
   const csv = [schema.map(({ name }) => name), ...events.map(({ values }) => values)]
@@ -111,7 +112,12 @@ SEQUENCE BY changed_at COLUMNS * EXCEPT (op)`);
 
   await rule.getByRole('button', { name: 'Compare…' }).click();
   const dialog = page.getByRole('dialog');
-  for (const name of ['Hudi, commit time', 'Hudi merge-on-read, event time', 'Delta MERGE'])
+  for (const name of [
+    'Hudi, commit time',
+    'Hudi merge-on-read, before',
+    'Hudi merge-on-read, after',
+    'Delta MERGE',
+  ])
     await dialog.getByText(new RegExp(`^${name}(?!,)`)).click();
   await dialog.getByRole('button', { name: 'Compare' }).click();
   await expect(dialog.getByRole('tab')).toHaveText(

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { type EventTable, parseEvents } from '../../engine/lab/notebook/events.ts';
 import { sharedDay, withoutDay } from '../../renderer/features/events/days.ts';
-import { moved, nudged, withNewEvent, withoutBatch } from '../../renderer/features/events/edits.ts';
+import { moved, nudged, withoutBatch } from '../../renderer/features/events/edits.ts';
+import { withNewEvent } from '../../renderer/features/events/new-event.ts';
 import { pasted, readClipboard } from '../../renderer/features/events/paste.ts';
 
 const TABLE = parseEvents(`op | id | at TIMESTAMP | v INT | weight INT

@@ -2,6 +2,7 @@ import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
 import { findField, requireField, sameName } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
+import type { Relation } from '../../duck/relation.ts';
 import { shown } from '../../merge/reasons.ts';
 import { asText } from '../../results/as-text.ts';
 import { applyChanges } from '../../table/apply/apply.ts';
@@ -12,7 +13,7 @@ import type { Texts } from '../preview/table.ts';
 import type { RuleText } from '../rules/edit.ts';
 import { NATIVE, type Native } from './contenders.ts';
 import { runNative } from './native.ts';
-import { batchesOf, type Outcome, type Scratch, scratchTable } from './scratch.ts';
+import { batchesOf, type Scratch, scratchTable } from './scratch.ts';
 
 export type Contender = { readonly native: Native } | { readonly label: string; readonly rule: RuleText };
 
@@ -37,6 +38,11 @@ export interface Comparison {
   readonly keys: readonly { readonly key: readonly string[]; readonly rows: readonly (readonly Texts[])[] }[];
 }
 
+interface Outcome {
+  readonly label: string;
+  readonly rows: Relation;
+}
+
 const MOST_KEYS = 100;
 
 /** Puts the same batches through the rule and through each contender, on real tables. */
@@ -56,7 +62,8 @@ export async function compare(experiment: Experiment, contenders: readonly Conte
     const label = 'native' in contender ? NATIVE[contender.native].label : contender.label;
     job.progress(`Applying ${label}`);
     try {
-      if ('native' in contender) results.push(...(await runNative(experiment, contender.native, plan)));
+      if ('native' in contender)
+        results.push({ label, rows: await runNative(experiment, contender.native, plan) });
       else
         results.push(
           await runRule(requireKey(await withRule(experiment, contender.rule), rule.key), label, plan),

@@ -9,9 +9,13 @@ export const NATIVE = {
     about:
       'Upserts ordered by the sequence. A delete leaves nothing behind, so an older event can revive its row.',
   },
-  'hudi-merge-on-read': {
-    label: 'Hudi merge-on-read, event time',
-    about: 'The same upserts kept in logs, read before and after compaction.',
+  'hudi-logs': {
+    label: 'Hudi merge-on-read, before compaction',
+    about: 'The same upserts, kept in logs. A delete is remembered for as long as its log is.',
+  },
+  'hudi-compacted': {
+    label: 'Hudi merge-on-read, after compaction',
+    about: 'Compacted after each batch, which forgets the deletes so far.',
   },
   'delta-merge': {
     label: 'Delta MERGE',

@@ -8,15 +8,15 @@ import type { Session } from '../../sql/session.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
 import type { Properties } from '../../table/format.ts';
 import { BATCH, type Experiment, ROW } from '../preview/experiment.ts';
-import { NATIVE, type Native } from './contenders.ts';
-import { type Outcome, type Scratch, scratchTable } from './scratch.ts';
+import type { Native } from './contenders.ts';
+import { type Scratch, scratchTable } from './scratch.ts';
 
 const DELETED = field('_hoodie_is_deleted', BOOLEAN);
 const ORDERING = '_ordering';
 const VIEW = 'batch_of_events';
 
 /** Applies the events batch by batch with the format's own statements, as a job on Spark would. */
-export async function runNative(experiment: Experiment, way: Native, plan: Scratch): Promise<Outcome[]> {
+export async function runNative(experiment: Experiment, way: Native, plan: Scratch): Promise<Relation> {
   const { rule } = experiment.changes;
   if (rule.trackHistoryOn) throw unsupported('SCD type 2 with native statements');
   if (rule.truncateWhen) throw unsupported('APPLY AS TRUNCATE with native statements');
@@ -34,25 +34,23 @@ async function upsertHudi(
 ) {
   const { events, ordering } = await eventsOf(experiment);
   const properties: Properties = {
-    type: way === 'hudi-merge-on-read' ? 'mor' : 'cow',
+    type: way === 'hudi-logs' || way === 'hudi-compacted' ? 'mor' : 'cow',
     primaryKey: experiment.changes.rule.key.join(','),
+    // Hudi would otherwise compact by itself, every fifth commit.
+    'hoodie.compact.inline': 'false',
+    'hoodie.compact.inline.max.delta.commits': '1',
     ...(way !== 'hudi-commit-time' && { preCombineField: ordering }),
   };
   const table = await scratchTable(experiment, 'hudi', { schema: events.schema, partitionBy, properties });
   const columns = (await table.open()).schema.map(({ name }) => quoteName(name)).join(', ');
+  const compact = `CALL run_compaction(op => 'run', path => ${quoteString(table.location)})`;
   await run(experiment, session, 'SET hoodie.spark.sql.insert.into.operation = upsert');
   for (const batch of batches) {
     session.bindView(VIEW, inBatch(events, `FROM (${events.sql}) WHERE ${batch}`));
     await run(experiment, session, `INSERT INTO ${table.name} SELECT ${columns} FROM ${VIEW}`);
+    if (way === 'hudi-compacted') await run(experiment, session, compact);
   }
-  if (way !== 'hudi-merge-on-read') return [{ label: NATIVE[way].label, rows: await table.rows() }];
-
-  const before = await table.rows();
-  await run(experiment, session, `CALL run_compaction(op => 'run', path => ${quoteString(table.location)})`);
-  return [
-    { label: 'Hudi merge-on-read, before compaction', rows: before },
-    { label: 'Hudi merge-on-read, after compaction', rows: await table.rows() },
-  ];
+  return table.rows();
 }
 
 async function mergeDelta(
@@ -75,7 +73,7 @@ async function mergeDelta(
     session.bindView(VIEW, inBatch(events, way === 'delta-merge' ? all : newest));
     await run(experiment, session, merge);
   }
-  return [{ label: NATIVE[way].label, rows: await table.rows() }];
+  return table.rows();
 }
 
 /** The stored columns, a flag for deletes and one ordering column. Its SQL also has ROW and BATCH. */

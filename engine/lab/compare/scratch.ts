@@ -13,11 +13,6 @@ export interface Scratch {
   readonly partitionBy: readonly string[];
 }
 
-export interface Outcome {
-  readonly label: string;
-  readonly rows: Relation;
-}
-
 /** A source with no batches of its own is cut into this many, since most differences need a second commit. */
 const SLICES = 4;
 const MOST_BATCHES = 50;

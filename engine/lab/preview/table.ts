@@ -1,14 +1,14 @@
 import { findField, requireField } from '../../core/schema.ts';
-import { type Field, type Schema, typeName } from '../../core/types.ts';
+import type { Field, Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
+import { contest } from '../../merge/rank.ts';
 import { shown, shownTuple } from '../../merge/reasons.ts';
 import { asText } from '../../results/as-text.ts';
-import { findTable } from '../../sql/tables.ts';
 import { fieldOf } from '../../table/apply/events.ts';
 import { explainChanges } from '../../table/apply/explain.ts';
 import { END_AT, SEQUENCE, START_AT } from '../../table/apply/layout.ts';
-import { diffRows } from '../../table/diff.ts';
+import { gather } from '../check/evidence.ts';
 import { brief, tuple } from '../check/words.ts';
 import { BATCH, type Experiment, narrowed } from './experiment.ts';
 import { likelyOrder, simulatedTruth } from './truth.ts';
@@ -22,6 +22,8 @@ export interface DiffRow {
   readonly values: Texts | null;
   readonly baseline: Texts | null;
   readonly differs: boolean;
+  /** The true order does not say which of its last events should win. */
+  readonly tied?: boolean;
 }
 
 export interface TablePreview {
@@ -62,26 +64,11 @@ export async function previewTable(
   if (!known) return { ...(await sideBySide(experiment, rows, rows, rowKey)), batch, against: undefined };
   // The source table has no history, so of SCD type 2 only the current versions can be held against it.
   const mine = rule.trackHistoryOn ? current(rows, rule.columns) : rows;
-  return { ...(await sideBySide(experiment, mine, known.rows, rule.key)), batch, against: known.against };
-}
-
-/** Whether the stored table holds just what these events would leave in an empty one. */
-export async function storedState(experiment: Experiment): Promise<'missing' | 'same' | 'different'> {
-  const { context, apply } = experiment;
-  const table = await findTable(context, apply.target);
-  if (!table) return 'missing';
-  const stored = await (await table.format.open(context.job, table.location)).scan(context.job);
-  const rows = await (await explainChanges(context.job, undefined, experiment.changes)).rows();
-  const comparable = rows.schema.every((column) => {
-    const other = findField(stored.schema, column.name);
-    return other && typeName(other.type) === typeName(column.type);
-  });
-  const { differs } = await context.job.duck.row<{ differs: boolean }>(
-    comparable
-      ? `SELECT EXISTS (${diffRows(stored, rows, rows.schema, []).sql}) AS differs`
-      : `SELECT true AS differs`,
-  );
-  return differs ? 'different' : 'same';
+  return {
+    ...(await sideBySide(experiment, mine, known.rows, rule.key, known.tied)),
+    batch,
+    against: known.against,
+  };
 }
 
 async function rowsUpTo(experiment: Experiment, batch: number): Promise<Relation> {
@@ -93,12 +80,26 @@ async function truthOf(experiment: Experiment, batch: number, isLast: boolean) {
   const { rule } = experiment.changes;
   const source = isLast ? await simulatedTruth(experiment) : undefined;
   if (source && rule.key.every((name) => findField(source.schema, name))) {
-    return { rows: source, against: { kind: 'source' } as const };
+    return { rows: source, tied: undefined, against: { kind: 'source' } as const };
   }
   const order = await likelyOrder(experiment);
   if (!order) return undefined;
   const rows = current(await rowsUpTo(order.experiment, batch), rule.columns);
-  return { rows, against: { kind: 'order', order: brief(tuple(order.parts), 'the true order') } as const };
+  const tied = await tiedKeys(narrowed(order.experiment, `${BATCH} <= ${batch}`));
+  return {
+    rows,
+    tied,
+    against: { kind: 'order', order: brief(tuple(order.parts), 'the true order') } as const,
+  };
+}
+
+/** The keys, as text, whose highest sequence belongs to more than one different event. */
+async function tiedKeys(experiment: Experiment): Promise<string> {
+  const { contenders, key, k, s } = await gather(experiment);
+  const best = contest({ key: k, sequence: s, arrival: 'true' });
+  return `SELECT [${key.map(({ type }, i) => shown(`${k[i]}`, type)).join(', ')}]
+    FROM (FROM ${contenders} QUALIFY rank() OVER (${best}) = 1)
+    GROUP BY ${k.join(', ')} HAVING count(DISTINCT (kind, content)) > 1`;
 }
 
 function current({ sql, schema }: Relation, columns: Schema): Relation {
@@ -112,6 +113,7 @@ async function sideBySide(
   table: Relation,
   baseline: Relation,
   by: readonly string[],
+  tied?: string,
 ) {
   const { duck } = experiment.context.job;
   const { schema } = table;
@@ -132,7 +134,8 @@ async function sideBySide(
   const counts = await duck.row<{ rows: bigint; differing: bigint }>(
     `SELECT count("values") AS rows, count(*) FILTER (differs) AS differing FROM ${paired.name}`,
   );
-  const rows = await duck.rows<DiffRow>(`SELECT key, "values", baseline, differs FROM ${paired.name}
+  const rows =
+    await duck.rows<DiffRow>(`SELECT key, "values", baseline, differs ${tied ? `, key IN (${tied}) AS tied` : ''} FROM ${paired.name}
     ORDER BY ${paired.count > 12 ? 'differs DESC,' : ''} ${order} LIMIT ${MOST_ROWS}`);
   return {
     columns: schema,

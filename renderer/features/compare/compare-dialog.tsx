@@ -127,7 +127,7 @@ export function CompareDialog({ cell, onClose }: { cell: Cell; onClose: () => vo
       }
     >
       <p className="muted">
-        Each gets the same batches, on a real scratch table of its own. Your tables are not touched.
+        Each gets the same batches on a real scratch table. Your tables are not touched.
       </p>
       <div className="contenders" role="group" aria-label="What to compare with">
         {NATIVE_NAMES.map((name) => choice(name, NATIVE[name]))}

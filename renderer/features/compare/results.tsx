@@ -2,6 +2,7 @@ import { useState } from 'react';
 import * as Aria from 'react-aria-components';
 import { field, STRING } from '../../../engine/core/types.ts';
 import type { Comparison, Standing } from '../../../engine/lab/compare/compare.ts';
+import { NATIVE } from '../../../engine/lab/compare/contenders.ts';
 import type { DiffRow } from '../../../engine/lab/preview/table.ts';
 import { Badge, Banner, count, EmptyState } from '../../ui/index.ts';
 import { DiffTable, type DiffWords } from '../rule/diff-table.tsx';
@@ -25,6 +26,7 @@ export function Results({ comparison }: { comparison: Comparison }) {
   );
   const [own, standing] = [standings[0], standings[side]];
   if (!own || !standing) return null;
+  const about = Object.values(NATIVE).find(({ label }) => label === standing.label)?.about;
   const rows = rowsOf(comparison, side);
   const shownKeys = new Set(rows.map((row) => JSON.stringify(row.key))).size;
 
@@ -52,6 +54,7 @@ export function Results({ comparison }: { comparison: Comparison }) {
           )}
         </Aria.TabList>
         <Aria.TabPanel key={side} id={side} className="stack">
+          {about && <p>{about}</p>}
           {standing.failure ? (
             <Banner tone="warning" title="It failed.">
               {standing.failure}

@@ -1,27 +1,20 @@
-import { Code, Columns3, Dices, Keyboard, Plus, Shuffle, Table2 } from 'lucide-react';
+import { Code, Columns3, Dices, ListX, Plus, Shuffle, Table2 } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { type EventTable, formatEvents, parseEvents } from '../../../engine/lab/notebook/events.ts';
 import { type Cell, freeName } from '../../../engine/lab/notebook/notebook.ts';
 import { type Operation, OPERATIONS } from '../../../engine/lab/preview/operations.ts';
 import { seeded } from '../../../engine/lab/simulate/random.ts';
-import {
-  Button,
-  count,
-  MenuItem,
-  ErrorBanner,
-  IconButton,
-  Keys,
-  Popover,
-  showDialog,
-} from '../../ui/index.ts';
+import { Button, count, MenuItem, ErrorBanner, IconButton, showDialog } from '../../ui/index.ts';
 import { TextEditor } from '../editor/index.ts';
 import { CellFrame, CellOutput, insertCell, updateCell, useNotebook } from '../notebook/index.ts';
 import { keyNames, ruleIn } from '../rule/cells.ts';
 import { simulationOf } from '../simulate/from-events.ts';
 import { ColumnsDialog } from './columns-dialog.tsx';
 import { sharedDay } from './days.ts';
-import { eventAt, operationIndex, reordered, withColumns, withNewEvent } from './edits.ts';
+import { eventAt, operationIndex, reordered, withColumns } from './edits.ts';
 import { JudgedEvents, useJudge } from './judged-events.tsx';
+import { withNewEvent } from './new-event.ts';
+import { Shortcuts } from './shortcuts.tsx';
 import { stepTo } from './steps.tsx';
 import type { Cursor } from './use-editing.ts';
 
@@ -111,9 +104,19 @@ export function EventsCell({ cell }: { cell: Cell }) {
       runLabel={null}
       actions={actions}
       menu={
-        <MenuItem icon={Code} onAction={() => setAsText(true)}>
-          Edit as text
-        </MenuItem>
+        <>
+          <MenuItem icon={Code} onAction={() => setAsText(true)}>
+            Edit as text
+          </MenuItem>
+          {table && events > 0 && table.batches.some(({ length }) => length === 0) && (
+            <MenuItem
+              icon={ListX}
+              onAction={() => change({ ...table, batches: table.batches.filter(({ length }) => length > 0) })}
+            >
+              Remove empty batches
+            </MenuItem>
+          )}
+        </>
       }
     >
       {table && !asText ? (
@@ -168,36 +171,4 @@ function withOperations(table: EventTable): EventTable {
     ...table.columns.map((column, from) => ({ ...column, from })),
   ]);
   return { columns, batches: batches.map((rows) => rows.map((row) => row.with(0, 'update'))) };
-}
-
-const SHORTCUTS = {
-  'Edit a value': 'Enter',
-  'Make it null': 'Delete',
-  'Move the event earlier': 'Alt+↑',
-  'Move it later, or to a new batch': 'Alt+↓',
-  'Repeat the event': 'Mod+D',
-  'Remove the event': 'Shift+Delete',
-  'Paste from a spreadsheet': 'Mod+V',
-  Undo: 'Mod+Z',
-};
-
-function Shortcuts() {
-  return (
-    <Popover
-      label="Shortcuts in the grid"
-      placement="bottom start"
-      trigger={<IconButton size="small" icon={Keyboard} label="Shortcuts in the grid" />}
-    >
-      <dl className="facts event-shortcuts">
-        {Object.entries(SHORTCUTS).map(([what, keys]) => (
-          <div key={what}>
-            <dt>{what}</dt>
-            <dd>
-              <Keys keys={keys} />
-            </dd>
-          </div>
-        ))}
-      </dl>
-    </Popover>
-  );
 }

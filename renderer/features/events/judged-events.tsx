@@ -62,7 +62,7 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
       <div className="event-foot row">
         {children}
         <span className="grow truncate muted small">
-          {!rule && 'No rule reads these events yet.'}
+          {!rule && 'Verdicts appear once a rule reads this cell by name.'}
           {rule && error && <span title={error.message}>No verdicts: {error.message}</span>}
           {isSnapshot
             ? 'Each batch is applied as a snapshot of the whole table.'

@@ -19,7 +19,7 @@ export function linesOf({ batches }: EventTable): Line[] {
   ]);
 }
 
-const [MONO, SANS, PADDING] = [7.6, 6.7, 12];
+const [MONO, SANS, PADDING] = [7.6, 7.1, 13];
 const SAMPLE = 300;
 
 /** The grid's `grid-template-columns`, with each column as wide as its first values. */

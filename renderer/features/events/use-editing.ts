@@ -12,11 +12,11 @@ import {
   nudged,
   operationIndex,
   type Place,
-  spelling,
   withoutEvent,
   withValue,
 } from './edits.ts';
 import type { EventLine, Line } from './lines.ts';
+import { spelling } from './new-event.ts';
 import { pasted, readClipboard } from './paste.ts';
 
 export type Cursor = Place & { readonly column: number };

@@ -63,7 +63,13 @@ export function DiffTable({ columns, words, ...table }: DiffTableProps) {
   );
 }
 
-function Status({ row: { values, baseline, differs }, words }: { row: DiffRow; words: DiffWords }) {
+function Status({ row: { values, baseline, differs, tied }, words }: { row: DiffRow; words: DiffWords }) {
+  if (tied && !differs)
+    return (
+      <strong className="toned" data-tone="warning">
+        a tie, settled by arrival
+      </strong>
+    );
   if (!differs) return <span className="muted">{words.same}</span>;
   const [text, tone] = !baseline ? words.extra : !values ? words.missing : words.changed;
   return (

@@ -5,13 +5,14 @@ import { formatEvents } from '../../../engine/lab/notebook/events.ts';
 import { type Cell, freeName } from '../../../engine/lab/notebook/notebook.ts';
 import { withClauses, withExpectedOrder } from '../../../engine/lab/rules/edit.ts';
 import { api } from '../../host/index.ts';
-import { Banner, Button, confirm, count, toast, toastError } from '../../ui/index.ts';
+import { Badge, Banner, Button, count, toast, toastError } from '../../ui/index.ts';
 import { withoutDay } from '../events/days.ts';
 import { insertCell, runCell, updateCell, useNotebook } from '../notebook/index.ts';
 import { ruleIn } from './cells.ts';
 import { useChosenKey } from './choose.ts';
 import { withTarget } from './form-edits.ts';
 import { useRuleInput } from './live.ts';
+import { confirmRebuild } from './rebuild.ts';
 
 interface FindingsProps {
   readonly cell: Cell;
@@ -87,13 +88,7 @@ function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { find
 
   async function applyFix() {
     if (!isCurrent) return;
-    const body =
-      'This changes how the table is laid out, so it must be dropped and built again from these events. Its history goes with it.';
-    if (
-      fix.rebuilds &&
-      !(await confirm({ title: 'Rebuild the table?', body, action: 'Rebuild', isDanger: true }))
-    )
-      return;
+    if (fix.rebuilds && !(await confirmRebuild())) return;
     updateCell(cell.id, { text: fix.rule });
     if (key) choose(key);
     if (fix.rebuilds) await runCell(cell.id, { rebuild: true });
@@ -149,7 +144,7 @@ function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { find
             Next case ({index + 1} of {finding.count.toLocaleString('en-US')})
           </button>
         )}
-        <code className="muted">{kind}</code>
+        <Badge>{kind}</Badge>
       </div>
     </Banner>
   );

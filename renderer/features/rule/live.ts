@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import { asHeadpondError } from '../../../engine/core/errors.ts';
+import type { Cell, CellContent } from '../../../engine/lab/notebook/notebook.ts';
 import { api } from '../../host/index.ts';
 import { createStore, useStore } from '../../ui/index.ts';
 import { notebookInput, useNotebook, useNotebookInput } from '../notebook/index.ts';
@@ -10,7 +11,7 @@ import { ruleIn, sourceCell } from './cells.ts';
 
 type RuleInput = Parameters<typeof api.lab.check>[0];
 
-/** A larger source is previewed only on request. So is a remote one: opening a notebook calls no server. */
+/** A larger source is previewed only on request. So is one that names a server, which a notebook's author chose. */
 const MOST_UNASKED = 250_000;
 const REMOTE = /\bread_kafka\b|s3[an]?:\/\//i;
 
@@ -18,12 +19,24 @@ const ERROR_MILLIS = 500;
 
 const requested = createStore<ReadonlySet<string>>(new Set());
 
+function mayDefineView({ kind, text }: CellContent): boolean {
+  return kind === 'sql' ? /\bVIEW\b/i.test(text) : kind === 'events' || kind === 'simulation';
+}
+
 export function requestPreview({ id }: Cell): void {
   requested.set(new Set([...requested.get(), id]));
 }
 
 export function useAwaitsRequest(rule: Cell | undefined): boolean {
-  return useStore(requested, (ids) => rule !== undefined && !ids.has(rule.id) && REMOTE.test(rule.text));
+  const { cells } = useNotebook();
+  const isRequested = useStore(requested, (ids) => ids.has(rule?.id ?? ''));
+  return (
+    !isRequested &&
+    cells.some(
+      (cell) =>
+        (cell.id === rule?.id || mayDefineView(cell)) && cell.kind === 'sql' && REMOTE.test(cell.text),
+    )
+  );
 }
 
 /** The value, once it has stopped changing for a moment. */
@@ -61,9 +74,7 @@ export function useLive<Extra extends object, Output>(
   const { cells } = useNotebook();
   const input = useRuleInput(rule);
   // Typing in another query must not check a large source all over again.
-  const views = input?.notebook.cells.filter(({ kind, text }) =>
-    kind === 'sql' ? /\bVIEW\b/i.test(text) : kind !== 'expectation',
-  );
+  const views = input?.notebook.cells.filter(mayDefineView);
   const wanted =
     input && JSON.stringify({ ...input, ...extra, notebook: { ...input.notebook, cells: views } });
   const asked = useSettled(wanted, rule && sourceCell(cells, rule) ? wait : Math.max(wait, 400));
@@ -88,7 +99,13 @@ export function useLive<Extra extends object, Output>(
     return () => clearTimeout(timer);
   }, [answer, error]);
   const shown: typeof last = query.isSuccess ? query.data : last;
-  return { data: shown.value, error: shown.error, isCurrent: asked === wanted && query.isSuccess };
+  return {
+    data: shown.value,
+    error: shown.error,
+    isCurrent: asked === wanted && query.isSuccess,
+    /** An error whose span points into the text as it is now. */
+    currentError: asked === wanted && error && error === shown.error ? asHeadpondError(error) : undefined,
+  };
 }
 
 export function useVerdicts(rule: Cell | undefined) {

@@ -2,12 +2,13 @@ import { useState } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import type { Baseline, TablePreview } from '../../../engine/lab/preview/table.ts';
 import { api } from '../../host/index.ts';
-import { Badge, Button, count, FrameHead, type Option, Segmented, toastError } from '../../ui/index.ts';
+import { Badge, count, FrameHead, type Option, Segmented } from '../../ui/index.ts';
 import { useStep } from '../events/steps.tsx';
+import { useRun } from '../notebook/index.ts';
 import { useChosenKey } from './choose.ts';
 import { DiffTable, type DiffWords } from './diff-table.tsx';
 import { useLive } from './live.ts';
-import { rebuild } from './rebuild.ts';
+import { RebuildButton } from './rebuild-button.tsx';
 
 const VIEWS: readonly Option<Baseline>[] = [
   { id: 'none', label: 'Rows' },
@@ -26,6 +27,9 @@ export function Outcome({ cell, source, name }: { cell: Cell; source: Cell | und
   });
   const stored = useLive('stored-state', api.lab.storedState, source && cell, { wait: 300 });
   const { explain, isChosen } = useChosenKey(cell);
+  // A refusal makes the same offer.
+  const run = useRun(cell.id);
+  const isRefused = run?.error?.code === 'sequence-changed' && run.text === cell.text;
   if (!data) return null;
 
   const when = source && data.batch > 0 ? ` after batch ${data.batch}` : '';
@@ -78,15 +82,12 @@ export function Outcome({ cell, source, name }: { cell: Cell; source: Cell | und
           {hidden > 0 && `The first ${data.rows.length} are shown; apply the rule to query them all.`}
         </p>
       )}
-      {source && stored.data === 'different' && stored.isCurrent && (
+      {source && stored.data === 'different' && stored.isCurrent && !isRefused && (
         <div className="rule-note row muted small">
           <span className="grow">
-            The stored table differs from this preview. Apply adds these events to it; a rebuild starts
-            afresh.
+            The stored table differs from this preview. Apply adds to it; a rebuild starts afresh.
           </span>
-          <Button size="small" onPress={() => void rebuild(cell, name).catch(toastError)}>
-            Rebuild…
-          </Button>
+          <RebuildButton size="small" cell={cell} table={name} />
         </div>
       )}
     </>
@@ -106,7 +107,7 @@ function wordsFor({ against, batch }: TablePreview): DiffWords | undefined {
   }
   return (
     against && {
-      title: against.kind === 'source' ? 'against the source' : `by ${against.order}`,
+      title: against.kind === 'source' ? 'against the source' : `going by ${against.order}`,
       strikes: 'table',
       extra: ['should be gone', 'danger'],
       missing: ['should be here', 'danger'],

@@ -6,14 +6,16 @@ import { requireRule } from '../../../engine/lab/rules/edit.ts';
 import { located } from '../../../engine/sql/syntax/place.ts';
 import { Banner, Button, Loading, showDialog } from '../../ui/index.ts';
 import { CompareDialog } from '../compare/compare-dialog.tsx';
+import { SqlEditor } from '../editor/index.ts';
 import { sharedDay } from '../events/days.ts';
-import { CellEditor, CellFrame, CellOutput, useNotebook } from '../notebook/index.ts';
+import { CellFrame, CellOutput, updateCell, useNotebook, useRun } from '../notebook/index.ts';
 import { ruleIn, sourceCell } from './cells.ts';
 import { Counts } from './counts.tsx';
 import { Findings } from './findings.tsx';
 import { RuleForm } from './form.tsx';
 import { requestPreview, useAwaitsRequest, useReport, useSettled } from './live.ts';
 import { Outcome } from './outcome.tsx';
+import { RebuildButton } from './rebuild-button.tsx';
 import './rule.css';
 
 export function RuleCell({ cell }: { cell: Cell }) {
@@ -27,6 +29,11 @@ export function RuleCell({ cell }: { cell: Cell }) {
   const name = lastRule?.apply.target.parts.join('.');
 
   const isSnapshot = lastRule?.apply.from.snapshot;
+  const report = useReport(isSnapshot ? undefined : cell);
+  const run = useRun(cell.id);
+  // A table that refuses a new sequence is no fault in the rule, so it is neither red nor underlined.
+  const refusal = run?.status === 'failed' && run.error?.code === 'sequence-changed' ? run.error : undefined;
+  const fault = (run?.text === cell.text && !refusal ? run.error : undefined) ?? report.currentError;
 
   const actions = (
     <>
@@ -54,17 +61,38 @@ export function RuleCell({ cell }: { cell: Cell }) {
           <RuleForm cell={cell} rule={lastRule} />
         </div>
       )}
-      <CellEditor cell={cell} />
-      {!isSnapshot && <Checked cell={cell} source={source} />}
-      <CellOutput cell={cell} Result={lastRule && Counts} />
+      <SqlEditor
+        label="SQL"
+        value={cell.text}
+        error={fault}
+        onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
+      />
+      {!isSnapshot && <Checked cell={cell} source={source} report={report} />}
+      {refusal ? (
+        run?.text === cell.text && (
+          <Banner title="One more step." actions={<RebuildButton cell={cell} table={name} />}>
+            {refusal.message} Nothing was written. To use this rule, build the table again from its events.
+          </Banner>
+        )
+      ) : (
+        <CellOutput cell={cell} Result={lastRule && Counts} />
+      )}
       {name !== undefined && !isSnapshot && <Outcome cell={cell} source={source} name={name} />}
     </CellFrame>
   );
 }
 
 /** What the checker makes of the rule, or why it cannot say. */
-function Checked({ cell, source }: { cell: Cell; source: Cell | undefined }) {
-  const { data, error, isCurrent } = useReport(cell);
+function Checked({
+  cell,
+  source,
+  report,
+}: {
+  cell: Cell;
+  source: Cell | undefined;
+  report: ReturnType<typeof useReport>;
+}) {
+  const { data, error, isCurrent } = report;
   const awaitsRequest = useAwaitsRequest(cell);
   const settled = useSettled(cell.text, 700);
   const day = useMemo(() => sharedDay([source?.text]), [source?.text]);
@@ -78,7 +106,8 @@ function Checked({ cell, source }: { cell: Cell; source: Cell | undefined }) {
         tone="neutral"
         actions={<Button onPress={() => requestPreview(cell)}>Check and preview</Button>}
       >
-        {failure?.message ?? 'This rule reaches a server.'} It is checked only when you ask.
+        {failure?.message ?? 'This rule, or a view in its notebook, reaches a server.'} The rule is checked
+        only when you ask.
       </Banner>
     );
   }

@@ -1,4 +1,6 @@
+import { requireField } from '../../../engine/core/schema.ts';
 import { type Dial, DIALS, type Preset, type Settings } from '../../../engine/lab/simulate/settings.ts';
+import { parseSchema } from '../../../engine/sql/syntax/parse.ts';
 import { NumberField, type Option, Select, Slider } from '../../ui/index.ts';
 import { DraftField } from '../rule/draft-field.tsx';
 import './simulate.css';
@@ -28,6 +30,12 @@ export function Dials({
   onChange: (changes: Partial<Settings>) => void;
 }) {
   const isOwn = Boolean(settings.schema);
+  /** Throws for a name that is no column, or is not one yet. */
+  const known = (names: string) => {
+    for (const name of names.match(/[^,]+/g) ?? [])
+      requireField(parseSchema(settings.schema ?? ''), name.trim());
+    return names || undefined;
+  };
   const chooseTable = (id: Preset | 'own') =>
     onChange(
       id === 'own'
@@ -60,19 +68,19 @@ export function Dials({
           <DraftField
             label="Columns"
             value={settings.schema ?? ''}
-            onChange={(schema) => schema && onChange({ schema })}
+            onChange={(schema) => parseSchema(schema).length > 0 && onChange({ schema })}
           />
           <DraftField
             label="Key"
             placeholder="the first"
             value={settings.key ?? ''}
-            onChange={(key) => onChange({ key: key || undefined })}
+            onChange={(key) => onChange({ key: known(key) })}
           />
           <DraftField
             label="Partition"
             placeholder="none"
             value={settings.partition ?? ''}
-            onChange={(partition) => onChange({ partition: partition || undefined })}
+            onChange={(partition) => onChange({ partition: known(partition) })}
           />
         </div>
       )}

@@ -21,7 +21,9 @@ interface KeyProps {
 const FEW = 5;
 
 export function Story({ cell, keyValues }: KeyProps) {
-  const { data, error, isCurrent } = useLive('why', api.lab.why, cell, { extra: { key: keyValues } });
+  const { data, error, isCurrent } = useLive('why', api.lab.why, cell, {
+    extra: { key: keyValues, most: undefined },
+  });
   const [showsAll, setShowsAll] = useState(false);
   if (error) return <ErrorBanner error={error} />;
   if (!data) return <Loading>Finding its events…</Loading>;
@@ -69,7 +71,7 @@ function EventCard({
     <li>
       <details className="key-event" data-wins={event.wins || undefined}>
         <summary>
-          <span className="row">
+          <span className="row wrap">
             <OperationBadge op={event.op} />
             {time && !sequence.includes(time) && <span className="mono muted truncate">{time}</span>}
             <span className="mono key-event-sequence" title="Its sequence">
@@ -78,10 +80,10 @@ function EventCard({
           </span>
           <span className={event.wins ? undefined : 'muted'}>
             {event.wins && <strong>Winner. </strong>}
-            {withoutDay(event.story, day)}
+            <Unbroken text={withoutDay(event.story, day)} />
           </span>
           <span className="muted key-event-origin">
-            Event {event.id.toLocaleString('en-US')}
+            Event {event.id}
             {event.batch !== null && ` · batch ${event.batch}`}
             {event.position !== null && ` · position ${event.position}`} · {event.verdict}
           </span>
@@ -89,6 +91,19 @@ function EventCard({
         <Facts facts={Object.fromEntries(values)} />
       </details>
     </li>
+  );
+}
+
+/** Keeps a time, or a comparison of two plain numbers, on one line. */
+function Unbroken({ text }: { text: string }) {
+  return text.split(/(\d{4}-\d\d-\d\d [\d:.]+|(?<= )[\d:]+ [<>] [\d:]+(?![\d-]))/).map((piece, i) =>
+    i % 2 === 0 ? (
+      piece
+    ) : (
+      <span key={i} className="unbroken">
+        {piece}
+      </span>
+    ),
   );
 }
 
@@ -141,7 +156,7 @@ export function Alternatives({ cell, keyValues }: KeyProps) {
 function verdictOf({ right, orders, endings }: Alternative): [string, Tone] {
   const always = orders === 2 ? 'in both orders' : `in all ${orders} orders`;
   if (right === undefined)
-    return endings === 1 ? [`the same ${always}`, 'success'] : ['depends on the order of arrival', 'warning'];
+    return endings === 1 ? [`same ${always}`, 'success'] : ['depends on arrival', 'warning'];
   if (right === 0) return [`wrong ${always}`, 'danger'];
   return right === orders
     ? [`right ${always}`, 'success']

@@ -23,8 +23,8 @@ test('a late update and an update after a delete tell the native ways apart', as
     'This rule': ['a=shipped'],
     'Hudi, commit time': ['a=paid', 'b=paid'],
     'Hudi copy-on-write, event time': ['a=shipped', 'b=paid'],
-    'Hudi merge-on-read, before compaction': expect.arrayContaining(['a=shipped']),
-    'Hudi merge-on-read, after compaction': expect.arrayContaining(['a=shipped']),
+    'Hudi merge-on-read, before compaction': ['a=shipped'],
+    'Hudi merge-on-read, after compaction': ['a=shipped', 'b=paid'],
     'Delta MERGE': ['a=paid', 'b=paid'],
     'Delta MERGE, newest per batch': ['a=paid', 'b=paid'],
   });

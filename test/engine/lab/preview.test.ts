@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { alternativesOf } from '../../../engine/lab/preview/alternatives.ts';
 import { openExperiment } from '../../../engine/lab/preview/experiment.ts';
 import { storedKey } from '../../../engine/lab/preview/stored.ts';
-import { previewTable, storedState } from '../../../engine/lab/preview/table.ts';
+import { storedState } from '../../../engine/lab/preview/stored-state.ts';
+import { previewTable } from '../../../engine/lab/preview/table.ts';
 import { likelyOrder } from '../../../engine/lab/preview/truth.ts';
 import { verdictsOf } from '../../../engine/lab/preview/verdicts.ts';
 import { forKey, keyStory } from '../../../engine/lab/preview/why.ts';
@@ -65,7 +66,23 @@ describe('the table', () => {
       values: ['12951', '1970-01-01 06:10:00', '5', '22203'],
       baseline: null,
       differs: true,
+      tied: false,
     });
+  });
+
+  test('calls no row right where the true order itself ties', async () => {
+    const rule = `-- EXPECT ORDER BY changed_at\n${railwayRule('changed_at')}`;
+    const table = await (await testLab()).experiment(rule, (e) => previewTable(e, 'truth'));
+    expect(table.rows).toMatchObject([{ key: ['12009'], differs: false, tied: true }]);
+  });
+
+  test('is found written in a table with wider types', async () => {
+    const lab = await testLab();
+    const rule = railwayRule('changed_at').replace('USING hudi', '');
+    await lab.sql('CREATE TABLE schedule (train BIGINT, changed_at TIMESTAMP, platform BIGINT) USING delta');
+    expect(await lab.experiment(rule, storedState)).toBe('missing');
+    await lab.sql(rule);
+    expect(await lab.experiment(rule, storedState)).toBe('same');
   });
 
   test('is held against the batch before', async () => {

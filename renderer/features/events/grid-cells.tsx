@@ -1,0 +1,95 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { DataValue } from '../../ui/index.ts';
+import { withoutDay } from './days.ts';
+import { isNumberType, operationIndex } from './edits.ts';
+import type { EventLine } from './lines.ts';
+import { OperationBadge } from './marks.tsx';
+import type { Editable, Editing } from './use-editing.ts';
+import { ValueEditor } from './value-editor.tsx';
+
+export function Values(
+  props: Editable & {
+    day: string | undefined;
+    line: EventLine;
+    editing: Editing;
+    cursorId: string;
+    onLeave: () => void;
+  },
+) {
+  const { table, day, line, editing, onChange } = props;
+  return table.columns.map(({ name, type }, column) => {
+    const value = line.row[column] ?? null;
+    const isCurrent = editing.current === line && editing.column === column;
+    const shown = withoutDay(value, day);
+    return (
+      <div
+        key={column}
+        role="gridcell"
+        id={isCurrent ? props.cursorId : undefined}
+        data-current={isCurrent || undefined}
+        data-align={isNumberType(type) ? 'end' : undefined}
+        title={value !== shown || (value?.length ?? 0) > 30 ? (value ?? undefined) : undefined}
+        onClick={() => (isCurrent && onChange ? editing.setTyped({}) : editing.go(line.id, column))}
+      >
+        {isCurrent && editing.typed ? (
+          <ValueEditor
+            label={`${name} of event ${line.id}`}
+            initial={editing.typed.letter ?? (shown === '' ? '""' : (shown ?? ''))}
+            isTyped={editing.typed.letter !== undefined}
+            onDone={(typed, key) => {
+              editing.setTyped(undefined);
+              if (typed !== undefined && typed !== shown) editing.write(typed);
+              if (key) props.onLeave();
+              if (key?.endsWith('Tab')) editing.go(line.id, column + (key === 'Tab' ? 1 : -1));
+            }}
+          />
+        ) : column === operationIndex(table) && value ? (
+          <OperationBadge op={value} />
+        ) : (
+          <DataValue value={shown} />
+        )}
+      </div>
+    );
+  });
+}
+
+export function Judged(props: {
+  className?: string;
+  align?: 'end';
+  title?: string;
+  onPress: () => void;
+  children: ReactNode;
+}) {
+  return (
+    <div
+      role="gridcell"
+      className={props.className}
+      data-judged
+      data-align={props.align}
+      title={props.title}
+      onClick={props.onPress}
+    >
+      {props.children}
+    </div>
+  );
+}
+
+/** For the mouse. The keyboard has its own way, so this is no stop for Tab. */
+export function LineButton({ label, onPress }: { label: string; onPress: () => void }) {
+  return (
+    <button
+      type="button"
+      className="line-button"
+      tabIndex={-1}
+      aria-label={label}
+      title={label}
+      onClick={(event) => {
+        event.stopPropagation();
+        onPress();
+      }}
+    >
+      <X aria-hidden />
+    </button>
+  );
+}
