@@ -5,7 +5,7 @@
 import { decimalOf, type DecimalType } from '../../core/types.ts';
 import { duckType } from '../../duck/types.ts';
 import { asDecimal, MAX_PRECISION } from './coercion.ts';
-import { foldList, share } from './share.ts';
+import { bind, foldList, share } from './share.ts';
 import { as, choose, typed, type Value } from './value.ts';
 
 const MIN_SCALE = 6;
@@ -41,11 +41,12 @@ export function fromUnscaled(digits: string, type: DecimalType): Value {
   return typed(`${whole} * ${unit}`, type);
 }
 
-/** Integer division that rounds half away from zero. */
+/** Division of HUGEINTs that rounds half away from zero. Dividing 128 bits is slow, so 64 are used where they do. */
 export function roundedQuotient(dividend: string, divisor: string): string {
   return share([dividend, divisor], (a, b) => {
-    const roundsAway = `abs(${a} % ${b}) >= abs(${b}) - abs(${a} % ${b})`;
-    return `(${a} // ${b} + ${choose(roundsAway, `sign(${a}) * sign(${b})`, '0')})`;
+    const raised = `abs(${a}) + (abs(${b}) >> 1)`;
+    const narrow = `TRY_CAST(${raised} AS BIGINT) // TRY_CAST(abs(${b}) AS BIGINT)`;
+    return `(sign(${a}) * sign(${b}) * coalesce(${narrow}, (${raised}) // abs(${b})))`;
   });
 }
 
@@ -96,15 +97,18 @@ function wideProduct(left: string, right: string, dropped: number): string {
   const ten = (power: number) => tenTo(power, 'UHUGEINT');
   const half = (power: number) => `${ten(power)} // CAST(2 AS UHUGEINT)`;
   const base = ten(19);
-  return share(
-    [`(${left} // ${base})`, `(${left} % ${base})`, `(${right} // ${base})`, `(${right} % ${base})`],
-    (a1, a0, b1, b0) =>
-      share([`(${a1} * ${b0} + ${a0} * ${b1} + ${a0} * ${b0} // ${base})`], (middle) => {
-        const high = `(${a1} * ${b1} + ${middle} // ${base})`;
-        if (dropped > 38) return `((${high} + ${half(dropped - 38)}) // ${ten(dropped - 38)})`;
-        const low = `${middle} % ${base} * ${base} + ${a0} * ${b0} % ${base}`;
-        return `(${high} * ${ten(38 - dropped)} + (${low} + ${half(dropped)}) // ${ten(dropped)})`;
-      }),
+  const split = (whole: string, body: (high: string, low: string) => string) =>
+    share([whole], (n) => bind(`(${n} // ${base})`, (high) => body(high, `(${n} - ${high} * ${base})`)));
+  return split(left, (a1, a0) =>
+    split(right, (b1, b0) =>
+      split(`(${a0} * ${b0})`, (carry, lowest) =>
+        split(`(${a1} * ${b0} + ${a0} * ${b1} + ${carry})`, (overflow, middle) => {
+          const high = `(${a1} * ${b1} + ${overflow})`;
+          if (dropped > 38) return `((${high} + ${half(dropped - 38)}) // ${ten(dropped - 38)})`;
+          return `(${high} * ${ten(38 - dropped)} + (${middle} * ${base} + ${lowest} + ${half(dropped)}) // ${ten(dropped)})`;
+        }),
+      ),
+    ),
   );
 }
 

@@ -25,6 +25,7 @@ function dropDigits(digits: string, dropped: number, mode: Rounding): string {
 export function roundExact(value: Value, places: number, mode: Rounding, type: DataType): Value {
   const { scale } = asDecimal(value.type);
   if (places >= scale) return typed(value.sql, type);
+  if (mode === 'half-up' && places >= 0) return typed(`round(${value.sql}, ${places})`, type);
   const digits = `${dropDigits(unscaled(value), scale - places, mode)} * ${tenTo(Math.min(Math.max(-places, 0), MAX_PRECISION))}`;
   return type.kind === 'decimal' ? fromUnscaled(digits, type) : typed(digits, type);
 }
@@ -41,10 +42,18 @@ export function roundedDigits(number: string, places: number, mode: Rounding): s
   });
 }
 
+/** A double holds the powers of ten exactly up to this one. */
+const EXACT_POWERS = 22;
+
 /** Spark rounds the digits that it would print, so 2.675 goes up although the double is a little less. */
 function roundFloating({ sql, type }: Value, places: number, mode: Rounding): Value {
   const digits = roundedDigits(withoutExponent(as(as(sql, DOUBLE), STRING)), places, mode);
-  return typed(choose(`abs(${sql}) < 1e${17 - places}`, as(`${digits} || 'e${-places}'`, DOUBLE), sql), type);
+  const careful = choose(`abs(${sql}) < 1e${17 - places}`, as(`${digits} || 'e${-places}'`, DOUBLE), sql);
+  if (places < 0 || places > EXACT_POWERS) return typed(careful, type);
+  // Well away from a tie, plain arithmetic gives the same answer. Adding zero loses the sign of -0.0.
+  const scaled = `(${as(sql, DOUBLE)} * 1e${places})`;
+  const isClear = `abs(${scaled}) < 1e12 AND abs(${scaled} - round(${scaled})) < 0.499`;
+  return typed(choose(isClear, `round(${scaled}) / 1e${places} + 0e0`, careful), type);
 }
 
 export function roundedType(type: DataType, places: number): DataType {

@@ -71,6 +71,11 @@ export function foldList(
   return `struct_extract(list_reduce(${cells}, ${next}, {'state': CAST(${start} AS ${stateType}), 'item': NULL}), 'state')`;
 }
 
+/** Works out `sql` just once, for when that is costly however short it is. */
+export function bind(sql: string, body: (name: string) => string): string {
+  return `${mapList(`[${sql}]`, body)}[1]`;
+}
+
 type Each<T extends readonly unknown[], Item> = { -readonly [K in keyof T]: Item };
 
 /** `body` may use its arguments any number of times, also inside a lambda or `try`. */
@@ -102,11 +107,11 @@ export function share<const T extends readonly string[]>(
   for (const slot of used) if (!bound.includes(slot)) template = fill(template, slot.hole, slot.sql);
   const [only] = bound;
   if (!only) return template;
-  if (bound.length === 1) return `${mapList(`[${only.sql}]`, (name) => fill(template, only.hole, name))}[1]`;
-  const packed = `[{${bound.map(({ sql }, i) => `'a${i}': ${sql}`).join(', ')}}]`;
+  if (bound.length === 1) return bind(only.sql, (name) => fill(template, only.hole, name));
+  const packed = `{${bound.map(({ sql }, i) => `'a${i}': ${sql}`).join(', ')}}`;
   const unpack = (name: string) =>
     bound.reduce((done, { hole }, i) => fill(done, hole, `${name}.a${i}`), template);
-  return `${mapList(packed, unpack)}[1]`;
+  return bind(packed, unpack);
 }
 
 /** `share`, for typed values. */

@@ -45,7 +45,7 @@ export function cast(value: Value, to: DataType, options: CastOptions): Value {
     const sql =
       plainLiteral(value, to, options.timeZone) ??
       share([value.sql], (input) => convert({ ...value, sql: input }, to, options));
-    return isNested(to) ? typed(sql, to) : { sql, type: to };
+    return isNested(value.type) ? typed(sql, to) : { sql, type: to };
   });
 }
 

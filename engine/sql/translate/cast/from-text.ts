@@ -5,7 +5,7 @@ import { duckType } from '../../../duck/types.ts';
 import { MAX_PRECISION } from '../coercion.ts';
 import { share } from '../share.ts';
 import { toInstant, writtenZone } from '../time/zones.ts';
-import { as, choose, type Value } from '../value.ts';
+import { as, choose, ifPresent, type Value } from '../value.ts';
 import type { Conversion } from './cast.ts';
 
 const BLANKS = String.raw`[\x00-\x20\x7f]*`;
@@ -113,7 +113,8 @@ function timestampFromText(sql: string, to: DataType, timeZone: string): string 
     const seconds = `CAST((${part('hour')} * 60 + ${part('minute')}) * 60 + ${part('second')} AS BIGINT)`;
     const micros = `${seconds} * 1000000 + CAST(rpad(struct_extract(${match}, 'fraction'), 6, '0') AS BIGINT)`;
     const local = `(${dateOfMatch(match)} + to_microseconds(${micros}))`;
-    if (to.kind === 'timestamp_ntz') return local;
-    return `try(${toInstant(local, writtenZone(`struct_extract(${match}, 'zone')`, timeZone))})`;
+    const zone = writtenZone(`struct_extract(${match}, 'zone')`, timeZone);
+    if (to.kind === 'timestamp_ntz') return ifPresent([zone.sql], local);
+    return `try(${toInstant(local, zone)})`;
   });
 }

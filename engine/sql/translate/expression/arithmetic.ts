@@ -96,7 +96,7 @@ export function signed(operator: '+' | '-', value: Value, timeZone: string): Val
   const { sql, type } =
     value.type.kind === 'string' || value.type.kind === 'void' ? cast(value, DOUBLE, { timeZone }) : value;
   if (!isNumeric(type) && type.kind !== 'interval') throw mismatch(operator, value);
-  return { sql: operator === '-' ? `(- ${sql})` : sql, type };
+  return typed(operator === '-' ? `- ${sql}` : sql, type);
 }
 
 export function bitwise(operator: '&' | '|' | '^', left: Value, right: Value, timeZone: string): Value {

@@ -30,11 +30,13 @@ export function predicateValue(node: Logical | Exists | Test, scope: Scope): Val
 }
 
 const MAX_GUARDS = 16;
+/** An error of ours, or arithmetic that can overflow. */
+const MAY_FAIL = /error\(| [-+*] /;
 
 /** Spark stops at the operand that decides, so `b <> 0 AND a / b > 1` is safe. DuckDB works them all out. */
 function connect(operator: 'and' | 'or', operands: readonly string[], guards = 0): string {
   const join = (parts: readonly string[]) => `(${parts.join(` ${operator.toUpperCase()} `)})`;
-  const risky = operands.findIndex((sql, i) => i > 0 && sql.includes('error('));
+  const risky = operands.findIndex((sql, i) => i > 0 && MAY_FAIL.test(sql));
   if (risky < 0 || guards === MAX_GUARDS) return join(operands);
   const rest = connect(operator, operands.slice(risky), guards + 1);
   const decisive = String(operator === 'or');

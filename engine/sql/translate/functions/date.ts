@@ -4,9 +4,9 @@ import { round } from '../rounding.ts';
 import { share } from '../share.ts';
 import { dateUnit, extract, monthNumber, truncate, unitsBetween, unitSize } from '../time/fields.ts';
 import { addInterval } from '../time/arithmetic.ts';
-import { DAY, DAY_TO_SECOND, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
+import { DAY, DAY_TO_SECOND, intervalFrom, SECOND, YEAR_TO_MONTH } from '../time/intervals.ts';
 import { WEEKDAYS } from '../time/pattern.ts';
-import { localOf, toLocal } from '../time/zones.ts';
+import { localOf, toInstant, toLocal } from '../time/zones.ts';
 import { as, choose, fail, ifPresent, invalid, nullOf, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
 
@@ -43,13 +43,14 @@ function nextDay(date: string, name: string): string {
 
 function monthsBetween({ timeZone }: Call, end: Value, start: Value, rounds: Argument): Value {
   const sql = share([toLocal(end.sql, timeZone), toLocal(start.sql, timeZone)], (a, b) => {
-    const seconds = (time: string) =>
-      `(((day(${time}) * 24 + hour(${time})) * 60 + minute(${time})) * 60 + second(${time}))`;
+    // Spark counts the seconds that have passed since midnight, which is not the clock's time on the day it changes.
+    const seconds = (time: Value, local: string) =>
+      `(day(${local}) * 86400 + (epoch_us(${time.sql}) - epoch_us(${toInstant(`CAST(CAST(${local} AS DATE) AS TIMESTAMP)`, timeZone)})) // ${SECOND})`;
     const isLast = (time: string) => `day(${time}) = day(last_day(${time}))`;
     const rest = choose(
       `day(${a}) = day(${b}) OR (${isLast(a)} AND ${isLast(b)})`,
       '0',
-      `(${seconds(a)} - ${seconds(b)}) / ${31 * 86_400}`,
+      `(${seconds(end, a)} - ${seconds(start, b)}) / ${31 * 86_400}`,
     );
     return `CAST(${monthNumber(a)} - ${monthNumber(b)} + ${rest} AS DOUBLE)`;
   });

@@ -46,8 +46,9 @@ function getObject(_: Call, json: Value, path: Argument): string {
   // A null member counts as absent, but a null element is the text `null`.
   const endsInKey = steps.at(-1)?.startsWith('.');
   if (wildcards === 0) return endsInKey ? nodeText(found) : elementText(found);
+  const matches = `CAST(${found} AS JSON[])`;
   const nodes = mapList(
-    endsInKey ? filterList(found, (node) => `json_type(${node}) <> 'NULL'`) : found,
+    endsInKey ? filterList(matches, (node) => `json_type(${node}) <> 'NULL'`) : matches,
     nodeJson,
   );
   return share(

@@ -3,9 +3,10 @@ import { cast } from '../cast/cast.ts';
 import { requireComparable } from '../expression/comparison.ts';
 import { sortKey } from '../expression/window.ts';
 import { mapList, share } from '../share.ts';
-import { as, choose, fail, invalid, typed, type Value } from '../value.ts';
+import { choose, fail, invalid, typed, type Value } from '../value.ts';
 import { aggregate, type AggregateCall, type Argument } from './define.ts';
 import { unsupported } from '../../../core/errors.ts';
+import { amountOf, DAY_TO_SECOND, intervalFamily, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
 
 const NAN = `CAST('nan' AS DOUBLE)`;
 
@@ -84,6 +85,16 @@ function percentile(
     },
   );
   return typed(result, isList ? arrayOf(type) : type);
+}
+
+function median(call: AggregateCall, value: Value): Value {
+  const half = typed('0.5', DOUBLE);
+  if (value.type.kind !== 'interval') return percentile(call, value, half, interpolated);
+  const { sql } = percentile(call, typed(amountOf(value), DOUBLE), half, interpolated);
+  return intervalFrom(
+    `trunc(${sql})`,
+    intervalFamily(value.type) === 'months' ? YEAR_TO_MONTH : DAY_TO_SECOND,
+  );
 }
 
 function constantFractions(fractions: Argument): Value {
@@ -201,9 +212,7 @@ export const statistics = [
     'The sum of products about the means.',
     paired(({ count, covar }) => `${count()} * ${covar()}`),
   ),
-  aggregate('median(x: double): double', 'The middle value.', (call, x) =>
-    percentile(call, x, { sql: as('0.5', DOUBLE), type: DOUBLE }, interpolated),
-  ),
+  aggregate('median(x: double|interval): double|interval', 'The middle value.', median),
   aggregate(
     'percentile(x: double, fraction: double|array, frequency?: integral): double|array',
     'The value at a fraction of the way through, interpolated.',

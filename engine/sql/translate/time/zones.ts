@@ -38,7 +38,7 @@ const BARE_NAMES =
   'ACT|AET|AGT|ART|AST|BET|BST|CAT|CET|CNT|CST|CTT|EAT|ECT|EET|EST|HST|IET|IST|JST|MET|MIT|MST|NET|NST|PLT|PNT|PRT|PST|SST|VST|WET|UCT|EST5EDT|CST6CDT|MST7MDT|PST8PDT|Cuba|Egypt|Eire|GB|Greenwich|Hongkong|Iceland|Iran|Israel|Jamaica|Japan|Libya|NZ|Poland|Portugal|PRC|ROK|Singapore|Turkey|Universal|Zulu';
 
 /** The zone that some text ends in: `fallback` if it is empty, and null if it cannot be a zone. `try` does not catch an unknown one. */
-export function writtenZone(sql: string, fallback: string): Zone {
+export function writtenZone(sql: string, fallback: string): { sql: string } {
   const isZone = (name: string) =>
     `regexp_matches(${name}, '${OFFSET}|^(?:[A-Z][A-Za-z]+/[A-Z].*|${BARE_NAMES})$')`;
   return {
