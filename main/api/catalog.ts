@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { HeadpondError } from '../../engine/core/errors.ts';
-import { fileOptions } from '../../engine/intake/options.ts';
-import { readFiles } from '../../engine/intake/read-files.ts';
+import { columnList } from '../../engine/duck/quote.ts';
+import { readFilesOnce } from '../../engine/pipeline/functions.ts';
 import { listFunctions } from '../../engine/sql/translate/index.ts';
 import { queryRows } from '../../engine/sql/resolve.ts';
 import { quoteName } from '../../engine/sql/syntax/names.ts';
@@ -74,12 +74,20 @@ export const catalog = {
       call.engine.session().withContext(
         '',
         async (context) => {
-          const intake = await readFiles(
-            context.job,
-            locationOf(context, input.path),
-            fileOptions(input.options),
-          );
-          return { detected: intake.detected, result: await keepResult(call, context, intake) };
+          const {
+            sql,
+            schema: all,
+            hidden = [],
+            detected,
+          } = await readFilesOnce(context, { positional: [input.path], named: input.options });
+          const schema = all.filter(({ name }) => !hidden.includes(name));
+          return {
+            detected,
+            result: await keepResult(call, context, {
+              schema,
+              sql: `SELECT ${columnList(schema)} FROM (${sql})`,
+            }),
+          };
         },
         { signal: call.signal, onWarning: call.warn },
       ),

@@ -3,11 +3,20 @@ import { asHeadpondError } from '../../engine/core/errors.ts';
 import { exerciseOf } from '../../engine/lab/notebook/expectation.ts';
 import { tableOfStatement } from '../../engine/lab/notebook/subject.ts';
 import type { ResultInfo } from '../../engine/results/held.ts';
+import { TIME_ZONE } from '../../engine/sql/settings.ts';
 import { located } from '../../engine/sql/syntax/place.ts';
 import type { StatementKind } from '../../engine/sql/syntax/tree.ts';
 import { type Call, feed, handler } from './handler.ts';
 import { notePassed } from './lessons.ts';
-import { cellInput, endSession, notebookInput, notebookRef, runnerFor, store } from './notebook-session.ts';
+import {
+  cellInput,
+  endSession,
+  notebookInput,
+  notebookRef,
+  previewSession,
+  runnerFor,
+  store,
+} from './notebook-session.ts';
 import { keepResult } from './results.ts';
 
 export { notebookInput, previewSession } from './notebook-session.ts';
@@ -98,6 +107,12 @@ export const notebooks = {
       return undefined;
     },
   ),
+
+  /** Where USE and SET have left the session. */
+  session: handler(notebookInput, async (notebook, call) => {
+    const { database, settings } = await previewSession(call, notebook);
+    return { database, timeZone: settings.values.get(TIME_ZONE) ?? 'UTC' };
+  }),
 
   /** Forgets the session: its temporary views, and what SET and USE changed. */
   restart: handler(notebookRef, (ref, call) => endSession(call, ref)),

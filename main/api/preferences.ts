@@ -6,6 +6,7 @@ const schema = z
   .object({
     theme: z.enum(['system', 'light', 'dark']),
     sidebarOpen: z.boolean(),
+    foldedSections: z.array(z.string()),
     panelOpen: z.boolean(),
     panelWidth: z.number(),
     lastPage: z.object({ page: z.string(), argument: z.string() }),

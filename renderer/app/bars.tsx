@@ -37,7 +37,7 @@ export function TopBar({ page, title }: { page: PageView | undefined; title: str
         <span className="search-words">Search or run a command</span>
         <Keys keys="Mod+K" />
       </Aria.Button>
-      {page?.Actions && <page.Actions />}
+      <div className="top-actions row">{page?.Actions && <page.Actions />}</div>
       <IconButton
         icon={PanelRight}
         label={`${panelOpen ? 'Hide' : 'Show'} the inspector`}

@@ -7,6 +7,7 @@ type Chosen = Required<Omit<Preferences, 'lastPage'>> & Pick<Preferences, 'lastP
 export const preferences = createStore<Chosen>({
   theme: 'system',
   sidebarOpen: true,
+  foldedSections: [],
   panelOpen: true,
   panelWidth: 316,
 });

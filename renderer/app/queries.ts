@@ -24,6 +24,9 @@ export function tablesChanged(): void {
   void queries.invalidateQueries({ queryKey: ['tables'] });
 }
 
+// A terminal beside the app may have written.
+addEventListener('focus', tablesChanged);
+
 export const catalogQuery = { queryKey: ['tables', 'catalog'], queryFn: () => api.catalog.list() };
 
 export type TableEntry = Awaited<ReturnType<typeof api.catalog.list>>[number]['tables'][number];

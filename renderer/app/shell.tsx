@@ -5,11 +5,12 @@ import { Banner, Dialogs, EmptyState, Loading, Toasts } from '../ui/index.ts';
 import { StatusBar, TopBar } from './bars.tsx';
 import { Boundary } from './boundary.tsx';
 import { Commands } from './commands.tsx';
-import { installed, type PageView, slotsOf } from './feature.ts';
+import { installed, type PageView } from './feature.ts';
 import { Panel } from './panel.tsx';
 import { loadPreferences, prefer, preferences, usePreferences } from './preferences.ts';
 import { useAppInfo } from './queries.ts';
 import { openPage, route, useRoute } from './route.ts';
+import { Sidebar } from './sidebar.tsx';
 import './shell.css';
 
 /** The lesson page takes no name to mean the first lesson. */
@@ -71,33 +72,18 @@ function Titled({ page, argument }: { page: PageView | undefined; argument: stri
   return <TopBar page={page} title={title} />;
 }
 
-function Sidebar() {
-  return (
-    <nav className="sidebar" aria-label="Workspace">
-      {slotsOf((feature) => feature.sections).map(({ id, title, View, Actions }) => (
-        <section key={id} aria-label={title}>
-          <div className="sidebar-title">
-            <h2 className="eyebrow grow">{title}</h2>
-            {Actions && <Actions />}
-          </div>
-          <Boundary>
-            <View />
-          </Boundary>
-        </section>
-      ))}
-    </nav>
-  );
-}
-
 function ConnectionBanner() {
   const isDesktop = useAppInfo()?.shell === 'desktop';
   if (useConnection().status !== 'lost') return null;
   return (
     <Banner tone="warning" title="The engine is not answering.">
-      Your edits are kept in this window, and are saved when it is back.{' '}
-      {isDesktop
-        ? 'If it does not come back, restart Headpond.'
-        : 'If headpond serve was started again, it has a new address: copy any unsaved notebook from here first.'}
+      {isDesktop ? (
+        'If it does not come back, restart Headpond.'
+      ) : (
+        <>
+          If <code>headpond serve</code> has stopped, start it again and open the address that it prints.
+        </>
+      )}
     </Banner>
   );
 }

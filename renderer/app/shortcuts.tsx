@@ -12,6 +12,7 @@ const SHORTCUTS: Record<string, Record<string, string>> = {
   Anywhere: {
     'Search or run a command': 'Mod+K',
     'Run all cells': 'Mod+Shift+Enter',
+    'Go to the cells': 'Esc',
     'Save now': 'Mod+S',
     Sidebar: 'Mod+B',
     Inspector: 'Mod+J',

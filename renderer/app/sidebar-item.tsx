@@ -1,6 +1,7 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from 'react-aria-components';
+import { reveal } from '../ui/index.ts';
 
 interface SidebarItemProps {
   readonly children: string;
@@ -36,6 +37,7 @@ export function SidebarItem(props: SidebarItemProps) {
   } = props;
   return (
     <div
+      ref={isCurrent ? reveal : undefined}
       className="sidebar-item"
       data-current={isCurrent || undefined}
       data-quiet={isQuiet || undefined}

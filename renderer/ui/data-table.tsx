@@ -6,6 +6,8 @@ export interface Column<Row> {
   readonly title: string;
   readonly render: (row: Row) => ReactNode;
   readonly align?: 'end';
+  /** Takes no more room than it needs. */
+  readonly isNarrow?: boolean;
 }
 
 interface DataTableProps<Row> {
@@ -27,8 +29,8 @@ export function DataTable<Row>(props: DataTableProps<Row>) {
       <table aria-label={label}>
         <thead>
           <tr>
-            {columns.map(({ title, align }, i) => (
-              <th key={i} scope="col" data-align={align}>
+            {columns.map(({ title, align, isNarrow }, i) => (
+              <th key={i} scope="col" style={isNarrow ? { width: 0 } : undefined} data-align={align}>
                 {title}
               </th>
             ))}

@@ -60,8 +60,14 @@ test('a million rows are scrolled, sorted, filtered, copied, charted and exporte
   const lines = (await readFile(await (await download).path(), 'utf8')).trim().split('\n');
   expect(lines.map((line) => line.split(',')[0])).toEqual(['id', '9', '5', '1']);
 
+  await page.getByRole('textbox', { name: 'Search the rows' }).clear();
   await page.getByRole('radio', { name: 'Chart' }).click();
   await expect(page.getByRole('img', { name: 'id by kind' })).toContainText('Sum of id');
+  const bars = page.getByRole('img', { name: 'id by kind' }).locator('rect');
+  await expect(bars).toHaveCount(4);
+  const heights = await bars.evaluateAll((all) => all.map((bar) => Number(bar.getAttribute('height'))));
+  const sums = heights.map((height) => Math.round((height / Math.max(...heights)) * 15));
+  expect(sums.sort((a, b) => a - b)).toEqual([8, 10, 12, 15]);
   await expectAccessible(page);
 });
 

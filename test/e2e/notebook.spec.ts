@@ -116,6 +116,12 @@ test('Run all stops at an error, which is marked; a long query is cancelled; Res
   await expect(editors.last()).toHaveText('SELECT coalesce FROM shop.t WHERE price');
   await page.keyboard.type(' ] 1');
   await expect(editors.last().locator('.cm-lintRange-error')).toHaveText(']');
+
+  // The cursor survives a SQL cell's turning into a rule.
+  await editors.last().fill('');
+  await page.keyboard.type('APPLY CHANGES INTO t');
+  await expect(cells.last()).toHaveAccessibleName('Rule cell');
+  await expect(editors.last()).toHaveText('APPLY CHANGES INTO t');
 });
 
 test('outside edits, a crashed page and a lost engine lose nothing', async ({ page, headpond }) => {

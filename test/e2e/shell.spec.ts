@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { expectAccessible } from './accessible.ts';
 import { expect, test } from './fixtures.ts';
-import { editorsOf, runCommand } from './notebooks.ts';
+import { cellsOf, editorsOf, runCommand } from './notebooks.ts';
 
 test('a lesson checks answers, keeps edits and ticks, and resets', async ({ page, headpond }) => {
   await page.goto(headpond.url);
@@ -59,6 +59,10 @@ test('the theme, the panel and the last page are remembered', async ({ page, hea
   await page.keyboard.press('Escape');
   await runCommand(page, 'first hudi');
   await expect(page).toHaveTitle(/first Hudi table/);
+  await page.getByRole('button', { name: 'Lessons', exact: true }).click();
+  await expect(page.getByRole('navigation').getByText('railway')).toBeHidden();
+  await page.keyboard.press('Escape');
+  await expect(cellsOf(page).first()).toBeFocused();
   await page.keyboard.press('ControlOrMeta+b');
   await expect
     .poll(() => readFile(`${headpond.workspace}/preferences.json`, 'utf8'))

@@ -1,10 +1,12 @@
 import { readdir, readFile } from 'node:fs/promises';
+import { loadDefinition, pipelineNames } from '../../pipeline/definitions.ts';
 import type { Engine } from '../../sql/context.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
-import type { QualifiedName } from '../../sql/syntax/tree.ts';
+import type { QualifiedName, Statement } from '../../sql/syntax/tree.ts';
 import { labelOf } from '../../sql/tables.ts';
 import { DEFAULT_DATABASE } from '../../state/catalog.ts';
 import { LESSONS_FOLDER } from '../lessons-folder.ts';
+import { loadRule, ruleNames } from '../rules/store.ts';
 import { exerciseOf } from './expectation.ts';
 import { parseNotebook } from './markdown.ts';
 import { type Notebook, titleOf } from './notebook.ts';
@@ -47,28 +49,64 @@ export interface Leftover {
   readonly isInOwn: boolean;
 }
 
-/** What running a lesson may have left in the catalog. `versions` are its text as shipped and as edited. */
-export function leftovers({ catalog }: Engine, lesson: string, versions: readonly Notebook[]): Leftover[] {
-  const created = new Set<string>();
-  for (const { database = DEFAULT_DATABASE, cells } of versions) {
-    const add = ({ parts }: QualifiedName) =>
-      created.add([database, ...parts].slice(-2).join('.').toLowerCase());
-    const solutions = cells.map((cell) => ({ kind: 'sql' as const, text: exerciseOf(cell)?.solution ?? '' }));
-    for (const statement of [...cells, ...solutions].flatMap(statementsOf)) {
-      if (statement.kind === 'create-table' || statement.kind === 'create-view') add(statement.name);
-      if (statement.kind === 'apply-changes' && statement.using) add(statement.target);
-      if (statement.kind === 'create-rule' && statement.apply.using) add(statement.apply.target);
-      if (statement.kind === 'create-pipeline' && statement.body.kind === 'apply-changes')
-        add(statement.body.target);
-    }
-  }
-  return catalog.entries().flatMap((entry) => {
-    const isInOwn = catalog.database(entry.database)?.comment === databaseComment(lesson);
-    const isNamed = created.has(labelOf(entry));
-    if (!isInOwn && !isNamed) return [];
-    const drop = `DROP ${entry.kind} IF EXISTS ${quoteName(entry.database)}.${quoteName(entry.name)}`;
-    return { label: `${entry.kind} ${labelOf(entry)}`, drop, isNamed, isInOwn };
+/** What running a lesson may have left behind. `versions` are its text as shipped and as edited. */
+export async function leftovers(
+  engine: Engine,
+  lesson: string,
+  versions: readonly Notebook[],
+): Promise<Leftover[]> {
+  const { catalog } = engine;
+  const created = new Set(versions.flatMap(createdBy));
+  const isOwn = (database = DEFAULT_DATABASE) =>
+    catalog.database(database)?.comment === databaseComment(lesson);
+  const saved = async (
+    kind: string,
+    names: string[],
+    load: (name: string) => Promise<{ database?: string }>,
+  ) => {
+    const named = names.filter((name) => created.has(`${kind} ${name}`));
+    return Promise.all(
+      named.map(async (name) => ({
+        label: `${kind} ${name}`,
+        drop: `DROP ${kind} IF EXISTS ${quoteName(name)}`,
+        isNamed: true,
+        isInOwn: isOwn((await load(name)).database),
+      })),
+    );
+  };
+  const entries = catalog.entries().map((entry) => ({
+    label: `${entry.kind} ${labelOf(entry)}`,
+    drop: `DROP ${entry.kind} IF EXISTS ${quoteName(entry.database)}.${quoteName(entry.name)}`,
+    isNamed: created.has(labelOf(entry)),
+    isInOwn: isOwn(entry.database),
+  }));
+  return [
+    ...(await saved(
+      'pipeline',
+      await pipelineNames(engine),
+      async (name) => (await loadDefinition(engine, name)).session,
+    )),
+    ...(await saved('rule', await ruleNames(engine), (name) =>
+      loadRule(engine, { name, span: { start: 0, end: 0 } }),
+    )),
+    ...entries.filter(({ isNamed, isInOwn }) => isNamed || isInOwn),
+  ];
+}
+
+/** `database.table`, `pipeline name` or `rule name`, for all that the cells and their solutions create. */
+function createdBy({ database = DEFAULT_DATABASE, cells }: Notebook): string[] {
+  const full = ({ parts }: QualifiedName) => [database, ...parts].slice(-2).join('.');
+  const targetOf = (made: Statement) =>
+    made.kind === 'apply-changes' && made.using ? [full(made.target)] : [];
+  const solutions = cells.map((cell) => ({ kind: 'sql' as const, text: exerciseOf(cell)?.solution ?? '' }));
+  const names = [...cells, ...solutions].flatMap(statementsOf).flatMap((made) => {
+    if (made.kind === 'create-table' || (made.kind === 'create-view' && !made.temporary))
+      return full(made.name);
+    if (made.kind === 'create-rule') return [`rule ${made.name.name}`, ...targetOf(made.apply)];
+    if (made.kind === 'create-pipeline') return [`pipeline ${made.name.name}`, ...targetOf(made.body)];
+    return targetOf(made);
   });
+  return names.map((name) => name.toLowerCase());
 }
 
 export async function dropAll(engine: Engine, doomed: readonly Leftover[]): Promise<void> {

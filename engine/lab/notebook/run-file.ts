@@ -10,6 +10,7 @@ import { firstLines, parseNotebook } from './markdown.ts';
 import type { Cell, Notebook } from './notebook.ts';
 import { drawTable } from './pipe-table.ts';
 import { Runner, type RunOptions } from './runner.ts';
+import { retryOf } from './statements.ts';
 import { readText } from './text-file.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -60,7 +61,7 @@ export async function* runNotebookFile(
     const again = cells.slice(notebook.cells.indexOf(answer), notebook.cells.indexOf(check));
     notebook = { ...notebook, cells };
     runner.follow(notebook);
-    for (const cell of again) yield* run(cell, { rebuild: 'if-refused' });
+    for (const cell of again) yield* run(cell, retryOf(cells, cell));
     const verdict = await runner.check(check, options);
     const lead = verdict.passed
       ? 'The exercise fails before its solution and passes after it:'
@@ -113,7 +114,7 @@ async function open(engine: Engine, file: string, options: JobOptions) {
       hint: `Give the path of a Markdown file, or a lesson's name: ${lessons.map(({ name }) => name).join(', ')}.`,
     });
   }
-  const old = leftovers(engine, lesson.name, [lesson.notebook]).filter(({ isNamed }) => isNamed);
+  const old = (await leftovers(engine, lesson.name, [lesson.notebook])).filter(({ isNamed }) => isNamed);
   const foreign = old.find(({ isInOwn }) => !isInOwn);
   if (foreign) {
     throw new HeadpondError(

@@ -1,5 +1,6 @@
+import { sameName } from '../../core/schema.ts';
 import { parseScript } from '../../sql/syntax/parse.ts';
-import { tokenize } from '../../sql/syntax/tokens.ts';
+import { tokenize, valueOf } from '../../sql/syntax/tokens.ts';
 import type { Statement } from '../../sql/syntax/tree.ts';
 import type { CellContent } from './notebook.ts';
 
@@ -18,4 +19,19 @@ export function isRuleCell({ kind, text }: CellContent): boolean {
   const words = tokenize(text).flatMap((token) => (token.kind === 'comment' ? [] : token.text.toUpperCase()));
   while (words.at(-1) === ';') words.pop();
   return ['APPLY CHANGES', 'AUTO CDC'].includes(words.slice(0, 2).join(' ')) && !words.includes(';');
+}
+
+/**
+ * How to run a cell again for an exercise. Earlier attempts must not count, so a rule that makes its own
+ * table, which no cell above names, starts from nothing.
+ */
+export function retryOf(cells: readonly CellContent[], cell: CellContent): { rebuild: true | 'if-refused' } {
+  const [rule, other] = statementsOf(cell);
+  if (other || rule?.kind !== 'apply-changes' || !rule.using || rule.using.location !== undefined)
+    return { rebuild: 'if-refused' };
+  const table = rule.target.parts.at(-1) ?? '';
+  const names = ({ kind, text }: CellContent) =>
+    kind === 'sql' && tokenize(text).some((token) => sameName(valueOf(token), table));
+  const isAtPath = /[/\\]/.test(table);
+  return { rebuild: isAtPath || cells.slice(0, cells.indexOf(cell)).some(names) ? 'if-refused' : true };
 }

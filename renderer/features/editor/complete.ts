@@ -72,7 +72,12 @@ async function tables(inDatabase: string | undefined): Promise<Completion[]> {
     ...near,
     ...all
       .filter((table) => !own.includes(table))
-      .map(({ table, format }) => ({ label: table, type: 'table', detail: format })),
+      .map((other) => ({
+        label: other.name,
+        apply: other.table,
+        type: 'table',
+        detail: `in ${other.database}`,
+      })),
     ...databases.map(({ name }) => named(name, 'database', 'database', 1)),
     { label: 'read_files', type: 'function', detail: 'function' },
   ];

@@ -1,4 +1,4 @@
-import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { defaultKeymap, history, historyField, historyKeymap } from '@codemirror/commands';
 import { Annotation, EditorState, type Extension } from '@codemirror/state';
 import { EditorView, keymap, placeholder as placeholderText, tooltips } from '@codemirror/view';
 import { type ReactNode, useEffectEvent, useLayoutEffect, useRef } from 'react';
@@ -34,6 +34,13 @@ export function TextEditor(props: EditorProps) {
   );
 }
 
+/**
+ * A SQL cell becomes a rule cell as its first words are typed, and gets a new editor in the same render. The
+ * old one leaves its cursor and history here for that moment.
+ */
+let handover: { readonly doc: string } | undefined;
+const HANDED = { history: historyField };
+
 const fromOutside = Annotation.define<true>();
 
 function Editor({
@@ -48,29 +55,37 @@ function Editor({
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const changed = useEffectEvent((text: string) => onChange?.(text));
-  const initialState = useEffectEvent(() =>
-    EditorState.create({
-      doc: value,
-      extensions: [
-        language(),
-        history(),
-        keymap.of([...defaultKeymap, ...historyKeymap]),
-        placeholder ? placeholderText(placeholder) : [],
-        tooltips({ position: 'fixed' }),
-        EditorState.readOnly.of(readOnly),
-        EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
-        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
-          if (docChanged && !transactions.some((made) => made.annotation(fromOutside)))
-            changed(state.doc.toString());
-        }),
-      ],
-    }),
-  );
+  const open = useEffectEvent(() => {
+    const extensions = [
+      language(),
+      history(),
+      keymap.of([...defaultKeymap, ...historyKeymap]),
+      placeholder ? placeholderText(placeholder) : [],
+      tooltips({ position: 'fixed' }),
+      EditorState.readOnly.of(readOnly),
+      EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
+      EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+        if (docChanged && !transactions.some((made) => made.annotation(fromOutside)))
+          changed(state.doc.toString());
+      }),
+    ];
+    const handed = handover?.doc === value ? handover : undefined;
+    const state = handed
+      ? EditorState.fromJSON(handed, { extensions }, HANDED)
+      : EditorState.create({ doc: value, extensions });
+    const made = new EditorView({ state, parent: parent.current ?? undefined });
+    if (handed) made.focus();
+    return made;
+  });
 
   useLayoutEffect(() => {
-    const made = new EditorView({ state: initialState(), parent: parent.current ?? undefined });
+    const made = open();
     view.current = made;
-    return () => made.destroy();
+    return () => {
+      if (made.hasFocus) handover = made.state.toJSON(HANDED) as typeof handover;
+      queueMicrotask(() => (handover = undefined));
+      made.destroy();
+    };
   }, [readOnly]);
 
   useLayoutEffect(() => {

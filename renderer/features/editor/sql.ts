@@ -60,12 +60,19 @@ const highlighting = EditorView.decorations.compute(['doc'], ({ doc }) =>
 export function sqlExtensions(parse: Parse = parseScript): Extension {
   return [
     highlighting,
+    EditorView.contentAttributes.of({ class: 'sql-lines' }),
     errorMarks(parse),
     EditorState.languageData.of(() => [
       { commentTokens: { line: '--' }, closeBrackets: { brackets: ['(', '[', "'", '`'] } },
     ]),
     closeBrackets(),
-    autocompletion({ override: [complete], icons: false, defaultKeymap: false, interactionDelay: 0 }),
+    autocompletion({
+      override: [complete],
+      icons: false,
+      filterStrict: true,
+      defaultKeymap: false,
+      interactionDelay: 0,
+    }),
     // Enter always starts a line: a name typed in full must not turn into a longer one.
     Prec.highest(
       keymap.of([

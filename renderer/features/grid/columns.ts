@@ -1,4 +1,4 @@
-import type { Field, Schema } from '../../../engine/core/types.ts';
+import { type Field, type Schema, typeName } from '../../../engine/core/types.ts';
 import type { Cell } from '../../host/cells.ts';
 
 /** A column that is shown. `index` is its place in the result. */
@@ -23,11 +23,12 @@ const WIDEST = 360;
 export function widthsOf(
   columns: readonly GridColumn[],
   sample: readonly Cell[][],
-  dragged: ReadonlyMap<number, number>,
-  room: number,
+  { dragged, room, showTypes }: { dragged: ReadonlyMap<number, number>; room: number; showTypes: boolean },
 ): number[] {
-  const natural = columns.map(({ name, index }) => {
-    const longest = sample.reduce((most, row) => Math.max(most, String(row[index]).length), name.length + 2);
+  const natural = columns.map(({ name, type, index }) => {
+    // A heading's letters are narrower, which leaves room for the arrow of a sort.
+    const heading = name.length + 0.5 + (showTypes ? typeName(type).length + 1 : 0);
+    const longest = sample.reduce((most, row) => Math.max(most, String(row[index]).length), heading);
     return (
       dragged.get(index) ?? Math.max(NARROWEST, Math.min(WIDEST, Math.ceil(longest * CHARACTER) + PADDING))
     );

@@ -1,4 +1,3 @@
-import { ArrowDown, ArrowUp } from 'lucide-react';
 import {
   type KeyboardEvent,
   type PointerEvent,
@@ -8,11 +7,11 @@ import {
   useMemo,
   useState,
 } from 'react';
-import { useMove } from 'react-aria';
-import { isNumeric, typeName } from '../../../engine/core/types.ts';
+import { isNumeric } from '../../../engine/core/types.ts';
 import type { Cell, View } from '../../host/results.ts';
 import { DataValue, ErrorBanner } from '../../ui/index.ts';
 import { type GridColumn, NARROWEST, widthsOf } from './columns.ts';
+import { Heading } from './heading.tsx';
 import { useRows } from './rows.ts';
 import { ROW_HEIGHT } from './scroll.ts';
 import { boundsOf, moved, type Position, type Range } from './selection.ts';
@@ -28,6 +27,7 @@ interface GridProps {
   readonly sample: readonly Cell[][];
   /** The most rows to make room for. */
   readonly visibleRows: number;
+  readonly showTypes: boolean;
   readonly range: Range | undefined;
   readonly onRange: (range: Range) => void;
   /** The row that has the focus, once it has loaded. */
@@ -42,15 +42,28 @@ const LONGEST_DRAWN = 300;
 
 /** Draws only the cells in sight, inside a window that stays put while the scroll bar moves. */
 export function Grid(props: GridProps) {
-  const { id, label, view, total, columns, sample, visibleRows, range, onRange, onSort, onOpen, onCopy } =
-    props;
+  const {
+    id,
+    label,
+    view,
+    total,
+    columns,
+    sample,
+    visibleRows,
+    showTypes,
+    range,
+    onRange,
+    onSort,
+    onOpen,
+    onCopy,
+  } = props;
   const prefix = useId();
   const { scroller, scale, offset, left, width, height, scrollTo, onScroll } = useViewport(total);
   const [dragged, setDragged] = useState<ReadonlyMap<number, number>>(new Map());
   const gutter = 20 + 7 * total.toLocaleString('en-US').length;
   const widths = useMemo(
-    () => widthsOf(columns, sample, dragged, width - gutter),
-    [columns, sample, dragged, width, gutter],
+    () => widthsOf(columns, sample, { dragged, room: width - gutter, showTypes }),
+    [columns, sample, dragged, width, gutter, showTypes],
   );
   const edges = widths.reduce((all, each) => [...all, (all.at(-1) ?? 0) + each], [gutter]);
   const placed = columns
@@ -93,6 +106,14 @@ export function Grid(props: GridProps) {
     else if (isMod && event.key === 'c') onCopy();
     else return;
     event.preventDefault();
+  }
+
+  /** The first drag fixes every width, so that the other columns do not shift under the pointer. */
+  function resize({ index }: GridColumn, delta: number): void {
+    setDragged((known) => {
+      const all = new Map([...columns.map((column, i) => [column.index, widths[i] ?? 0] as const), ...known]);
+      return all.set(index, Math.max(NARROWEST, (all.get(index) ?? 0) + delta));
+    });
   }
 
   const cellProps = (position: Position) => ({
@@ -141,40 +162,17 @@ export function Grid(props: GridProps) {
               <div role="columnheader" className="grid-number" style={{ width: gutter }} aria-colindex={1}>
                 <span className="visually-hidden">Row</span>
               </div>
-              {placed.map(({ column, at, style }) => {
-                const sort = view.sort?.find((key) => key.column === column.index);
-                return (
-                  <div
-                    key={at}
-                    {...cellProps({ row: -1, column: at })}
-                    role="columnheader"
-                    className="grid-cell"
-                    style={style}
-                    title={`${column.name}: ${typeName(column.type)}`}
-                    data-numeric={isNumeric(column.type) || undefined}
-                    aria-sort={sort && (sort.descending ? 'descending' : 'ascending')}
-                  >
-                    <span className="grid-heading" onClick={(event) => onSort(column.index, event.shiftKey)}>
-                      <span className="truncate">{column.name}</span>
-                      {sort && (sort.descending ? <ArrowDown aria-hidden /> : <ArrowUp aria-hidden />)}
-                    </span>
-                    <Resizer
-                      onResize={(delta) =>
-                        setDragged((known) => {
-                          const all =
-                            known.size > 0
-                              ? new Map(known)
-                              : new Map(columns.map(({ index }, i) => [index, widths[i] ?? 0]));
-                          return all.set(
-                            column.index,
-                            Math.max(NARROWEST, (all.get(column.index) ?? style.width) + delta),
-                          );
-                        })
-                      }
-                    />
-                  </div>
-                );
-              })}
+              {placed.map(({ column, at, style }) => (
+                <Heading
+                  key={at}
+                  column={column}
+                  cell={{ ...cellProps({ row: -1, column: at }), style }}
+                  sort={view.sort?.find((key) => key.column === column.index)}
+                  showType={showTypes}
+                  onSort={(isFurther) => onSort(column.index, isFurther)}
+                  onResize={(delta) => resize(column, delta)}
+                />
+              ))}
             </div>
             {rows.map((row) => (
               <div
@@ -230,9 +228,4 @@ export function Grid(props: GridProps) {
       {error && <ErrorBanner error={error} />}
     </>
   );
-}
-
-function Resizer({ onResize }: { onResize: (delta: number) => void }) {
-  const { moveProps } = useMove({ onMove: ({ deltaX }) => onResize(deltaX) });
-  return <span {...moveProps} className="grid-resizer" aria-hidden />;
 }

@@ -1,4 +1,4 @@
-import { Copy, Download, Ellipsis, ListFilter, Maximize2 } from 'lucide-react';
+import { Copy, Download, Ellipsis, ListFilter, Maximize2, Type } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useMemo, useState } from 'react';
 import { EXPORT_FORMATS, type ExportFormat } from '../../../engine/results/file-formats.ts';
 import { whileBusy } from '../../app/index.ts';
@@ -37,6 +37,8 @@ interface ResultViewProps {
   readonly menu?: ReactNode;
   /** The most rows to make room for. */
   readonly visibleRows?: number;
+  /** Puts each column's type beside its name. The result's menu can change it. */
+  readonly showTypes?: boolean;
   /** Gets the row's values in text, by column. */
   readonly onSelectRow?: (row: Record<string, string | null>) => void;
 }
@@ -60,12 +62,13 @@ function OneResult({
   actions,
   menu,
   visibleRows = 10,
+  showTypes = false,
   onSelectRow,
 }: ResultViewProps) {
   const { id, schema, rowCount } = result;
   const [view, setView] = useState<View>({});
   const [mode, setMode] = useState<'rows' | 'chart'>('rows');
-  const [shows, setShows] = useState({ filters: false, hudi: false, value: false });
+  const [shows, setShows] = useState({ filters: false, hudi: false, value: false, types: showTypes });
   const [range, setRange] = useState<Range>();
   const [row, setRow] = useState<readonly Cell[]>();
   const { data, error, isPlaceholderData } = useFirstPage(id, view);
@@ -186,6 +189,9 @@ function OneResult({
               >
                 Show the whole value
               </MenuItem>
+              <MenuItem icon={Type} isChecked={shows.types} onAction={() => toggle('types')}>
+                Show the types
+              </MenuItem>
               {menu}
             </Menu>
           </>
@@ -202,6 +208,7 @@ function OneResult({
         <Grid
           {...{ id, view, total, columns, visibleRows, range }}
           label={title}
+          showTypes={shows.types}
           sample={data?.rows ?? NO_ROWS}
           onRange={setRange}
           onSort={sortBy}

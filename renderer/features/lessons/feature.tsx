@@ -17,7 +17,7 @@ import { Button, confirm, EmptyState, ErrorBanner, Loading, toast } from '../../
 import { forgetDocument } from '../notebook/documents.ts';
 import { NotebookPage } from '../notebook/notebook-page.tsx';
 import { restartSession } from '../notebook/runs.ts';
-import { SaveStatus, TimeZone, Toolbar } from '../notebook/toolbar.tsx';
+import { SaveStatus, SessionStatus, Toolbar } from '../notebook/toolbar.tsx';
 import { lessonsQuery } from './progress.ts';
 import './lessons.css';
 
@@ -47,7 +47,9 @@ function Lessons() {
 function LessonPage({ argument }: { argument: string }) {
   const { data: lessons, error } = useQuery(lessonsQuery);
   const first = argument === '' ? lessons?.[0]?.name : undefined;
-  useEffect(() => void (first && openPage('lesson', first, { replace: true })), [first]);
+  useEffect(() => {
+    if (first) openPage('lesson', first, { replace: true });
+  }, [first]);
   if (!lessons || first) return error ? <ErrorBanner error={error} /> : <Loading />;
   const at = lessons.findIndex(({ name }) => name === argument);
   const [lesson, next] = [lessons[at], lessons[at + 1]];
@@ -134,7 +136,7 @@ export const feature: Feature = {
       Actions: () => (
         <Toolbar reset={resetLesson} resetHelp="Restore the lesson’s text and drop its tables" />
       ),
-      Footnote: TimeZone,
+      Footnote: SessionStatus,
     },
   ],
   useCommands,

@@ -1,7 +1,10 @@
 import { Braces, CircleCheck, Dices, GitMerge, ListOrdered, type LucideIcon, Type } from 'lucide-react';
+import { typeName } from '../../../engine/core/types.ts';
 import { type EventTable, formatEvents, parseEvents } from '../../../engine/lab/notebook/events.ts';
 import { answerCell, exerciseOf, formatExpectation } from '../../../engine/lab/notebook/expectation.ts';
 import { type Cell, type CellContent, definesView, freeName } from '../../../engine/lab/notebook/notebook.ts';
+import { retryOf, statementsOf } from '../../../engine/lab/notebook/statements.ts';
+import { isHudiColumn } from '../grid/columns.ts';
 import { starterRule } from '../rule/cells.ts';
 import { cellsNow, editingCell, focusCell, indexOf, insertCell, updateCell } from './cells.ts';
 import { runCell, runs } from './runs.ts';
@@ -28,18 +31,32 @@ const STARTER_EVENTS: EventTable = {
   ],
 };
 
+/** The events that a cell offers: its own, or the view or table that it has made and shown. */
+function eventsIn(cell: Cell): { name: string; events: EventTable } | undefined {
+  if (definesView(cell)) {
+    try {
+      return { name: cell.name, events: cell.kind === 'events' ? parseEvents(cell.text) : STARTER_EVENTS };
+    } catch {
+      return undefined;
+    }
+  }
+  const made = statementsOf(cell).findLast(({ kind }) => kind === 'create-view' || kind === 'create-table');
+  const schema = runs.get()[cell.id]?.outputs.at(-1)?.result?.schema;
+  if (!schema || (made?.kind !== 'create-view' && made?.kind !== 'create-table')) return undefined;
+  const columns = schema
+    .filter((column) => !isHudiColumn(column))
+    .map(({ name, type }) => ({ name, type: typeName(type) }));
+  return { name: made.name.parts.join('.'), events: { columns, batches: [] } };
+}
+
 /** A first guess from the nearest events above. */
 function ruleAt(where: Where): string {
   const end = indexOf(where?.after ?? where?.before);
   const source = cellsNow()
     .slice(0, end < 0 ? undefined : end + 1)
-    .findLast(definesView);
-  const name = source?.name ?? 'changes';
-  try {
-    return starterRule(name, source?.kind === 'events' ? parseEvents(source.text) : STARTER_EVENTS);
-  } catch {
-    return starterRule(name, STARTER_EVENTS);
-  }
+    .map(eventsIn)
+    .findLast(Boolean);
+  return starterRule(source?.name ?? 'changes', source?.events ?? STARTER_EVENTS);
 }
 
 export const SQL_TEMPLATE: Template = {
@@ -71,7 +88,11 @@ export const TEMPLATES: readonly Template[] = [
     title: 'Simulation',
     description: 'Generated events: late, repeated, tied',
     icon: Dices,
-    content: () => ({ kind: 'simulation', name: freeName(cellsNow(), 'simulated'), text: '' }),
+    content: () => ({
+      kind: 'simulation',
+      name: freeName(cellsNow(), 'simulated'),
+      text: 'late: 0.2\nrepeated: 0.1\ntied: 0.1',
+    }),
   },
   {
     title: 'Rule',
@@ -105,10 +126,15 @@ export function convertCell(cell: Cell, kind: 'markdown' | 'sql'): void {
   focusCell(cell.id);
 }
 
-/** Shows the cell that stopped the run. */
-export async function runCells(cells: readonly Cell[], how?: Parameters<typeof runCell>[1]): Promise<void> {
-  const ended = await Promise.all(cells.map(({ id }) => runCell(id, how)));
-  if (cells.length > 1) focusCell(cells[ended.findIndex((run) => run?.status === 'failed')]?.id);
+/** Afterwards shows the cell that stopped the run, or else the first expectation that failed. */
+async function runCells(
+  cells: readonly Cell[],
+  how?: (cell: Cell) => Parameters<typeof runCell>[1],
+): Promise<void> {
+  const ended = await Promise.all(cells.map((cell) => runCell(cell.id, how?.(cell))));
+  const failed = cells.find((_, i) => ended[i]?.status === 'failed');
+  const unmet = cells.find((cell, i) => ended[i]?.verdict?.passed === false && !exerciseOf(cell));
+  if (cells.length > 1) focusCell((failed ?? unmet)?.id);
 }
 
 /** Exercises wait for the learner to ask. */
@@ -116,22 +142,23 @@ export function runAll(cells = cellsNow()): Promise<void> {
   return runCells(cells.filter((cell) => !exerciseOf(cell)));
 }
 
-/** What Run means for any cell. An exercise first brings the cells above it up to date, and text is shown. */
+/** What Run means for any cell. Text is shown, and an exercise first brings the cells above it up to date. */
 export async function submitCell(cell: Cell): Promise<void> {
   if (editingCell.get() === cell.id && cell.kind === 'markdown') return focusCell(cell.id);
   const exercise = exerciseOf(cell);
   if (!exercise) return runCells([cell]);
+
   const cells = cellsNow();
   const above = cells
     .slice(0, indexOf(cell.id))
     .filter(({ kind }) => kind !== 'markdown' && kind !== 'expectation');
   const answerAt = above.indexOf(answerCell(cells, cell, exercise));
   const isStale = ({ id, text }: Cell) => runs.get()[id]?.status !== 'done' || runs.get()[id]?.text !== text;
-  const firstStale = above.findIndex(
-    (other, i) => isStale(other) && (i >= answerAt || runs.get()[other.id] !== undefined),
+  const attempt = above.slice(answerAt);
+  // What the learner has run is left alone, unless an earlier attempt may still be in its table.
+  const from = attempt.findIndex((other) => isStale(other) || retryOf(cells, other).rebuild === true);
+  const again = from < 0 ? [] : attempt.slice(from);
+  await runCells([...above.slice(0, answerAt).filter(isStale), ...again, cell], (other) =>
+    again.includes(other) ? retryOf(cells, other) : { rebuild: 'if-refused' },
   );
-  const wanted = above.filter(
-    (other, i) => isStale(other) || (firstStale >= 0 && i > Math.max(firstStale, answerAt - 1)),
-  );
-  await runCells([...wanted, cell], { rebuild: 'if-refused' });
 }

@@ -8,7 +8,6 @@ import { fetchPage, type ResultInfo } from '../../host/results.ts';
 import {
   Banner,
   Button,
-  confirm,
   count,
   duration,
   ErrorBanner,
@@ -17,6 +16,7 @@ import {
   toastError,
 } from '../../ui/index.ts';
 import { ResultView } from '../grid/index.ts';
+import { confirmRebuild } from '../rule/rebuild.ts';
 import { insertCell } from './cells.ts';
 import { isBusy, type Run, runCell, useRun } from './runs.ts';
 
@@ -35,6 +35,7 @@ export function CellOutput({ cell, Result = Rows }: { cell: Cell; Result?: Compo
   const run = useRun(cell.id);
   if (!run) return null;
   const { outputs, warnings, error } = run;
+  const isSaidAlready = Result !== Rows && run.status === 'done' && run.text === cell.text;
   const withRows = outputs.filter(({ result }) => result);
   return (
     <>
@@ -54,11 +55,13 @@ export function CellOutput({ cell, Result = Rows }: { cell: Cell; Result?: Compo
       {error && (
         <ErrorBanner error={error} actions={error.code === 'sequence-changed' && <Rebuild cell={cell} />} />
       )}
-      <RunLine
-        run={run}
-        isEdited={run.text !== cell.text}
-        hidden={Math.max(0, withRows.length - MOST_RESULTS)}
-      />
+      {!isSaidAlready && (
+        <RunLine
+          run={run}
+          isEdited={run.text !== cell.text}
+          hidden={Math.max(0, withRows.length - MOST_RESULTS)}
+        />
+      )}
     </>
   );
 }
@@ -88,6 +91,13 @@ function RunLine({ run, isEdited, hidden }: { run: Run; isEdited: boolean; hidde
   );
 }
 
+/** A script's results are told apart by their statements' first words. */
+function titleOf({ kind, sql }: Output): string {
+  return kind === 'query'
+    ? 'Result'
+    : (/^\w+(\s+\w+)?/.exec(sql)?.[0].replace(/\s+(into|from)$/i, '') ?? 'Result');
+}
+
 function Rows({ cell, output, result }: ResultProps) {
   const { kind, table, sql } = output;
   const isOfTable = kind === 'query' && table !== undefined;
@@ -103,7 +113,7 @@ function Rows({ cell, output, result }: ResultProps) {
   return (
     <ResultView
       result={result}
-      title={isOfTable ? table : 'Result'}
+      title={isOfTable ? table : titleOf(output)}
       onSelectRow={isOfTable ? (key) => select({ table, key, cellId: cell.id }) : undefined}
       menu={
         canExpect && (
@@ -118,13 +128,7 @@ function Rows({ cell, output, result }: ResultProps) {
 
 function Rebuild({ cell }: { cell: Cell }) {
   async function rebuild() {
-    const isSure = await confirm({
-      title: 'Rebuild the table?',
-      body: 'The table is dropped, with its history, and made again from this rule’s events alone.',
-      action: 'Drop and rebuild',
-      isDanger: true,
-    });
-    if (isSure) await runCell(cell.id, { rebuild: true });
+    if (await confirmRebuild()) await runCell(cell.id, { rebuild: true });
   }
   return <Button onPress={() => void rebuild()}>Rebuild the table…</Button>;
 }

@@ -41,9 +41,7 @@ export const CellShell = memo(function CellShell({ cell }: { cell: Cell }) {
   const isActive = useStore(activeCell, (active) => active === id);
   const focusWanted = useStore(wantedFocus, (wanted) => (wanted?.id === id ? wanted : undefined));
   const [dropAt, setDropAt] = useState<'above' | 'below'>();
-  // Turning SQL into a rule under the typist's hands would take the editor, and the cursor, away.
-  const [held, setHeld] = useState<Shape>();
-  const shape = cell.kind === 'sql' && (held === 'sql' || held === 'rule') ? held : shapeOf(cell);
+  const shape = shapeOf(cell);
   const View = installed.find(({ cells }) => cells?.[shape])?.cells?.[shape] ?? OWN_VIEWS[shape];
 
   useLayoutEffect(() => {
@@ -88,15 +86,7 @@ export const CellShell = memo(function CellShell({ cell }: { cell: Cell }) {
       data-kind={shape}
       data-active={isActive || undefined}
       data-drop={dropAt}
-      onFocus={({ target }) => {
-        if (!target.closest('.cell-gap')) activeCell.set(id);
-        if (target.matches('.cm-content')) setHeld(shape);
-      }}
-      onBlur={({ currentTarget, relatedTarget }) =>
-        (relatedTarget === currentTarget || !currentTarget.contains(relatedTarget)) &&
-        document.hasFocus() &&
-        setHeld(undefined)
-      }
+      onFocus={({ target }) => !target.closest('.cell-gap') && activeCell.set(id)}
       onKeyDownCapture={(event) => onRunKey(event, cell)}
       onKeyDown={(event) => onCellKey(event, cell)}
       onDragOver={onDragOver}

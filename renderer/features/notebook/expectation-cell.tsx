@@ -156,7 +156,8 @@ function Difference({
       rows={[...marked(missing, true), ...marked(unexpected, false)]}
       columns={[
         {
-          title: 'row is',
+          title: 'row',
+          isNarrow: true,
           render: ({ isMissing }) => (
             <Badge tone={isMissing ? 'info' : 'danger'}>{isMissing ? 'missing' : 'not expected'}</Badge>
           ),

@@ -28,7 +28,7 @@ import { travel } from './keys.ts';
 import { NotebookPage } from './notebook-page.tsx';
 import { restartSession, stopRuns } from './runs.ts';
 import { askDatabase, showSettings } from './settings.tsx';
-import { SaveStatus, TimeZone, Toolbar } from './toolbar.tsx';
+import { SaveStatus, SessionStatus, Toolbar } from './toolbar.tsx';
 
 /** Files may be put in the folder by hand. */
 const LIST_EVERY_MILLIS = 4000;
@@ -153,7 +153,7 @@ export const feature: Feature = {
       Actions: () => (
         <Toolbar reset={restartSession} resetHelp="Clear the results and temporary views. Tables stay." />
       ),
-      Footnote: TimeZone,
+      Footnote: SessionStatus,
     },
   ],
   useCommands,

@@ -1,4 +1,5 @@
 import type { KeyboardEvent } from 'react';
+import { exerciseOf } from '../../../engine/lab/notebook/expectation.ts';
 import type { Cell, CellContent } from '../../../engine/lab/notebook/notebook.ts';
 import { isTyping, keysOf } from '../../app/commands.tsx';
 import { showShortcuts } from '../../app/shortcuts.tsx';
@@ -42,7 +43,8 @@ const RUNNING: Keymap = {
 
 /** Jupyter's command mode: the cell itself has the focus. */
 const SELECTED: Keymap = {
-  Enter: ({ id }) => focusCell(id, 'edit'),
+  // An exercise's source would give its solution away.
+  Enter: (cell) => (exerciseOf(cell) ? submit(cell) : focusCell(cell.id, 'edit')),
   Up: (cell) => focusCell(beside(cell, -1)),
   K: (cell) => focusCell(beside(cell, -1)),
   Down: (cell) => focusCell(beside(cell, 1)),
@@ -105,4 +107,11 @@ export function onCellKey(event: KeyboardEvent, cell: Cell): void {
   if (!action) return;
   event.preventDefault();
   action(cell);
+}
+
+/** Escape anywhere else on the page goes to the cells, which are otherwise many tab stops away. */
+export function onPageKey({ key, defaultPrevented, target }: globalThis.KeyboardEvent): void {
+  const isElsewhere = target instanceof Element && !target.closest('.cell, .popover, .backdrop');
+  if (key === 'Escape' && !defaultPrevented && isElsewhere)
+    focusCell(cellsNow()[Math.max(0, indexOf(activeCell.get()))]?.id);
 }

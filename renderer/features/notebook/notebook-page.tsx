@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useLayoutEffect, useRef } from 'react';
 import { formatNotebook } from '../../../engine/lab/notebook/markdown.ts';
 import type { NotebookRef } from '../../../engine/lab/notebook/store.ts';
 import { select } from '../../app/index.ts';
-import { api } from '../../host/index.ts';
+import { api, useConnection } from '../../host/index.ts';
 import {
   Banner,
   Button,
@@ -19,6 +19,7 @@ import { CellShell } from './cell.tsx';
 import type { NotebookDocument } from './document.ts';
 import { current, documentOf } from './documents.ts';
 import { newNotebook } from './files.ts';
+import { onPageKey } from './keys.ts';
 import './notebook.css';
 
 const scrolledTo = new WeakMap<NotebookDocument, number>();
@@ -59,12 +60,18 @@ export function NotebookPage({ of, children }: { of: NotebookRef; children?: Rea
 
 function Cells({ document, children }: { document: NotebookDocument; children: ReactNode }) {
   const { notebook, error, isGone } = useStore(document.state);
+  const isLost = useConnection().status === 'lost';
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const main = element.current?.closest('main');
     main?.scrollTo(0, scrolledTo.get(document) ?? 0);
     return () => void scrolledTo.set(document, main?.scrollTop ?? 0);
   }, [document]);
+
+  useEffect(() => {
+    addEventListener('keydown', onPageKey);
+    return () => removeEventListener('keydown', onPageKey);
+  }, []);
 
   const copy = (
     <Button
@@ -80,7 +87,9 @@ function Cells({ document, children }: { document: NotebookDocument; children: R
         <div className="notebook-notice">
           {error ? (
             <Banner tone="danger" title="This notebook cannot be saved for now." actions={copy}>
-              {error.message} {error.hint}
+              {isLost
+                ? 'Its edits are kept in this window. Copy them before you leave it.'
+                : `${error.message} ${error.hint ?? ''}`}
             </Banner>
           ) : (
             <Banner

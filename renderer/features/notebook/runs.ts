@@ -66,7 +66,10 @@ export function runCell(id: string, how: How = {}): Promise<Run | undefined> {
   setRun(id, { text: '', outputs: [], warnings: [], ...before, status: 'queued', step: undefined });
   const ended = queue.last.then(async () => {
     const cell = find();
-    if (!cell || queue.stop.signal.aborted) return void setRun(id, before);
+    if (!cell || queue.stop.signal.aborted) {
+      setRun(id, before);
+      return undefined;
+    }
     const run = await whileBusy('Running a cell', execute(document, cell, how, queue.stop.signal));
     release(before);
     if (run.status !== 'done') queue.stop.abort();
@@ -137,6 +140,7 @@ export async function restartSession(): Promise<void> {
   await queues.get(document)?.last;
   for (const { id } of document.notebook.cells) clearRun(id);
   await api.notebooks.restart(document.ref);
+  tablesChanged();
 }
 
 onReconnect(() => runs.set({}));

@@ -1,5 +1,7 @@
+import { useQuery } from '@tanstack/react-query';
 import { ChevronDown, Database, Play, Plus, RotateCcw, Settings2, Square } from 'lucide-react';
 import { useDatabases } from '../../app/index.ts';
+import { api, useConnection } from '../../host/index.ts';
 import {
   Button,
   IconButton,
@@ -11,7 +13,7 @@ import {
   useStore,
 } from '../../ui/index.ts';
 import { runAll } from './actions.ts';
-import { useDocumentState, useNotebook } from './documents.ts';
+import { useDocumentState, useNotebook, useNotebookInput } from './documents.ts';
 import { isBusy, runs, stopRuns } from './runs.ts';
 import { askDatabase, setDatabase, showSettings } from './settings.tsx';
 
@@ -33,8 +35,31 @@ export function SaveStatus() {
   );
 }
 
-export function TimeZone() {
-  return <span>Time zone {useNotebook().settings['spark.sql.session.timeZone'] ?? 'UTC'}</span>;
+/** The session's time zone, and its database when a USE has taken it from the notebook's own. */
+export function SessionStatus() {
+  const notebook = useNotebookInput();
+  const isLost = useConnection().status === 'lost';
+  const { ref, database = 'default', settings } = notebook;
+  const { data: session, error } = useQuery({
+    queryKey: ['tables', 'session', ref, database, settings],
+    queryFn: () => api.notebooks.session(notebook),
+  });
+  if (error && !isLost)
+    return (
+      <span className="truncate toned" data-tone="danger">
+        {error.message}
+      </span>
+    );
+  return (
+    <>
+      {session && <span>Time zone {session.timeZone}</span>}
+      {session && session.database !== database.toLowerCase() && (
+        <span className="toned" data-tone="warning">
+          A cell switched to the database {session.database}
+        </span>
+      )}
+    </>
+  );
 }
 
 /** What Reset does differs between a notebook and a lesson. */

@@ -55,7 +55,10 @@ const choices = (labels: Record<string, string>) =>
 
 /** By their names in `read_files`. */
 const OPTIONS = {
-  format: { label: 'Format', options: choices({ csv: 'CSV', json: 'JSON', parquet: 'Parquet' }) },
+  format: {
+    label: 'Format',
+    options: choices({ csv: 'CSV', json: 'JSON', parquet: 'Parquet', debezium: 'Debezium', dms: 'AWS DMS' }),
+  },
   sep: { label: 'Separator', options: choices({ ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar' }) },
   header: { label: 'Header', options: choices({ true: 'First line', false: 'None' }) },
 };
@@ -194,7 +197,7 @@ function PreviewDialog({ path, fileName, onClose }: { path: string; fileName: st
 
       {preview && (
         <div className="frame">
-          <ResultView result={preview} title="Preview" visibleRows={6} />
+          <ResultView result={preview} title="Preview" showTypes visibleRows={6} />
           <p className="run-line">
             {preview.detected.map(({ label, value }) => `${label}: ${value}`).join(' · ')}
           </p>

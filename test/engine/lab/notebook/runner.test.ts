@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { leftovers, loadLessons } from '../../../../engine/lab/notebook/lessons.ts';
+import { dropAll, leftovers, loadLessons } from '../../../../engine/lab/notebook/lessons.ts';
 import { parseNotebook } from '../../../../engine/lab/notebook/markdown.ts';
 import { runNotebookFile } from '../../../../engine/lab/notebook/run-file.ts';
 import { Runner } from '../../../../engine/lab/notebook/runner.ts';
@@ -100,8 +100,8 @@ describe('a session', () => {
         `---\ndatabase: shop\n---\n${EVENTS}${fence('sql', 'CREATE TABLE u (a INT) USING delta; CREATE TEMP VIEW v AS SELECT id FROM changes')}`,
       ),
     );
-    for await (const { job, relation, release } of runner.preview().run('SELECT count(*) FROM v')) {
-      expect(await textRows(job.duck, relation).finally(release)).toEqual([['4']]);
+    for await (const result of runner.preview().run('SELECT count(*) FROM v')) {
+      expect(await textRows(result.job.duck, result.relation)).toEqual([['4']]);
     }
     expect([engine.catalog.entries(), engine.catalog.database('shop')]).toEqual([[], undefined]);
   });
@@ -195,6 +195,13 @@ describe('expectations', () => {
 
   test.each([
     ['a wrong start', rule('-seq'), rule('seq'), true, /fails before its solution and passes after/],
+    [
+      'a start whose rows would outrank the solution',
+      rule('seq').replace('FROM changes', 'FROM (SELECT op, id, seq * 10 AS seq FROM changes)'),
+      rule('seq'),
+      true,
+      /passes after/,
+    ],
     ['an unfinished start', 'APPLY CHANGES INTO …', rule('seq'), true, /passes after/],
     ['a start that already passes', rule('seq'), rule('seq'), false, /passes before its solution/],
     ['a wrong solution', rule('-seq'), rule('_position'), false, /After the solution/],
@@ -225,7 +232,7 @@ describe('a run', () => {
     await tuples('CREATE TABLE station.mine USING delta AS SELECT 1 AS a');
     const { checks } = await runFile(lesson.name);
     expect(new Set(checks.map(({ passed }) => passed))).toEqual(new Set([true]));
-    expect(leftovers(engine, lesson.name, [lesson.notebook])).toMatchObject([
+    expect(await leftovers(engine, lesson.name, [lesson.notebook])).toMatchObject([
       { label: 'table station.mine', isNamed: false, isInOwn: true },
       { label: 'table station.schedule', isNamed: true, isInOwn: true },
     ]);
@@ -236,6 +243,18 @@ describe('a run', () => {
     await tuples('CREATE DATABASE station; CREATE TABLE station.schedule USING delta AS SELECT 1 AS train');
     await expect(runFile('railway-station')).rejects.toThrow('station.schedule');
     expect(await tuples('SELECT * FROM station.schedule')).toEqual([[1]]);
+  });
+
+  test('of a lesson leaves the pipelines and rules that it names for Reset to find', async () => {
+    const { engine, tuples } = await workspace();
+    const body = (target: string) =>
+      `APPLY CHANGES INTO ${target} USING delta FROM STREAM read_files('in', format => 'csv') KEYS (id) SEQUENCE BY _position`;
+    const own = `CREATE PIPELINE p AS ${body('t')}; CREATE RULE r AS ${rule('seq')}`;
+    await tuples(`${own}; CREATE PIPELINE mine AS ${body('u')}`);
+    const found = await leftovers(engine, 'any', [parseNotebook(fence('sql', own))]);
+    expect(found.map(({ label }) => label)).toEqual(['pipeline p', 'rule r']);
+    await dropAll(engine, found);
+    expect((await tuples('SHOW PIPELINES')).map(([name]) => name)).toEqual(['mine']);
   });
 
   test('of an unknown name lists the lessons', async () => {
