@@ -90,15 +90,6 @@ export interface Detection {
   readonly option?: string;
 }
 
-/** Every option but `schema` and `schemaHints`, which are SQL and so are parsed above this layer. */
-export function fileOptions(named: Readonly<Record<string, string>>): FileOptions {
-  const options = new Options(named);
-  const parsed = { format: options.choice('format', FILE_FORMATS), ...readLayout(options) };
-  const typing = readTyping(options);
-  options.finish('read_files');
-  return { ...parsed, ...typing };
-}
-
 export function readLayout(options: Options): FileOptions {
   // Every folder is read to its full depth, and no row is ever dropped, so these change nothing.
   options.flag('recursiveFileLookup');

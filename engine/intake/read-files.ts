@@ -1,36 +1,13 @@
 import { HeadpondError } from '../core/errors.ts';
-import { findField } from '../core/schema.ts';
-import { field } from '../core/types.ts';
-import { columnList, ident } from '../duck/quote.ts';
-import { duckType } from '../duck/types.ts';
-import type { Relation } from '../duck/relation.ts';
-import type { FileEntry } from '../storage/storage.ts';
 import type { Job } from '../table/job.ts';
 import { readCsv } from './csv.ts';
 import { findFiles, formatOfFiles, type FoundFiles } from './find-files.ts';
 import { loadDocuments } from './json-documents.ts';
 import { exactDocument, typeDocuments } from './json.ts';
-import type { Detection, FileFormat, FileOptions } from './options.ts';
+import type { FileFormat, FileOptions } from './options.ts';
 import { readParquetFiles } from './parquet.ts';
-import { FILE, type FileRecords, ID, PROBLEM, requireUsable } from './records.ts';
+import type { FileRecords } from './records.ts';
 import { openTexts } from './text-file.ts';
-
-export interface Intake extends Relation {
-  readonly format: FileFormat;
-  readonly files: readonly FileEntry[];
-  readonly detected: readonly Detection[];
-}
-
-/** A file, folder or glob, in order of file and then row. A value that cannot be read exactly stops it. */
-export async function readFiles(job: Job, location: string, options: FileOptions = {}): Promise<Intake> {
-  const found = await requireFiles(job, location, options.glob);
-  const format = options.format ?? formatOfFiles(found.files);
-  const records = await loadFiles(job, found, { ...options, format });
-  await requireUsable(job, records);
-  requireColumns(records, location);
-  const { schema, sql, detected } = records;
-  return { schema, sql: `SELECT ${columnList(schema)} FROM (${sql})`, format, files: found.files, detected };
-}
 
 export async function requireFiles(job: Job, location: string, glob?: string): Promise<FoundFiles> {
   const found = await findFiles(job.storage, location, glob);
@@ -40,14 +17,7 @@ export async function requireFiles(job: Job, location: string, glob?: string): P
   });
 }
 
-export function requireColumns({ schema }: Relation, location: string): void {
-  if (schema.length > 0) return;
-  throw new HeadpondError('bad-data', `${location} is empty, so its columns are unknown.`, {
-    hint: "Name them with schema => 'id INT, name STRING'.",
-  });
-}
-
-/** Like `readFiles`, but an unusable record is marked and kept. */
+/** In order of file and then row. A record that cannot be read exactly is marked, and kept. */
 export async function loadFiles(job: Job, found: FoundFiles, options: FileOptions): Promise<FileRecords> {
   job.progress('Reading files');
   const format = options.format ?? formatOfFiles(found.files);

@@ -90,7 +90,7 @@ export async function commitStep(
       token: randomUUID(),
       after: snapshot.version,
       counted: saved.counted + (loaded?.count ?? 0),
-      ...(loaded?.schema.length && {
+      ...(hasRows(loaded) && {
         schema: loaded.schema,
         conventions: { ...progress.conventions, ...settled(loaded) },
       }),
@@ -143,6 +143,11 @@ export async function commitStep(
   return { ...next, last };
 }
 
+/** A header with no rows under it says nothing about types. */
+function hasRows(loaded: Loaded | undefined): loaded is Loaded {
+  return loaded !== undefined && loaded.count > loaded.bad && loaded.schema.length > 0;
+}
+
 function settled({ conventions = {} }: Loaded) {
   return Object.fromEntries(Object.entries(conventions).filter(([, value]) => value !== undefined));
 }
@@ -176,7 +181,7 @@ async function prepare(
   { snapshot }: Standing,
   loaded: Loaded | undefined,
 ): Promise<Prepared> {
-  if (loaded && loaded.count > loaded.bad && loaded.schema.length > 0) return sink.prepare(context, loaded);
+  if (hasRows(loaded)) return sink.prepare(context, loaded);
   return {
     table: snapshot
       ? { format: snapshot.format, location: snapshot.location, label: snapshot.location }

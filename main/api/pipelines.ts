@@ -17,6 +17,7 @@ import type { Topic } from '../../engine/pipeline/topics/topic.ts';
 import { quoteName } from '../../engine/sql/syntax/names.ts';
 import { parseStatement } from '../../engine/sql/syntax/parse.ts';
 import { textOf } from '../../engine/sql/syntax/place.ts';
+import { labelOf } from '../../engine/sql/tables.ts';
 import { batchesOf, checkpointOf } from '../../engine/state/checkpoints.ts';
 import { type Call, handler, resource } from './handler.ts';
 
@@ -87,8 +88,12 @@ export const pipelines = {
       hint: error.hint,
       place: error.place,
     };
+    const entry = engine.catalog
+      .entries()
+      .find((own) => own.kind === 'table' && own.location === status.target);
     return {
       ...status,
+      table: entry && labelOf(entry),
       batches: batchesOf(engine.state, input.name),
       run: { isRunning, crashAt, warnings, failure },
     };

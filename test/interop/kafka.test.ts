@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { kafkaTopic } from '../../engine/pipeline/topics/kafka.ts';
 import { testCommand } from '../support/command.ts';
 import { startRegistry } from '../support/registry.ts';
 import { testWorkspace } from '../support/workspace.ts';
@@ -159,6 +160,21 @@ test('[quick] logs in over TLS, with a password from the environment', async () 
   expect(await read('SCRAM-SHA-512', 'secret')).toEqual([['hello']]);
   await expect(read('PLAIN', 'wrong')).rejects.toThrow('refused the login');
   await expect(read('PLAIN', 'secret', '')).rejects.toThrow(/self.signed/);
+});
+
+test("a test message joins its key's partition, and an empty one is a tombstone", async () => {
+  const keys = ['a', 'b', 'c', 'd', 'e', 'f'];
+  await kafka.produce([
+    'topic sent 5',
+    'producer sent none',
+    ...keys.map((key) => send('sent', 'sent', key, 'from Java')),
+  ]);
+  const own = await kafkaTopic({ servers: kafka.servers }, 'sent');
+  await own.produce(keys.map((key) => ({ key, value: null })));
+  await own.close();
+  const { tuples } = await testWorkspace();
+  const query = `SELECT DISTINCT count(*), count(value), count(DISTINCT partition) FROM ${topic('sent')} GROUP BY key`;
+  expect(await tuples(query)).toEqual([[2n, 1n, 1n]]);
 });
 
 test('names offsets that the broker removed, and reads a new partition from its start', async () => {

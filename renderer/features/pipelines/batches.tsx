@@ -1,6 +1,7 @@
 import { type Verdict, VERDICTS } from '../../../engine/merge/rule.ts';
 import { Badge, Banner, type Column, count, DataTable, duration, type Tone } from '../../ui/index.ts';
 import type { Status } from './queries.ts';
+import { timeOfDay } from './time.ts';
 
 const SHOWN = 200;
 
@@ -31,20 +32,22 @@ const COLUMNS: readonly Column<Batch>[] = [
   { title: 'Records', align: 'end', render: ({ records }) => records.toLocaleString('en-US') },
   { title: 'Verdicts', render: ({ counts }) => <Verdicts counts={counts} /> },
   { title: 'Took', align: 'end', render: ({ millis }) => duration(millis) },
-  { title: 'At', render: ({ time }) => new Date(time).toLocaleTimeString() },
+  { title: 'At', render: ({ time }) => timeOfDay(time) },
 ];
 
 export function Batches({ status }: { status: Status }) {
   return (
     <div className="stack">
       {status.unit === 'offsets' && <Account batches={status.batches} />}
-      <DataTable
-        label="Batches"
-        columns={COLUMNS}
-        rows={status.batches.slice(-SHOWN).reverse()}
-        empty="No batch has been committed yet."
-        maxHeight={440}
-      />
+      <div className="frame">
+        <DataTable
+          label="Batches"
+          columns={COLUMNS}
+          rows={status.batches.slice(-SHOWN).reverse()}
+          empty="No batch has been committed yet."
+          maxHeight={440}
+        />
+      </div>
     </div>
   );
 }

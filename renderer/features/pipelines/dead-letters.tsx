@@ -65,7 +65,9 @@ export function DeadLetters({ status: { name, deadLetters, last } }: { status: S
           Replay
         </Button>
       </div>
-      <DataTable label="Dead letters" columns={columns} rows={data} empty="No record has been set aside." />
+      <div className="frame">
+        <DataTable label="Dead letters" columns={columns} rows={data} empty="No record has been set aside." />
+      </div>
     </div>
   );
 }

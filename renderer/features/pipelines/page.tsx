@@ -1,4 +1,4 @@
-import { Ellipsis, FastForward, Play, Square, Zap } from 'lucide-react';
+import { Ellipsis, FastForward, Play, Square, Table2, Zap } from 'lucide-react';
 import { useState } from 'react';
 import { HeadpondError } from '../../../engine/core/errors.ts';
 import { typeName } from '../../../engine/core/types.ts';
@@ -34,7 +34,7 @@ export function PipelinePage({ argument: name }: { argument: string }) {
       </Page>
     );
   }
-  const { source, target, checkpoint, lag, unit, schema, deadLetters, run } = status;
+  const { source, target, table, checkpoint, lag, unit, schema, deadLetters, run } = status;
   const tabs = [
     { id: 'batches', label: 'Batches' },
     { id: 'letters', label: deadLetters ? `Dead letters (${deadLetters})` : 'Dead letters' },
@@ -42,7 +42,13 @@ export function PipelinePage({ argument: name }: { argument: string }) {
   ];
   const facts = {
     Source: source,
-    Target: target ?? 'Made by the first batch',
+    Target: table ? (
+      <Button size="small" icon={Table2} onPress={() => openPage('table', table)}>
+        {table}
+      </Button>
+    ) : (
+      (target ?? 'Made by the first batch')
+    ),
     Checkpoint: <span className="mono">{checkpoint ?? 'None yet'}</span>,
     Lag: lag === undefined ? 'Unknown' : lag === 0 ? 'Caught up' : `${count(lag, unit.slice(0, -1))} waiting`,
     Schema: (

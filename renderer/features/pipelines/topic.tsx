@@ -18,6 +18,7 @@ import {
 } from '../../ui/index.ts';
 import { newPipeline } from './dialogs.tsx';
 import { act, type TopicRef, useMessages } from './queries.ts';
+import { timeOfDay } from './time.ts';
 
 type Browsed = Awaited<ReturnType<typeof api.pipelines.browse>>;
 
@@ -26,7 +27,7 @@ const COLUMNS: readonly Column<Browsed['messages'][number]>[] = [
   { title: 'Offset', align: 'end', render: ({ offset }) => offset },
   { title: 'Key', render: ({ key }) => <DataValue value={key} /> },
   { title: 'Value', render: ({ value }) => <DataValue value={value} /> },
-  { title: 'At', render: ({ timestamp }) => new Date(timestamp).toLocaleTimeString() },
+  { title: 'At', render: ({ timestamp }) => timeOfDay(timestamp) },
 ];
 
 export function TopicPage({ argument: topic }: { argument: string }) {
@@ -61,7 +62,9 @@ export function Messages({ topic }: { topic: TopicRef }) {
     <div className="stack">
       <Producer topic={topic} browsed={data} />
       <Section title="Newest messages" actions={<span className="muted small">{summary}</span>}>
-        <DataTable label="Messages" columns={COLUMNS} rows={data.messages} empty="The topic is empty." />
+        <div className="frame">
+          <DataTable label="Messages" columns={COLUMNS} rows={data.messages} empty="The topic is empty." />
+        </div>
       </Section>
     </div>
   );

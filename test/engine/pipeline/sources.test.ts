@@ -26,6 +26,8 @@ test('a later file is read by the conventions of the first, and its bad rows are
   const { sql, write, run, lines } = await pipelineWorkspace();
   await sql(`CREATE PIPELINE p OPTIONS (deadLetterTable 'dead_letters') AS
     APPLY CHANGES INTO t USING delta FROM STREAM csv.\`in\` KEYS (id) SEQUENCE BY _position`);
+  await write({ 'in/header.csv': 'id;day;fare\n' });
+  await run();
   await write({ 'in/1.csv': 'id;day;fare\n1;13/02/2024;2,5' });
   await run();
   await write({ 'in/0.csv': 'ID;day;fare\n1;01/02/2024;1.234\n2;soon;1\n3' });

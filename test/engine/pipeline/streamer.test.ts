@@ -1,6 +1,7 @@
 import { utimes } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { quoteString } from '../../../engine/sql/syntax/names.ts';
+import { startRegistry } from '../../support/registry.ts';
 import { pipelineWorkspace } from './support.ts';
 
 const conf = (...pairs) => pairs.flatMap((pair) => ['--hoodie-conf', pair]);
@@ -209,6 +210,27 @@ test('Kafka starts at the latest offsets by default, and saves them', async () =
   await send([{ id: 2 }, null, { id: 2 }]);
   await stream(flags);
   expect(await out()).toEqual(['2', '2']);
+});
+
+test("a registry's schema types the messages", async () => {
+  const { stream, out, send } = await streamerWorkspace();
+  const { url } = await startRegistry([
+    { type: 'record', name: 'order', fields: [{ name: 'id', type: 'int' }] },
+  ]);
+  const flags = (login) => [
+    ...source('JsonKafkaSource'),
+    ...TOPIC,
+    ...KEY,
+    '--schemaprovider-class',
+    'SchemaRegistryProvider',
+    ...conf(
+      `hoodie.streamer.schemaprovider.registry.url=${url.replace('//', `//${login}@`)}/subjects/events-value/versions/latest`,
+    ),
+  ];
+  await send([{ id: 1 }]);
+  await expect(stream(flags('app:wrong'))).rejects.toThrow(`The schema registry at ${url} answered 401`);
+  await stream(flags('app:secret'));
+  expect(await out('typeof(id)')).toEqual(['int']);
 });
 
 test('CSV takes its options, and INSERT_OVERWRITE_TABLE replaces the rows', async () => {
