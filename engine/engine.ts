@@ -12,6 +12,7 @@ import { applyDialect } from './sql/statements/apply/dialect.ts';
 import { deltaDialect } from './sql/statements/delta/index.ts';
 import { coreDialect } from './sql/statements/dialect.ts';
 import { hudiFunctions } from './sql/statements/hudi/functions.ts';
+import { hudiProcedures } from './sql/statements/hudi/index.ts';
 import { compileExpression } from './sql/stored-expression.ts';
 import { Catalog } from './state/catalog.ts';
 import { State } from './state/state.ts';
@@ -29,6 +30,7 @@ const DIALECTS: readonly Dialect[] = [
   coreDialect,
   deltaDialect,
   hudiFunctions,
+  hudiProcedures,
   applyDialect,
   ruleDialect,
   pipelineDialect,

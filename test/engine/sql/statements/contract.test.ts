@@ -105,22 +105,24 @@ describe.for(TABLE_KINDS)('%s', (kind) => {
     expect((await versions()).length).toBeGreaterThan(1);
   });
 
-  test.for([
-    [
-      "INSERT INTO stock VALUES (4, 1, 'oil')",
-      /expects 4 columns \(id, seq, item, shop\), but each row has 3/,
-    ],
-    ["INSERT INTO stock VALUES (4, 3000000000, 'oil', 'east')", /3000000000|seq/],
-    ['INSERT INTO stock (id, qty) VALUES (4, 1)', /no column named qty/],
-    ["INSERT INTO stock PARTITION (item = 'oil') VALUES (4, 1, 'east')", /not partitioned by item/],
-    ["INSERT INTO stock SELECT 4, array(1), 'oil', 'east'", /seq/],
-    ['UPDATE stock SET seq = 10 DIV (id - 2)', /zero/i],
-    ['UPDATE stock SET seq = 1, seq = 2', /assigned more than once/],
-    ['CREATE OR REPLACE TABLE stock AS SELECT 1 DIV (id - 2) AS id FROM stock', /zero/i],
-  ] as const)('%s fails and changes nothing', async ([statement, message]) => {
+  test('a statement that fails changes nothing', async () => {
     const { sql, rows, versions } = await stock();
     const before = await versions();
-    await expect(sql(statement)).rejects.toThrow(message);
+    for (const [statement, message] of [
+      [
+        "INSERT INTO stock VALUES (4, 1, 'oil')",
+        /expects 4 columns \(id, seq, item, shop\), but each row has 3/,
+      ],
+      ["INSERT INTO stock VALUES (4, 3000000000, 'oil', 'east')", /3000000000|seq/],
+      ['INSERT INTO stock (id, qty) VALUES (4, 1)', /no column named qty/],
+      ["INSERT INTO stock PARTITION (item = 'oil') VALUES (4, 1, 'east')", /not partitioned by item/],
+      ["INSERT INTO stock SELECT 4, array(1), 'oil', 'east'", /seq/],
+      ['UPDATE stock SET seq = 10 DIV (id - 2)', /zero/i],
+      ['UPDATE stock SET seq = 1, seq = 2', /assigned more than once/],
+      ['CREATE OR REPLACE TABLE stock AS SELECT 1 DIV (id - 2) AS id FROM stock', /zero/i],
+    ] as const) {
+      await expect(sql(statement), statement).rejects.toThrow(message);
+    }
     expect([await rows(), await versions()]).toEqual([FIRST, before]);
   });
 

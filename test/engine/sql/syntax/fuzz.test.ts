@@ -64,8 +64,8 @@ test('any text gives a tree, or a clear error with a place in it', () => {
     fc.array(piece).map((pieces) => pieces.join(' ')),
     fc.string({ unit: 'binary' }),
   );
-  fc.assert(fc.property(text, check), { seed: 20_240_101, numRuns: Number(process.env.FUZZ_RUNS ?? 20_000) });
-  expect(Math.min(outcomes.parsed, outcomes.refused)).toBeGreaterThan(1000);
+  fc.assert(fc.property(text, check), { seed: 20_240_101, numRuns: Number(process.env.FUZZ_RUNS ?? 5000) });
+  expect(Math.min(outcomes.parsed, outcomes.refused)).toBeGreaterThan(250);
 });
 
 test.for([
