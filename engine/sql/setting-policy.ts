@@ -1,5 +1,6 @@
 import { HeadpondError } from '../core/errors.ts';
 import { acceptsSetting as acceptsDeltaSetting } from '../formats/delta/settings.ts';
+import { acceptsSetting as acceptsHudiSetting } from '../formats/hudi/config/policy.ts';
 
 export const OVERWRITE_MODE = 'spark.sql.sources.partitionOverwriteMode';
 export const HUDI_OVERWRITE_MODE = 'hoodie.datasource.overwrite.mode';
@@ -54,6 +55,7 @@ export function requireAcceptable(key: string, value: string): void {
 function isAccepted(key: string, value: string): boolean {
   if (/^spark\.sql\./i.test(key)) return HARMLESS_SQL.test(key) || isSparkDefault(key, value);
   if (/^spark\.databricks\.delta\./i.test(key)) return acceptsDeltaSetting(key, value);
+  if (key.startsWith('hoodie.')) return acceptsHudiSetting(key, value);
   // The rest configure a cluster, or belong to the user.
   return true;
 }

@@ -1,7 +1,8 @@
 import { HeadpondError } from '../../core/errors.ts';
 import type { Commit, CommitDetail, Properties, RowCounts } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
-import { mapInBatches, sum } from './collections.ts';
+import { mapConcurrently } from '../concurrently.ts';
+import { sum } from './collections.ts';
 import { NUMBERED_SCHEMA_KEY } from './read/renames.ts';
 import { groupId, parseFilePath, pathIn } from './slices/files.ts';
 import { filesOf } from './slices/slices.ts';
@@ -31,7 +32,7 @@ export async function completedInstants(job: Job, table: HudiTable, wanted = Inf
 
 export async function history(job: Job, table: HudiTable, limit?: number): Promise<Commit[]> {
   const instants = (await completedInstants(job, table, limit)).reverse();
-  return mapInBatches(instants, async (instant) =>
+  return mapConcurrently(instants, async (instant) =>
     summarize(table, instant, await readInstant(job, table, instant)),
   );
 }

@@ -3,7 +3,8 @@ import type { DataFile, Snapshot, TableFormat } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { alter } from './alter.ts';
 import { META_COLUMNS } from './avro/schema.ts';
-import { mapInBatches, sum } from './collections.ts';
+import { mapConcurrently } from '../concurrently.ts';
+import { sum } from './collections.ts';
 import { scan } from './read/scan.ts';
 import { filesOf, type SliceFile } from './slices/slices.ts';
 import { sidecarIdOf, sizeOf, slicesOf, type TableState } from './state.ts';
@@ -36,10 +37,10 @@ export function snapshotOf(format: TableFormat, state: TableState): Snapshot {
     sidecarFolder: sidecarFolder(state),
     sidecarId: (job) => sidecarIdOf(job, state),
     fileGroups: async (job) =>
-      mapInBatches(await slicesOf(job, state), async (slice) => ({
+      mapConcurrently(await slicesOf(job, state), async (slice) => ({
         id: slice.id,
         partition: slice.partition,
-        files: await mapInBatches(filesOf(slice), (file) => dataFile(job, state, file)),
+        files: await mapConcurrently(filesOf(slice), (file) => dataFile(job, state, file)),
       })),
     scan: (job, options) => scan(job, state, options),
     stage: (job, changes) => stage(job, state, changes),

@@ -4,7 +4,7 @@ import { inside } from '../../storage/location.ts';
 import type { AsOf } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { fromAvroSchema, parseAvroSchema, withoutMetaColumns } from './avro/schema.ts';
-import { mapInBatches } from './collections.ts';
+import { mapConcurrently } from '../concurrently.ts';
 import { listFiles, type StoredFile } from './slices/files.ts';
 import {
   type FileGroupHistory,
@@ -33,7 +33,17 @@ export interface TableState extends HudiTable, Visibility {
   files(job: Job): Promise<{ listed: readonly StoredFile[]; groups: readonly FileGroupHistory[] }>;
 }
 
-export async function stateOf(job: Job, table: HudiTable, asOf?: AsOf): Promise<TableState> {
+/** The newest state, with every commit that the table ever had at hand. */
+export function wholeStateOf(job: Job, table: HudiTable): Promise<TableState> {
+  return stateOf(job, table, undefined, true);
+}
+
+export async function stateOf(
+  job: Job,
+  table: HudiTable,
+  asOf?: AsOf,
+  withArchive = false,
+): Promise<TableState> {
   const active = await activeCommits(job, table);
   const limit = asOf && instantLimit(table, asOf);
   const isPast = limit !== undefined && limit < (active.at(-1)?.time ?? '');
@@ -41,7 +51,7 @@ export async function stateOf(job: Job, table: HudiTable, asOf?: AsOf): Promise<
   const all = await knownCommits(
     job,
     table,
-    isPast ? [...(await archivedInstants(job, table)).filter(isCommit), ...active] : active,
+    isPast || withArchive ? [...(await archivedInstants(job, table)).filter(isCommit), ...active] : active,
   );
   const commits = all.filter(({ instant }) => limit === undefined || instant.time <= limit);
   if (limit !== undefined && commits.length === 0) {
@@ -104,7 +114,7 @@ export function knownCommits(
   table: HudiTable,
   instants: readonly Instant[],
 ): Promise<KnownCommit[]> {
-  return mapInBatches(instants, async (instant) => ({
+  return mapConcurrently(instants, async (instant) => ({
     instant,
     metadata: await readInstant(job, table, instant),
   }));

@@ -13,30 +13,9 @@ import {
   EVENT_TIME_STRATEGY,
   PAYLOAD_STRATEGY,
 } from './merge-mode.ts';
+import { DEFINING, isDefining } from './defining.ts';
+import { requireAcceptedProperties } from './policy.ts';
 import { fieldList, tableConfig } from './table-config.ts';
-
-/** What defines a table, by each spelling that Spark SQL and Hudi's writers take. */
-export const DEFINING = {
-  type: ['type', 'hoodie.table.type', 'hoodie.datasource.write.table.type'],
-  key: ['primaryKey', 'hoodie.table.recordkey.fields', 'hoodie.datasource.write.recordkey.field'],
-  ordering: [
-    'orderingFields',
-    'preCombineField',
-    'hoodie.table.ordering.fields',
-    'hoodie.table.precombine.field',
-    'hoodie.datasource.write.precombine.field',
-  ],
-  partitions: ['hoodie.table.partition.fields', 'hoodie.datasource.write.partitionpath.field'],
-  version: ['hoodie.table.version', 'hoodie.write.table.version'],
-  mergeMode: ['recordMergeMode', 'hoodie.record.merge.mode', 'hoodie.write.record.merge.mode'],
-  payload: ['payloadClass', 'hoodie.compaction.payload.class', 'hoodie.datasource.write.payload.class'],
-  keyGenerator: ['hoodie.table.keygenerator.class', 'hoodie.datasource.write.keygenerator.class'],
-  hiveStyle: ['hoodie.datasource.write.hive_style_partitioning'],
-  urlEncode: ['hoodie.datasource.write.partitionpath.urlencode'],
-  metaFields: ['hoodie.populate.meta.fields'],
-  changeLog: ['hoodie.table.cdc.enabled'],
-  changeLogMode: ['hoodie.table.cdc.supplemental.logging.mode'],
-} as const;
 
 /** Session settings that a new table takes on, because they decide where its rows go. */
 const INHERITED =
@@ -52,6 +31,7 @@ const KEY_GENERATOR_TYPES: Properties = {
 
 /** The `hoodie.properties` of a new table. */
 export function newTableProperties(job: Job, location: string, definition: TableDefinition): Properties {
+  requireAcceptedProperties(definition.properties);
   const typed = Object.entries(definition.properties);
   const given = (what: keyof typeof DEFINING) =>
     [...typed, ...job.settings].find(([key]) => DEFINING[what].some((name) => sameName(name, key)))?.[1];
@@ -70,14 +50,14 @@ export function newTableProperties(job: Job, location: string, definition: Table
   }
   const name = avroName(definition.name);
   const schema = partitionsLast(definition.schema, partitions);
-  const isDefining = (k: string) => Object.values(DEFINING).some((all) => all.some((n) => sameName(n, k)));
+
   const entries = Object.entries({
     ...Object.fromEntries([...job.settings].filter(([k]) => INHERITED.test(k))),
     ...Object.fromEntries(typed.filter(([k]) => !isDefining(k))),
     comment: definition.comment,
     'hoodie.table.name': name,
-    'hoodie.database.name': definition.database,
-    'hoodie.table.checksum': String(crc32(`${definition.database ?? ''}.${name}`)),
+    // With a hoodie.database.name, Spark would refuse to write the table from any other database.
+    'hoodie.table.checksum': String(crc32(`.${name}`)),
     'hoodie.table.type': tableType(given('type')),
     'hoodie.table.version': version,
     'hoodie.table.recordkey.fields': key.join(','),

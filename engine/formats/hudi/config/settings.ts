@@ -97,7 +97,6 @@ export const SETTINGS = {
   automaticArchiving: flag(true, 'archive.automatic'),
   fewestCommits: count(20, 1, 'keep.min.commits'),
   mostCommits: count(30, 2, 'keep.max.commits'),
-  metadataTable: flag(undefined, 'metadata.enable'),
 } satisfies Record<string, Setting<unknown>>;
 
 type Settings = typeof SETTINGS;

@@ -46,13 +46,13 @@ export async function mergedRecords(job: Job, reading: Reading): Promise<string>
     const wins = `l.${FORCED} OR ${laterWins(ordering('l'), ordering('b'))}`;
     const met = (
       await job.duck
-        .table(`SELECT l.rowid AS record, b.${SLICE} AS slice, b.${ROW} AS position, ${wins} AS wins
+        .table(`SELECT l.${ARRIVAL} AS arrival, b.${SLICE} AS slice, b.${ROW} AS position, ${wins} AS wins
         FROM (${base}) b JOIN ${newest} l ON ${sameRecord}`)
     ).name;
     replaced = `SELECT slice AS ${SLICE}, position AS ${ROW} FROM ${met} WHERE wins`;
     fromLogs = `SELECT ${columnList([...META_COLUMNS, ...schema], 'l')}, ${SLICE}, ${PARTITION}, ${KEY},
         coalesce(m.position, -1 - ${ARRIVAL}) AS ${ROW}
-      FROM ${newest} l LEFT JOIN ${met} m ON m.record = l.rowid WHERE NOT ${GONE} AND m.wins IS NOT FALSE`;
+      FROM ${newest} l LEFT JOIN ${met} m ON m.slice = l.${SLICE} AND m.arrival = l.${ARRIVAL} WHERE NOT ${GONE} AND m.wins IS NOT FALSE`;
   }
   const kept = `SELECT ${columns}, ${ROW} FROM (${base}) ANTI JOIN (${replaced}) USING (${SLICE}, ${ROW})`;
   return [...(plain.slices.length > 0 ? [unchanged] : []), kept, fromLogs].join(' UNION ALL ');

@@ -1,6 +1,6 @@
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapInBatches } from '../collections.ts';
+import { mapConcurrently } from '../../concurrently.ts';
 
 export const PARTITION_MARKER = '.hoodie_partition_metadata';
 
@@ -61,7 +61,7 @@ export function groupId({ partition, fileId }: Pick<StoredFile, 'partition' | 'f
 export async function listFiles(job: Job, location: string): Promise<StoredFile[]> {
   const found: StoredFile[][] = [];
   for (let level = ['']; level.length > 0;) {
-    const below = await mapInBatches(level, async (folder) => {
+    const below = await mapConcurrently(level, async (folder) => {
       const { files, folders } = await job.storage.list(inside(location, folder));
       if (files.some((name) => name.startsWith(PARTITION_MARKER))) {
         found.push(files.flatMap((name) => parseFilePath(pathIn(folder, name)) ?? []));

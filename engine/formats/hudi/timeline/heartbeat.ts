@@ -36,19 +36,15 @@ export function removeHeartbeat(job: Job, table: TableHandle, time: string): Pro
   return job.storage.remove([heartbeatFile(table, time)]);
 }
 
-/** `none` is also what a live Spark writer shows, unless it is set up for several writers. */
-export async function heartbeatOf(
-  job: Job,
-  table: TableHandle,
-  time: string,
-): Promise<'alive' | 'dead' | 'none'> {
+/** A live Spark writer has no heartbeat, unless it is set up for several writers. */
+export async function isBeating(job: Job, table: TableHandle, time: string): Promise<boolean> {
   const file = heartbeatFile(table, time);
   const [entry, content] = await Promise.all([job.storage.stat(file), job.storage.read(file)]);
-  if (!entry || !content) return 'none';
+  if (!entry || !content) return false;
   const [pid, host] = content.toString().split('@');
-  if (host === hostname() && Number(pid) === process.pid) return beating.has(file) ? 'alive' : 'dead';
-  if (host === hostname() && !isRunning(Number(pid))) return 'dead';
-  return Date.now() - entry.modified < SILENCE_MS ? 'alive' : 'dead';
+  if (host === hostname() && Number(pid) === process.pid) return beating.has(file);
+  if (host === hostname() && !isRunning(Number(pid))) return false;
+  return Date.now() - entry.modified < SILENCE_MS;
 }
 
 function isRunning(pid: number): boolean {

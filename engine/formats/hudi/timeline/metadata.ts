@@ -40,12 +40,15 @@ export interface CommitMetadata {
 export interface PlannedSlice {
   readonly partitionPath: string;
   readonly fileId: string;
+  readonly deltaFilePaths?: readonly string[] | null;
 }
 
 /** What a requested compaction or clustering holds. */
 export interface ServicePlan {
+  readonly extraMetadata?: Properties | null;
   readonly operations?: readonly PlannedSlice[] | null;
   readonly clusteringPlan?: {
+    readonly strategy?: { readonly strategyParams?: Properties | null } | null;
     readonly inputGroups: readonly { readonly slices: readonly PlannedSlice[] }[];
   } | null;
 }
@@ -53,6 +56,7 @@ export interface ServicePlan {
 /** Keys of `extraMetadata`. */
 export const SCHEMA_KEY = 'schema';
 export const SIDECAR_KEY = 'headpond.sidecar';
+export const IMMEDIATE_KEY = 'headpond.immediate';
 export const STATEMENT_KEY = 'headpond.statement';
 
 export function writeStats({ partitionToWriteStats }: CommitMetadata): WriteStat[] {

@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { allFinished } from '../collections.ts';
+import { mapConcurrently } from '../../concurrently.ts';
 import type { HudiTable } from '../table.ts';
 import { type Instant, instantFileName, nextInstantTime, type State } from './instant.ts';
 
@@ -24,7 +24,7 @@ export async function publishPending(
   // An inflight instant without its plan would stop Hudi. A write's requested file holds nothing.
   const publish = (state: keyof typeof content) =>
     publishFile(job, table, instantFileName(time, action, state), content[state] ?? '');
-  if (content.requested === '') await allFinished(states.map(publish));
+  if (content.requested === '') await mapConcurrently(states, publish);
   else for (const state of states) await publish(state);
   return { time, action, state: states.at(-1) ?? 'requested', files };
 }

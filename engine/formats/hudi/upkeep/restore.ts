@@ -4,18 +4,15 @@ import type { Job } from '../../../table/job.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { RESTORE_PLAN } from '../avro/models.ts';
 import { slicesOf, stateOf } from '../state.ts';
-import { type HudiTable, type TableHandle, withTableLock } from '../table.ts';
+import type { HudiTable, TableHandle } from '../table.ts';
 import { isCommit, isWrite } from '../timeline/instant.ts';
 import { newInstantTime, publishPending } from '../timeline/publish.ts';
-import { requireWritable } from '../write/transaction.ts';
-import { recover } from './recover.ts';
+import { withRecoveredTable } from './services.ts';
 import { finishRestore, instantInfo, rollBack } from './rollback.ts';
 
 /** Hudi's restore: the later commits and their files are removed for good. Resolves to the instants undone. */
 export function restore(job: Job, handle: TableHandle, to: AsOf): Promise<string[]> {
-  return withTableLock(job, handle, async (locked) => {
-    requireWritable(job, locked);
-    const table = await recover(job, locked);
+  return withRecoveredTable(job, handle, async (table) => {
     const target = await requireRestorable(job, table, to);
     const later = table.instants.filter(
       (instant) => isWrite(instant) && (instant.time > target || instant.state !== 'completed'),
@@ -37,9 +34,7 @@ export function restore(job: Job, handle: TableHandle, to: AsOf): Promise<string
 
 /** Undoes the newest commit, as `rollback_to_instant` does. */
 export function rollBackCommit(job: Job, handle: TableHandle, time: string): Promise<void> {
-  return withTableLock(job, handle, async (locked) => {
-    requireWritable(job, locked);
-    const table = await recover(job, locked);
+  return withRecoveredTable(job, handle, async (table) => {
     const commits = table.instants.filter(isCommit);
     const [previous, newest] = [commits.at(-2), commits.at(-1)];
     if (newest?.time !== time) {

@@ -13,6 +13,8 @@ import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
 import { mergedRecords } from '../read/merge.ts';
 import { isDelete, type Reading } from '../read/records.ts';
 
+import { numberedTable, rowId } from './numbered-rows.ts';
+
 /** A write in the making. `slices` are all of the state's, and `schema` is the table's after it. */
 export interface Writing extends Reading {
   readonly job: Job;
@@ -45,8 +47,12 @@ export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<W
     changes.operation === 'update' && changes.semantics === 'native' ? 'true' : `${ACTION} = 'delete'`;
   const addressed = (part: string, computed: string) =>
     edits ? `CASE WHEN ${stays} THEN ${ADDRESS}.${part} ELSE ${computed} END` : computed;
-  const batch = await job.duck.table(`SELECT *, ${addressed('key', key)} AS ${KEY},
-    ${addressed('partition', partitionPath(config, schema))} AS ${PARTITION} FROM (${rows.join(' UNION ALL ')})`);
+  const batch = await numberedTable(
+    job.duck,
+    schema,
+    `SELECT *, ${addressed('key', key)} AS ${KEY},
+    ${addressed('partition', partitionPath(config, schema))} AS ${PARTITION} FROM (${rows.join(' UNION ALL ')})`,
+  );
   if (batch.count > 0) await refuseBlanks(writing, batch, changes.semantics === 'native');
   return batch;
 }
@@ -92,7 +98,7 @@ async function refuseBlanks(
   ];
   const [found] = await job.duck.rows<{ fault: number; position: bigint; key: string | null }>(
     `SELECT CASE ${faults.map(({ when }, i) => `WHEN ${when} THEN ${i}`).join(' ')} END AS fault,
-       rowid + 1 AS position, ${KEY} AS key FROM ${batch.name} WHERE ${faults.map(({ when }) => `(${when})`).join(' OR ')} LIMIT 1`,
+       ${rowId(schema)} + 1 AS position, ${KEY} AS key FROM ${batch.name} WHERE ${faults.map(({ when }) => `(${when})`).join(' OR ')} LIMIT 1`,
   );
   const fault = found && faults[found.fault];
   if (!fault) return;

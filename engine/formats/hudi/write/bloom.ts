@@ -22,11 +22,13 @@ export async function bloomFooter(duck: Duck, rows: string, count: number): Prom
       }
     },
   );
-  return {
+  const footer = {
     'org.apache.hudi.bloomfilter': filter.bytes.toString('base64'),
     hoodie_bloom_filter_type_code: 'DYNAMIC_V0',
-    ...(min !== undefined && max !== undefined && { hoodie_min_record_key: min, hoodie_max_record_key: max }),
   };
+  return min === undefined || max === undefined
+    ? footer
+    : { ...footer, hoodie_min_record_key: min, hoodie_max_record_key: max };
 }
 
 /** A dynamic filter of one row, which describes its own size. */

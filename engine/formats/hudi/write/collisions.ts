@@ -25,7 +25,7 @@ export async function refuseCollisions(writing: Writing, batch: WorkingTable): P
   if (doubtful.count === 0) return;
 
   const stored = `(${await mergedRecords(job, writing)}) s SEMI JOIN ${doubtful.name} USING (${KEY})
-    ANTI JOIN (SELECT ${ADDRESS} AS a FROM ${batch.name}) ON a.slice = s.${SLICE} AND a.row = s.${ROW}`;
+    ANTI JOIN (SELECT ${ADDRESS} FROM ${batch.name}) i ON i.${ADDRESS}.slice = s.${SLICE} AND i.${ADDRESS}.row = s.${ROW}`;
   const [clash] = await job.duck.rows<{ key: string; first: string; second: string }>(
     `SELECT ${KEY} AS key, min(_hp_parts) AS first, max(_hp_parts) AS second
      FROM (FROM ${doubtful.name} UNION ALL ${keys(stored)}) GROUP BY ${KEY} HAVING first <> second ORDER BY key LIMIT 1`,

@@ -66,6 +66,11 @@ export class DataFiles {
     this.#token = writeToken(time);
   }
 
+  /** What a data file holds, as a select list. */
+  get columns(): string {
+    return columnList([...META_COLUMNS, ...this.#schema]);
+  }
+
   /** The meta columns and the schema's, for rows that this instant writes. They have KEY, and `number` differs for each. */
   stamped(partition: string, number: string): string {
     const values = {
@@ -123,7 +128,7 @@ export class DataFiles {
       logVersion,
       logOffset: 0,
       baseFile,
-      logFiles: this.#state.config.version === 6 ? logFiles : [name],
+      logFiles,
     });
   }
 

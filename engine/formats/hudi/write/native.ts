@@ -12,6 +12,7 @@ import { pruneSlices } from '../read/prune.ts';
 import { isDelete } from '../read/records.ts';
 import type { Writing } from './batch.ts';
 import { indexBehaviour } from './indexes.ts';
+import { numberedTable, rowId } from './numbered-rows.ts';
 import { insertOperation } from './operation.ts';
 import {
   freshPlacement,
@@ -52,7 +53,7 @@ export async function placeNatively(
   const gone = operation === 'delete' ? 'true' : `(${ACTION} = 'delete' OR ${marked})`;
   const forced =
     operation === 'delete' || unordered.length === 0 ? gone : `${gone} AND (${unordered.join(' OR ')})`;
-  let incoming = `SELECT *, rowid AS ${ARRIVAL}, ${gone} AS ${GONE}, ${forced} AS ${FORCED} FROM ${batch.name}`;
+  let incoming = `SELECT *, ${rowId(schema)} AS ${ARRIVAL}, ${gone} AS ${GONE}, ${forced} AS ${FORCED} FROM ${batch.name}`;
   let table = batch.name;
   const merges = operation === 'upsert' || operation === 'delete';
   if (
@@ -66,7 +67,9 @@ export async function placeNatively(
     const ranking = { key: identity, sequence: [FORCED, ...sequence], arrival: ARRIVAL };
     await warnOfBatchOrder(writing, batch.name, identity);
     table = (
-      await job.duck.table(
+      await numberedTable(
+        job.duck,
+        schema,
         `${combined(incoming, ranking, schema, payloadSupplies(config.merge))} ORDER BY ${ARRIVAL}`,
       )
     ).name;
@@ -89,7 +92,7 @@ export async function placeNatively(
   const unmatched = `FROM (${incoming}) ANTI JOIN ${contest.matches} USING (${ARRIVAL}) WHERE NOT ${GONE} AND ${ADDRESS} IS NULL`;
   if (policy === 'fail') await refuseDuplicate(writing, contest);
   if (policy) return { records: placedInserts(writing, unmatched, []), operation: label };
-  if (changes.operation === 'update') await refuseMovedRows(writing, contest);
+
   await warnOfWarts(writing, changes.operation, contest, unmatched);
   return { ...(await applyMatches(writing, contest, unmatched, partitions, byAddress)), operation: label };
 }
@@ -202,23 +205,5 @@ async function refuseDuplicate({ job }: Writing, { incoming, matches }: Contest)
   if (!found) return;
   throw new HeadpondError('bad-data', `The table already has a row with the key ${found.key}.`, {
     hint: 'The session asks inserts to fail on a duplicate. Set hoodie.datasource.insert.dup.policy to drop or none.',
-  });
-}
-
-async function refuseMovedRows(
-  { job, state, schema }: Writing,
-  { incoming, matches }: Contest,
-): Promise<void> {
-  const fixed = [...state.config.key, ...state.config.partitionBy];
-  if (fixed.length === 0) return;
-  const [ours, theirs] = [fieldValues(schema, fixed, 'i'), fieldValues(schema, fixed, 's')];
-  const changed = ours.map((value, n) => `WHEN ${value} IS DISTINCT FROM ${theirs[n]} THEN ${n}`);
-  const { first } = await job.duck.row<{ first: number | null }>(
-    `SELECT min(CASE ${changed.join(' ')} END) AS first FROM (${incoming}) i JOIN ${matches} s USING (${ARRIVAL})`,
-  );
-  if (first === null) return;
-  const role = first < state.config.key.length ? 'record key' : 'partition column';
-  throw new HeadpondError('invalid', `Hudi does not let UPDATE change the ${role} ${fixed[first]}.`, {
-    hint: 'Delete the row and insert it again, or use APPLY CHANGES.',
   });
 }

@@ -1,5 +1,6 @@
 import { columnList } from '../../../duck/quote.ts';
-import { groupBy, mapInBatches, sum } from '../collections.ts';
+import { mapConcurrently } from '../../concurrently.ts';
+import { groupBy, sum } from '../collections.ts';
 import { setting } from '../config/settings.ts';
 import type { NumberedSlice } from '../read/records.ts';
 import { sizeOf } from '../state.ts';
@@ -45,7 +46,7 @@ export async function sizeInserts(
   const byPartition = groupBy(options.candidates, ({ partition }) => partition);
   const targets: InsertTarget[] = [];
   for (const { partition, first, count } of inserts) {
-    const sized = await mapInBatches(byPartition.get(partition) ?? [], async (slice) => ({
+    const sized = await mapConcurrently(byPartition.get(partition) ?? [], async (slice) => ({
       slice,
       bytes: slice.base ? await sizeOf(job, state, slice.base) : Infinity,
     }));

@@ -7,6 +7,7 @@ import type { ChangeSet, Overwrite } from '../../../table/change-set.ts';
 import type { Staged } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { storedSchema, withoutMetaColumns } from '../avro/schema.ts';
+import { refuseConflictingSettings } from '../config/policy.ts';
 import { partitionFolder } from '../keys/partition.ts';
 import { requireKeyColumns } from '../keys/record-key.ts';
 import { mergedRecords } from '../read/merge.ts';
@@ -25,6 +26,7 @@ import { begin, type Transaction, writeAction } from './transaction.ts';
 
 export async function stage(job: Job, state: TableState, changes: ChangeSet): Promise<Staged> {
   const schema = evolvedSchema(state, changes.schema);
+  if (changes.semantics === 'native') refuseConflictingSettings(job, state.config);
   const overwrite = overwriteOf(job, state.config, changes);
   const slices = numbered(await slicesOf(job, state));
   const transaction = await begin(job, state, {

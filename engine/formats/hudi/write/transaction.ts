@@ -78,11 +78,15 @@ export async function begin(job: Job, state: TableState, request: Request): Prom
     time: pending.time,
     files,
     async commit(summary) {
-      const content = await encodeCommit(state, await commitMetadata(job, state, schema, files, summary));
+      const content = await encodeCommit(
+        state,
+        await commitMetadata(job, state, schema, files, summary, pending.time),
+      );
       const reason = await withTableLock(job, state, async (table) => {
         requireWritable(job, table);
         if (ownIn(table)?.state !== 'inflight') return 'Another writer rolled this write back.';
-        const conflict = conflictWith(state, table, pending, scheduled !== undefined);
+        // Writers have kept clear of a scheduled service's files.
+        const conflict = scheduled ? undefined : conflictWith(state, table, pending);
         if (conflict) return conflict;
         mayHaveLanded = true;
         await publishCompleted(job, table, pending, content);
@@ -125,28 +129,26 @@ export async function transact(
  * Any commit since the snapshot is a conflict. That covers a racing insert of the same key and a changed
  * sidecar, and keeps instants in the order of their commits, which time travel in version 6 relies on.
  */
-function conflictWith(
-  state: TableState,
-  table: HudiTable,
-  own: Instant,
-  wasScheduled: boolean,
-): string | undefined {
+function conflictWith(state: TableState, table: HudiTable, own: Instant): string | undefined {
   const known = new Set(
     state.instants.map(({ time, state: reached }) => `${time} ${reached === 'completed'}`),
   );
   const isNew = ({ time, state: reached }: Instant) =>
     time !== own.time && !known.has(`${time} ${reached === 'completed'}`);
+  const isPlan = ({ action, state: reached }: Instant) =>
+    reached === 'requested' && (action === 'clustering' || action === 'replacecommit');
   const rival = table.instants.find(
     (instant) =>
       isNew(instant) &&
       (isCommit(instant) ||
         instant.action === 'restore' ||
-        (instant.action === 'compaction' && instant.state === 'requested')),
+        instant.action === 'compaction' ||
+        isPlan(instant)),
   );
   if (rival) return `The ${rival.action} ${rival.time} came first.`;
   const latest = table.instants.findLast(isCommit)?.time;
   if (latest !== state.version) return `The commit ${state.version} was undone.`;
-  if (!wasScheduled && latest !== undefined && latest > own.time) return `The commit ${latest} came first.`;
+  if (latest !== undefined && latest > own.time) return `The commit ${latest} came first.`;
   return JSON.stringify(table.config.properties) === JSON.stringify(state.config.properties)
     ? undefined
     : "The table's properties changed.";
@@ -158,8 +160,11 @@ async function commitMetadata(
   schema: Schema,
   files: DataFiles,
   summary: Summary,
+  time: string,
 ): Promise<CommitMetadata> {
-  const sidecarId = summary.sidecarId ?? (await sidecarIdOf(job, state));
+  // A service that was scheduled before the newest commit takes its place before it, where the sidecar was older.
+  const sidecarId =
+    summary.sidecarId ?? (time > (state.version ?? '') ? await sidecarIdOf(job, state) : undefined);
   const replaced = summary.replaced && [...groupBy(summary.replaced, ({ partition }) => partition)];
   return {
     partitionToWriteStats: Object.fromEntries(groupBy(files.stats, ({ partitionPath }) => partitionPath)),
