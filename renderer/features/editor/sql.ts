@@ -3,7 +3,9 @@ import {
   autocompletion,
   closeBrackets,
   closeBracketsKeymap,
+  closeCompletion,
   completionKeymap,
+  currentCompletions,
 } from '@codemirror/autocomplete';
 import { type Diagnostic, linter } from '@codemirror/lint';
 import { EditorState, type Extension, Prec, StateEffect, StateField } from '@codemirror/state';
@@ -57,6 +59,13 @@ const highlighting = EditorView.decorations.compute(['doc'], ({ doc }) =>
   ),
 );
 
+/** Escape is used up only by a list that shows. While one is merely on its way, Escape leaves the editor. */
+function closeList(view: EditorView): boolean {
+  const isShowing = currentCompletions(view.state).length > 0;
+  closeCompletion(view);
+  return isShowing;
+}
+
 export function sqlExtensions(parse: Parse = parseScript): Extension {
   return [
     highlighting,
@@ -77,7 +86,8 @@ export function sqlExtensions(parse: Parse = parseScript): Extension {
     Prec.highest(
       keymap.of([
         { key: 'Tab', run: acceptCompletion },
-        ...completionKeymap.filter(({ key }) => key !== 'Enter'),
+        { key: 'Escape', run: closeList },
+        ...completionKeymap.filter(({ key }) => key !== 'Enter' && key !== 'Escape'),
         ...closeBracketsKeymap,
       ]),
     ),
