@@ -68,7 +68,7 @@ export async function commitStep(
 ): Promise<Progress | undefined> {
   const { job } = context;
   const { progress } = standing;
-  const loaded = step.input && (await admit(context, flow, progress, step.input));
+  const loaded = step.input && (await admit(context, flow, standing, step.input));
   const prepared = await prepare(context, flow, standing, loaded);
   let next: Progress | undefined;
 
@@ -157,9 +157,17 @@ function describe(schema: Schema): string {
 }
 
 /** Loads the records, and applies the source's policy for new columns. */
-async function admit(context: Context, flow: Flow, progress: Progress, input: Input): Promise<Loaded> {
+async function admit(
+  context: Context,
+  flow: Flow,
+  { progress, snapshot }: Standing,
+  input: Input,
+): Promise<Loaded> {
   const { schemaEvolutionMode = 'addNewColumns', deadLetters } = flow.source.policy;
-  const { schema: known } = progress;
+  // A first batch with no columns, such as a lone truncate, must still reach a target that has rows.
+  const borrowed =
+    input.schema.length === 0 ? snapshot?.schema.filter(({ name }) => !name.startsWith('_')) : undefined;
+  const known = progress.schema ?? borrowed;
   const added = known ? input.schema.filter(({ name }) => !findField(known, name)) : [];
   if (added.length > 0 && schemaEvolutionMode === 'failOnNewColumns') {
     throw new HeadpondError('bad-data', `The source has a new column: ${describe(added)}.`, {

@@ -2,6 +2,7 @@ import { HeadpondError, type Place } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
 import { type DataType, decimalOf, field, type Field, LONG, type Schema, STRING } from '../core/types.ts';
 import { ident } from '../duck/quote.ts';
+import type { Relation } from '../duck/relation.ts';
 import { typedNull } from '../duck/types.ts';
 import type { Conventions } from '../intake/options.ts';
 import { ID, PROBLEM, type Records } from '../intake/records.ts';
@@ -51,10 +52,23 @@ export interface Loaded extends Input {
   readonly ledger: string;
 }
 
+/** Runs rows into a working table, and numbers them in order as the column `name`. */
+export async function numbered(job: Job, { sql, schema }: Relation, name: string, first: number) {
+  // A column called rowid hides DuckDB's. Numbering in the query is safe from that, but runs on one thread.
+  const isHidden = findField(schema, 'rowid') !== undefined;
+  const table = await job.duck.table(
+    isHidden ? `SELECT *, row_number() OVER () - 1 AS _hp_rowid FROM (${sql})` : sql,
+  );
+  return {
+    count: table.count,
+    sql: `SELECT *, ${isHidden ? '_hp_rowid' : 'rowid'} + ${first} AS ${name} FROM ${table.name}`,
+  };
+}
+
 /** Columns of `known` that these records lack are null, so that a pipeline's SQL always finds them. */
 export async function load(job: Job, input: Input, counted: number, known: Schema = []): Promise<Loaded> {
-  const table = await job.duck.table(input.sql);
-  const sql = `SELECT *, ${counted} + rowid + 1 AS ${COUNT} FROM ${table.name}`;
+  const table = await numbered(job, input, COUNT, counted + 1);
+  const { sql } = table;
   const defaults = [hidden(POSITION, LONG, COUNT), hidden(OP, STRING, "'i'")];
   const all = [...defaults.filter(({ name }) => !findField(input.hidden, name)), ...input.hidden];
   const own = (name: string) => all.find((column) => column.name === name)?.sql ?? 'NULL';

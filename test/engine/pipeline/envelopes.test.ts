@@ -114,6 +114,14 @@ test.each(TABLE_KINDS)('key-only deletes, truncates and TOAST placeholders reach
   expect(await apply(change('t', 7, null))).toEqual([]);
 });
 
+test('a truncate that is the first message empties a table that was already there', async () => {
+  const { sql, send, run, lines } = await pipelineWorkspace();
+  await sql(`CREATE TABLE t USING delta AS SELECT 1 AS id; ${create()}`);
+  await send([change('t', 5, null)]);
+  await run();
+  expect(await lines('SELECT * FROM t')).toEqual([]);
+});
+
 test("MySQL's binlog files and positions compare as numbers, in a batch read too", async () => {
   const { sql, write, lines } = await pipelineWorkspace();
   const at = (file, pos, v) =>

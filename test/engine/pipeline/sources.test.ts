@@ -107,3 +107,13 @@ test('a source table that was made again stops the run', async () => {
   );
   await expect(run()).rejects.toThrow('was made again');
 });
+
+test('a column called rowid does not decide the order', async () => {
+  const { sql, write, run, lines } = await pipelineWorkspace();
+  await write({ 'in/a.csv': 'id,rowid\n1,9\n1,2' });
+  await sql(
+    "CREATE PIPELINE p AS APPLY CHANGES INTO t USING delta FROM STREAM read_files('in') KEYS (id) SEQUENCE BY _position",
+  );
+  await run();
+  expect(await lines('SELECT rowid FROM t')).toEqual(['2']);
+});
