@@ -42,7 +42,7 @@ export function validMemory(shape: Shape): string {
 
 /**
  * Columns over the resolver's windows: the leaves that a candidate `changes` in its batch, those it `gives`
- * to the final row, those that are `unknown` because nobody gave them, and the final row.
+ * to the final row, those that are `unknown` because no upsert has given them since the last delete, and the final row.
  */
 export function foldColumns(shape: Shape): string {
   const leaves = leavesOf(shape);
@@ -67,7 +67,7 @@ export function foldColumns(shape: Shape): string {
         AND arg_min_null(${c.value}, ${c.place}) OVER earlier IS DISTINCT FROM ${c.value}`,
     )} AS changes,
     ${namesWhere((c) => `min(${c.place}) OVER whole = place`)} AS gives,
-    ${shape.ignoreNulls ? '[]' : namesWhere((c) => `min(${c.place}) OVER whole IS NULL`)} AS unknown,
+    ${shape.ignoreNulls ? '[]' : namesWhere((c) => `coalesce(arg_min(gone, ${c.place}) OVER whole, true)`)} AS unknown,
     ${leaves.assemble((_, i) => best(i))} AS folded`;
 }
 
@@ -84,7 +84,7 @@ export function foldMemory(shape: Shape): string {
       WHERE NOT gone AND place <> winner AND len(gives) > 0
       UNION ALL BY NAME
       SELECT ${key}, ${nulls.join(', ')}, 'fragment' AS kind, unknown AS columns FROM standings
-      WHERE place = winner AND len(unknown) > 0),
+      WHERE place = winner AND NOT gone AND len(unknown) > 0),
     noted AS (SELECT ${key} FROM notes UNION SELECT ${key} FROM valid),
     next AS (
       FROM notes

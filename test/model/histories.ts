@@ -3,40 +3,48 @@ import { field, INT, STRING } from '../../engine/core/types.ts';
 import { relationOf } from '../../engine/duck/relation.ts';
 import { type Event, PLACEHOLDER } from './model.ts';
 
-export const SEED = 20261225;
+/** Shrinking a failure takes minutes, so it is only done when more runs are asked for. */
+export function runs(usual: number) {
+  const asked = process.env.HEADPOND_PROPERTY_RUNS;
+  return { seed: 20261225, numRuns: Number(asked ?? usual), endOnFailure: !asked };
+}
 
-/** Batches of events over a few keys: shuffled, some repeated, and with `ties`, some sharing a sequence. */
-export function histories({ ties = false, truncates = false, placeholders = false, maxBatches = 4 } = {}) {
-  const ops = [
-    'upsert',
-    'upsert',
-    'upsert',
-    'upsert',
-    'upsert',
-    'delete',
-    'delete',
-    ...(truncates ? ['truncate'] : []),
-  ];
+/**
+ * Batches of events: shuffled, some repeated, and with `ties`, some sharing a sequence. Each key is a history
+ * of its own, so one run with many keys tries many histories for the price of one.
+ */
+export function histories({
+  ties = false,
+  truncates = false,
+  placeholders = false,
+  keys = 40,
+  maxBatches = 4,
+} = {}) {
   const event = fc.record({
-    op: fc.constantFrom(...ops),
-    id: fc.integer({ min: 1, max: 4 }),
+    op: fc.constantFrom('upsert', 'upsert', 'upsert', 'delete'),
+    id: fc.integer({ min: 1, max: keys }),
     seq: fc.integer({ min: 0, max: 3 }),
     region: fc.constantFrom('north', 'south', null),
     a: fc.constantFrom('x', 'y', null, ...(placeholders ? [PLACEHOLDER, PLACEHOLDER] : [])),
     b: fc.constantFrom(1, 2, null),
   });
   const delivery = fc.record({ batch: fc.nat(maxBatches - 1), order: fc.nat(1000) });
+  const delivered = fc.tuple(event, fc.array(delivery, { minLength: 1, maxLength: 2 }));
+  const truncatesAt = fc.array(
+    fc.nat(3 * keys),
+    truncates ? { minLength: 1, maxLength: 3 } : { maxLength: 0 },
+  );
+
   return fc
-    .array(fc.tuple(event, fc.array(delivery, { minLength: 1, maxLength: 2 })), {
-      minLength: 8,
-      maxLength: 24,
-      size: 'max',
-    })
-    .map((sent) => {
+    .noBias(
+      fc.tuple(fc.array(delivered, { minLength: 3 * keys, maxLength: 6 * keys, size: 'max' }), truncatesAt),
+    )
+    .map(([sent, cuts]) => {
       const arrivals = sent
-        .flatMap(([e, deliveries], i) =>
-          deliveries.map((d) => ({ ...d, event: { ...e, seq: ties ? e.seq : i } as Event })),
-        )
+        .flatMap(([e, deliveries], i) => {
+          const happened = { ...e, op: cuts.includes(i) ? 'truncate' : e.op, seq: ties ? e.seq : i } as Event;
+          return deliveries.map((d) => ({ ...d, event: happened }));
+        })
         .sort((x, y) => x.order - y.order);
       const batches = Array.from({ length: maxBatches }, (_, n) =>
         arrivals.filter(({ batch }) => batch === n),

@@ -2,11 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { explainChanges } from '../../engine/table/apply/explain.ts';
 import { testJob } from '../support/job.ts';
-import { eventRelation, histories, SEED } from './histories.ts';
+import { eventRelation, histories, runs } from './histories.ts';
 import { verdicts } from './model.ts';
 import { fitting, inModelOrder, RULES } from './rules.ts';
-
-const runs = { seed: SEED, numRuns: Number(process.env.HEADPOND_PROPERTY_RUNS ?? 10) };
 
 test.each(RULES)(
   'a preview of many batches ends with the rows of the model: $name',
@@ -27,6 +25,6 @@ test.each(RULES)(
       expect(judged.filter((event) => event._verdict && event._reason)).toHaveLength(batches.flat().length);
       if (rule === RULES[0].rule) expect(judged.map((event) => event._verdict)).toEqual(verdicts(batches));
     });
-    await fc.assert(property, runs);
+    await fc.assert(property, runs(3));
   },
 );

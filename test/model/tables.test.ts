@@ -5,7 +5,7 @@ import { explainChanges } from '../../engine/table/apply/explain.ts';
 import { keyingOf, schemaOf } from '../../engine/table/apply/layout.ts';
 import { columnList } from '../../engine/duck/quote.ts';
 import { testWorkspace } from '../support/workspace.ts';
-import { eventRelation, histories, SEED } from './histories.ts';
+import { eventRelation, histories, runs } from './histories.ts';
 import { verdicts } from './model.ts';
 import { fitting, inModelOrder, RULES } from './rules.ts';
 
@@ -21,11 +21,11 @@ describe.each(KINDS)('random histories on $kind', ({ format: name, properties })
     const format = engine.formats[name];
     let tables = 0;
 
-    const property = fc.asyncProperty(histories(stream), fc.boolean(), (batches, partitioned) =>
+    const property = fc.asyncProperty(histories(stream), (batches) =>
       session.withContext('', async ({ job }) => {
         const table = { format, location: `${folder}/t${tables++}` };
         const schema = schemaOf(rule);
-        const partitionBy = partitioned ? ['region'] : [];
+        const partitionBy = (tables + RULES.findIndex((r) => r.rule === rule)) % 2 ? ['region'] : [];
         await format.create(job, table.location, {
           name: 't',
           schema,
@@ -64,6 +64,6 @@ describe.each(KINDS)('random histories on $kind', ({ format: name, properties })
         expect(replay).toMatchObject({ committed: false, counts: { inserted: 0, updated: 0, deleted: 0 } });
       }),
     );
-    await fc.assert(property, { seed: SEED, numRuns: Number(process.env.HEADPOND_PROPERTY_RUNS ?? 3) });
+    await fc.assert(property, runs(1));
   });
 });

@@ -1,0 +1,155 @@
+import { writeFile, mkdir } from 'node:fs/promises';
+import { describe, expect, test } from 'vitest';
+import { localStorage } from '../../../engine/storage/local.ts';
+import { type Options, sync } from '../../../engine/sync/sync.ts';
+import { TABLE_KINDS, testWorkspace, using } from '../../support/workspace.ts';
+
+async function syncedTable(kind: (typeof TABLE_KINDS)[number], hudi = '', storage = localStorage) {
+  const workspace = await testWorkspace({ storage });
+  const { session, folder, sql, tuples, warnings } = workspace;
+  const copy = `${folder}/copy`;
+  const onWarning = (warning: any) => warnings.push(warning);
+  const apply = (events: string, target = 't') =>
+    sql(`APPLY CHANGES INTO ${target} FROM (SELECT * FROM VALUES ${events} AS e(id, seq, gone)) KEYS (id)
+      APPLY AS DELETE WHEN gone SEQUENCE BY seq COLUMNS id, seq`);
+  await sql(
+    `CREATE TABLE t (id INT, seq INT) ${using(kind, `primaryKey = 'id', preCombineField = 'seq'${hudi}`)}`,
+  );
+  return {
+    ...workspace,
+    copy,
+    apply,
+    remote: `${kind === 'delta' ? 'delta' : 'hudi'}.\`${copy}\``,
+    rows: (table = 't') => tuples(`SELECT id, seq FROM ${table} ORDER BY id`),
+    push: (options?: Options, to = copy) =>
+      session.withContext('', (context) => sync(context, 't', to, options), { onWarning }),
+    pull: (table: string) => session.withContext('', (context) => sync(context, copy, table)),
+  };
+}
+
+describe.each(TABLE_KINDS)('copying a %s table', (kind) => {
+  test('moves only what is missing, both ways, tombstones included', async () => {
+    const t = await syncedTable(kind);
+    await t.apply('(1, 1, false), (2, 9, true)');
+    const planned = await t.push({ dryRun: true });
+    expect(await localStorage.walk(t.copy)).toEqual([]);
+    expect(await t.push()).toEqual(planned);
+    expect(await t.push()).toMatchObject({ commits: 0, files: [] });
+
+    await t.apply('(3, 1, false)', t.remote);
+    await expect(t.push()).rejects.toThrow('is 1 commit ahead');
+    expect(await t.pull('t')).toMatchObject({ commits: 1 });
+    await t.pull('twin');
+    for (const table of ['t', 'twin']) {
+      await t.apply('(2, 5, false)', table);
+      expect(await t.rows(table)).toEqual([
+        [1, 1],
+        [3, 1],
+      ]);
+    }
+  });
+
+  test('refuses a diverged history, another table and a folder of other files', async () => {
+    const t = await syncedTable(kind);
+    await t.apply('(1, 1, false)');
+    await t.push();
+    const [{ version }] = await t.sql('DESCRIBE HISTORY t LIMIT 1');
+    await t.apply('(2, 1, false)');
+    await t.apply('(3, 1, false)', t.remote);
+    await expect(t.push()).rejects.toThrow(new RegExp(`they agree up to \\w+ ${version},`));
+    expect(await t.rows(t.remote)).toEqual([
+      [1, 1],
+      [3, 1],
+    ]);
+
+    await t.sql(
+      `CREATE TABLE other (id INT, seq INT) ${using(kind, "primaryKey = 'id'")} LOCATION 'other'; INSERT INTO other VALUES (7, 7)`,
+    );
+    await expect(t.push({}, `${t.folder}/other`)).rejects.toThrow('it holds another table');
+    await mkdir(`${t.folder}/photos`);
+    await writeFile(`${t.folder}/photos/pond.jpg`, '');
+    await expect(t.push({ prune: true }, `${t.folder}/photos`)).rejects.toThrow(
+      'it holds other files, such as pond.jpg',
+    );
+  });
+
+  test('leaves a whole table when it is cut off at any step, and resumes', async () => {
+    let budget = Infinity;
+    const cut =
+      (call: any) =>
+      (...args: any[]) =>
+        budget-- > 0 ? call(...args) : Promise.reject(new Error('cut off'));
+    const { copy, create, write } = localStorage;
+    const t = await syncedTable(kind, '', {
+      ...localStorage,
+      copy: cut(copy),
+      create: cut(create),
+      write: cut(write),
+    });
+    const states = [];
+    for (const [n, events] of [
+      '(1, 1, false), (2, 1, false)',
+      '(1, 2, false), (3, 1, false)',
+      '(2, 2, true)',
+    ].entries()) {
+      await t.apply(events);
+      states.push(await t.rows());
+      if (n === 0) await t.push();
+    }
+
+    const seen = new Set<number>();
+    for (let done = false, steps = 0; !done; steps++) {
+      expect(steps).toBeLessThan(50);
+      // Delta's commit times are written again on each attempt, which takes one call.
+      budget = kind === 'delta' ? 2 : 1;
+      done = await t.push().then(
+        () => true,
+        (error) => (expect(error.message).toBe('cut off'), false),
+      );
+      const rows = JSON.stringify(await t.rows(t.remote));
+      seen.add(states.findIndex((state) => JSON.stringify(state) === rows));
+    }
+    expect([...seen]).toEqual([0, 1, 2]);
+  });
+});
+
+test('time travel by timestamp finds the same Delta version on the copy, with a warning for other engines', async () => {
+  const t = await syncedTable('delta');
+  for (const seq of [1, 2, 3]) await t.apply(`(1, ${seq}, false)`);
+  await t.push();
+  expect(t.warnings.map(({ message }) => message).join()).toContain(
+    'by the time of this copy in other engines',
+  );
+  const [, { timestamp }] = await t.sql('DESCRIBE HISTORY t');
+  expect(await t.tuples(`SELECT seq FROM ${t.remote} TIMESTAMP AS OF '${timestamp}'`)).toEqual([[2]]);
+});
+
+test('files that were vacuumed stay on the copy until it is pruned', async () => {
+  const t = await syncedTable('delta');
+  for (const seq of [1, 2]) await t.apply(`(1, ${seq}, false)`);
+  await t.push();
+  await t.sql('SET spark.databricks.delta.retentionDurationCheck.enabled = false; VACUUM t RETAIN 0 HOURS');
+  expect((await t.push()).removed).toEqual([]);
+  expect(await t.rows(`${t.remote} VERSION AS OF 1`)).toEqual([[1, 1]]);
+  expect((await t.push({ prune: true })).removed).toHaveLength(1);
+  expect(await t.rows(t.remote)).toEqual([[1, 2]]);
+});
+
+test.each(['hudi-cow', 'hudi-mor'] as const)(
+  'a %s copy catches up over commits that were cleaned and archived',
+  async (kind) => {
+    const retention =
+      ", 'hoodie.cleaner.commits.retained' = '1', 'hoodie.keep.min.commits' = '2', 'hoodie.keep.max.commits' = '3'";
+    const t = await syncedTable(kind, retention);
+    await t.apply('(1, 1, false), (9, 9, true)');
+    await t.push();
+    for (let seq = 2; seq < 12; seq++) await t.apply(`(${seq % 3}, ${seq}, false)`);
+    expect((await t.push()).removed).not.toEqual([]);
+    await t.apply('(9, 5, false)', t.remote);
+    expect(await t.rows(t.remote)).toEqual([
+      [0, 9],
+      [1, 10],
+      [2, 11],
+    ]);
+  },
+);
