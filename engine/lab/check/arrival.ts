@@ -38,7 +38,7 @@ export function ties(evidence: Evidence, fix: () => Promise<Fix>): Promise<Findi
   const pair = when(
     'first_op = last_op',
     phrase`Two different ${value('last_op')}s (events ${value('first_id')} and ${value('last_id')}) both have`,
-    phrase`Its ${value('first_op')} and ${article('last_op')} (events ${value('first_id')} and ${value('last_id')}) both have`,
+    phrase`Events ${value('first_id')} and ${value('last_id')}, ${article('first_op')} and ${article('last_op')}, both have`,
   );
   const subject = when('different = 2', pair, phrase`${counted('different', 'different event')} all have`);
   return findingOf(

@@ -83,6 +83,9 @@ const UNITS = ['seconds', 'milliseconds', 'microseconds', 'nanoseconds'];
 /** The years 2000 to 2100, in seconds. A number in none of these bands is no time at all. */
 const [EARLIEST, LATEST] = [946_684_800n, 4_102_444_800n];
 
+/** A column of times may have a few zeros in it. A counter passes through the bands only by chance. */
+const LEAST_SHARE = 0.75;
+
 export async function mixedTimeUnits(evidence: Evidence, part: number): Promise<Finding | undefined> {
   const type = evidence.sequence[part]?.type;
   const isTime = type?.kind === 'timestamp';
@@ -91,11 +94,13 @@ export async function mixedTimeUnits(evidence: Evidence, part: number): Promise<
   const bands = UNITS.map(
     (_, i) => `WHEN ${number} BETWEEN ${EARLIEST * scale(i)} AND ${LATEST * scale(i)} THEN ${i}`,
   );
-  const banded = `(SELECT CASE ${bands.join(' ')} END AS unit, min(id) AS id, arg_min(s${part}, id) AS sample
-    FROM ${evidence.contenders} GROUP BY 1)`;
-  const found = await evidence.duck.rows<{ unit: number | null }>(`SELECT unit FROM ${banded} ORDER BY 1`);
-  const units = found.flatMap(({ unit }) => (unit === null ? [] : [unit]));
-  if (units.length < 2 || units.length < found.length) return undefined;
+  const bandOf = `CASE ${bands.join(' ')} END`;
+  const banded = `(SELECT ${bandOf} AS unit, min(id) AS id, arg_min(s${part}, id) AS sample FROM ${evidence.contenders}
+    GROUP BY 1 HAVING unit IS NOT NULL)`;
+  const { units, share } = await evidence.duck.row<{ units: number[] | null; share: number | null }>(`
+    SELECT list(DISTINCT unit ORDER BY unit) FILTER (unit IS NOT NULL) AS units, count(unit) / count(*) AS share
+    FROM (SELECT ${bandOf} AS unit FROM ${evidence.contenders})`);
+  if (!units || units.length < 2 || (share ?? 0) < LEAST_SHARE) return undefined;
 
   const typed = `${sequenceTexts(evidence.experiment)[part]}`;
   const operand = isTime ? `unix_micros(${typed})` : /^[\w.`]+$/.test(typed) ? typed : `(${typed})`;

@@ -1,4 +1,4 @@
-import { unsupported } from '../../core/errors.ts';
+import { asHeadpondError, HeadpondError, unsupported } from '../../core/errors.ts';
 import { findField, requireField } from '../../core/schema.ts';
 import { BOOLEAN, field, LONG, type Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
@@ -6,7 +6,7 @@ import type { Relation } from '../../duck/relation.ts';
 import { winners } from '../../merge/rank.ts';
 import type { Session } from '../../sql/session.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
-import type { Properties } from '../../table/format.ts';
+import type { Properties, TableRef } from '../../table/format.ts';
 import { BATCH, type Experiment, ROW } from '../preview/experiment.ts';
 import type { Native } from './contenders.ts';
 import { type Scratch, scratchTable } from './scratch.ts';
@@ -44,11 +44,11 @@ async function upsertHudi(
   const table = await scratchTable(experiment, 'hudi', { schema: events.schema, partitionBy, properties });
   const columns = (await table.open()).schema.map(({ name }) => quoteName(name)).join(', ');
   const compact = `CALL run_compaction(op => 'run', path => ${quoteString(table.location)})`;
-  await run(experiment, session, 'SET hoodie.spark.sql.insert.into.operation = upsert');
+  await run(experiment, session, table, 'SET hoodie.spark.sql.insert.into.operation = upsert');
   for (const batch of batches) {
     session.bindView(VIEW, inBatch(events, `FROM (${events.sql}) WHERE ${batch}`));
-    await run(experiment, session, `INSERT INTO ${table.name} SELECT ${columns} FROM ${VIEW}`);
-    if (way === 'hudi-compacted') await run(experiment, session, compact);
+    await run(experiment, session, table, `INSERT INTO ${table.name} SELECT ${columns} FROM ${VIEW}`);
+    if (way === 'hudi-compacted') await run(experiment, session, table, compact);
   }
   return table.rows();
 }
@@ -71,7 +71,7 @@ async function mergeDelta(
     const all = `FROM (${events.sql}) WHERE ${batch}`;
     const newest = winners(all, { key: key.map(ident), sequence: [ident(ordering)], arrival: ROW });
     session.bindView(VIEW, inBatch(events, way === 'delta-merge' ? all : newest));
-    await run(experiment, session, merge);
+    await run(experiment, session, table, merge);
   }
   return table.rows();
 }
@@ -99,6 +99,12 @@ function inBatch({ schema }: Relation, rows: string): Relation {
   return { sql: `SELECT ${columnList(schema)} FROM (${rows}) ORDER BY ${ROW}`, schema };
 }
 
-async function run({ context }: Experiment, session: Session, sql: string): Promise<void> {
-  for await (const result of session.run(sql, { signal: context.job.signal })) await result.release();
+async function run({ context }: Experiment, session: Session, table: TableRef, sql: string): Promise<void> {
+  try {
+    for await (const result of session.run(sql, { signal: context.job.signal })) await result.release();
+  } catch (cause) {
+    // The scratch table's path means nothing to the user.
+    const { code, message } = asHeadpondError(cause);
+    throw new HeadpondError(code, message.replaceAll(table.location, 'the table'), { cause });
+  }
 }

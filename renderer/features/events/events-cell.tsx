@@ -10,7 +10,7 @@ import { CellFrame, CellOutput, insertCell, updateCell, useNotebook } from '../n
 import { keyNames, ruleIn } from '../rule/cells.ts';
 import { simulationOf } from '../simulate/from-events.ts';
 import { ColumnsDialog } from './columns-dialog.tsx';
-import { sharedDay } from './days.ts';
+import { dayOf } from './days.ts';
 import { eventAt, operationIndex, reordered, withColumns } from './edits.ts';
 import { JudgedEvents, useJudge } from './judged-events.tsx';
 import { withNewEvent } from './new-event.ts';
@@ -34,7 +34,7 @@ export function EventsCell({ cell }: { cell: Cell }) {
   const [cursor, setCursor] = useState<Cursor>();
   const [asText, setAsText] = useState(false);
   const { table, error } = useMemo(() => read(cell.text), [cell.text]);
-  const day = useMemo(() => sharedDay([cell.text]), [cell.text]);
+  const day = useMemo(() => table && dayOf(table), [table]);
   const change = (next: EventTable) => updateCell(cell.id, { text: formatEvents(next) });
   const parsedRule = rule && ruleIn(rule);
   const key = parsedRule ? keyNames(parsedRule) : [];
@@ -149,8 +149,7 @@ export function EventsCell({ cell }: { cell: Cell }) {
           />
         </div>
       )}
-      {error !== undefined && <ErrorBanner error={error} />}
-      <CellOutput cell={cell} />
+      {error === undefined ? <CellOutput cell={cell} /> : <ErrorBanner error={error} />}
     </CellFrame>
   );
 }

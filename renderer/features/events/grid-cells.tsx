@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { DataValue } from '../../ui/index.ts';
 import { withoutDay } from './days.ts';
-import { isNumberType, operationIndex } from './edits.ts';
+import { isNumberType, isTimeType, operationIndex } from './edits.ts';
 import type { EventLine } from './lines.ts';
 import { OperationBadge } from './marks.tsx';
 import type { Editable, Editing } from './use-editing.ts';
@@ -21,7 +21,7 @@ export function Values(
   return table.columns.map(({ name, type }, column) => {
     const value = line.row[column] ?? null;
     const isCurrent = editing.current === line && editing.column === column;
-    const shown = withoutDay(value, day);
+    const shown = isTimeType(type) ? withoutDay(value, day) : value;
     return (
       <div
         key={column}

@@ -1,6 +1,8 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
+import type { EventVerdict } from '../../../engine/lab/preview/verdicts.ts';
+import type { Verdict } from '../../../engine/merge/rule.ts';
 import { useSelection } from '../../app/index.ts';
 import { Button } from '../../ui/index.ts';
 import { insertCell, useNotebook } from '../notebook/index.ts';
@@ -37,6 +39,7 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
   const { data, error, isCurrent } = useVerdicts(isSnapshot ? undefined : rule);
   const { isChosen, choose, explain } = useChosenKey(rule);
   const verdicts = useMemo(() => new Map(data?.events.map((event) => [event.id, event])), [data]);
+  const through = useStep(cell.id);
   const pick = (id: number, how: 'select' | 'explain') => {
     const key = verdicts.get(id)?.key;
     if (key) (how === 'explain' ? explain : choose)(key);
@@ -51,7 +54,7 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
         label={`Events of ${cell.name}`}
         verdicts={rule && !isSnapshot ? verdicts : undefined}
         isOutdated={!isCurrent}
-        through={useStep(cell.id)}
+        through={through}
         isChosen={isChosen}
         onPick={pick}
         onCursor={(cursor) => {
@@ -63,10 +66,23 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
         {children}
         <span className="grow truncate muted small">
           {!rule && 'Verdicts appear once a rule reads this cell by name.'}
-          {rule && error && <span title={error.message}>No verdicts: {error.message}</span>}
+          {rule && error && (
+            <span className="toned" data-tone="warning" title={error.message}>
+              No verdicts: {error.message}
+            </span>
+          )}
           {isSnapshot
             ? 'Each batch is applied as a snapshot of the whole table.'
-            : rule && data && <Tally counts={data.counts} />}
+            : rule &&
+              data && (
+                <Tally
+                  counts={
+                    through === undefined
+                      ? data.counts
+                      : countsOf(data.events, table.batches.slice(0, through).flat().length)
+                  }
+                />
+              )}
         </span>
         {rule
           ? !isSnapshot && <Stepper cellId={cell.id} batches={table.batches.length} />
@@ -78,4 +94,10 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
       </div>
     </>
   );
+}
+
+function countsOf(events: readonly EventVerdict[], last: number) {
+  const counts: Partial<Record<Verdict, number>> = {};
+  for (const { id, verdict } of events) if (id <= last) counts[verdict] = (counts[verdict] ?? 0) + 1;
+  return counts;
 }

@@ -2,7 +2,7 @@ import type { EventTable } from '../../../engine/lab/notebook/events.ts';
 import type { Row } from '../../../engine/lab/notebook/pipe-table.ts';
 import type { EventVerdict } from '../../../engine/lab/preview/verdicts.ts';
 import { withoutDay } from './days.ts';
-import { operationIndex, type Place } from './edits.ts';
+import { isTimeType, operationIndex, type Place } from './edits.ts';
 
 /** A line of the grid: a batch's heading, or an event with its number from 1. */
 export type Line = { readonly kind: 'batch'; readonly batch: number; readonly size: number } | EventLine;
@@ -30,19 +30,16 @@ export function trackSizes(
 ) {
   const rows = table.batches.flat();
   const widest = (title: string, values: readonly (string | null | undefined)[], extra = 0) => {
-    const longest = values.reduce(
-      (most, value) => Math.max(most, (withoutDay(value, day) ?? 'null').length),
-      0,
-    );
+    const longest = values.reduce((most, value) => Math.max(most, (value ?? 'null').length), 0);
     return Math.ceil(Math.min(260, Math.max(title.length * SANS, longest * MONO + extra)) + PADDING);
   };
   const sample = rows.slice(0, SAMPLE);
   const fixed = [
     Math.max(26, String(rows.length).length * 7 + 14),
-    ...table.columns.map(({ name }, i) =>
+    ...table.columns.map(({ name, type }, i) =>
       widest(
         name,
-        sample.map((row) => row[i]),
+        sample.map((row) => withoutDay(row[i], isTimeType(type) ? day : undefined)),
         i === operationIndex(table) ? 8 : 0,
       ),
     ),
@@ -50,7 +47,7 @@ export function trackSizes(
       ? [
           widest(
             'sequence',
-            verdicts.slice(0, SAMPLE).map(({ sequence }) => sequence),
+            verdicts.slice(0, SAMPLE).map(({ sequence }) => withoutDay(sequence, day)),
           ),
           88,
         ]

@@ -14,6 +14,7 @@ import { Counts } from './counts.tsx';
 import { Findings } from './findings.tsx';
 import { RuleForm } from './form.tsx';
 import { requestPreview, useAwaitsRequest, useReport, useSettled } from './live.ts';
+import { RuleMenu } from './menu.tsx';
 import { Outcome } from './outcome.tsx';
 import { RebuildButton } from './rebuild-button.tsx';
 import './rule.css';
@@ -55,7 +56,13 @@ export function RuleCell({ cell }: { cell: Cell }) {
     </>
   );
   return (
-    <CellFrame cell={cell} title="Rule" runLabel="Apply" actions={actions}>
+    <CellFrame
+      cell={cell}
+      title="Rule"
+      runLabel="Apply"
+      menu={rule && <RuleMenu cell={cell} rule={rule} />}
+      actions={actions}
+    >
       {showsForm && lastRule && (
         <div inert={!rule} data-outdated={!rule || undefined}>
           <RuleForm cell={cell} rule={lastRule} />

@@ -10,7 +10,7 @@ import { simulate, type Values } from '../../../engine/lab/simulate/simulate.ts'
 import { api } from '../../host/index.ts';
 import { Badge, Button, count, ErrorBanner, IconButton } from '../../ui/index.ts';
 import { TextEditor } from '../editor/index.ts';
-import { sharedDay } from '../events/days.ts';
+import { dayOf } from '../events/days.ts';
 import { JudgedEvents, useJudge } from '../events/judged-events.tsx';
 import type { Cursor } from '../events/use-editing.ts';
 import { CellFrame, CellOutput, insertCell, updateCell, useNotebook } from '../notebook/index.ts';
@@ -137,5 +137,5 @@ async function run(text: string) {
     columns: schema.map(({ name, type }) => ({ name, type: typeName(type).toUpperCase() })),
     batches,
   };
-  return { table, key, events: events.length, day: sharedDay(events.flatMap(({ values }) => values)) };
+  return { table, key, events: events.length, day: dayOf(table) };
 }

@@ -32,7 +32,7 @@ export function Story({ cell, keyValues }: KeyProps) {
   const day = sharedDay(data.events.flatMap(({ values }) => values));
   const events = data.events.filter(({ wins }, i) => showsAll || wins || i >= data.events.length - FEW);
   return (
-    <Section title={`${count(data.count, 'event')}, as they arrived`}>
+    <Section title={data.count === 1 ? 'Its event' : `${count(data.count, 'event')}, as they arrived`}>
       {events.length < data.events.length && (
         <Button size="small" variant="quiet" onPress={() => setShowsAll(true)}>
           Show {count(data.events.length - events.length, 'earlier event')}

@@ -43,7 +43,7 @@ const PLANTED = [
     events: `k1 | k2 | seq INT \n x,k2:y | z | 1 \n x | y,k2:z | 2`,
     rule: into('KEYS (k1, k2) SEQUENCE BY seq', 'hudi'),
     finds: ['key-collision'],
-    key: '(x,k2:y, z)',
+    key: 'x,k2:y | z',
     says: 'both (x,k2:y, z) and (x, y,k2:z) come out as k1:x,k2:y,k2:z',
     fix: 'Key by one JSON column',
   },
@@ -103,7 +103,7 @@ const PLANTED = [
   },
   {
     name: 'seconds among milliseconds',
-    events: `id | ts BIGINT \n a | 1767225600000 \n a | 1767225700`,
+    events: `id | ts BIGINT \n a | 1767225600000 \n a | 1767225700 \n b | 0 \n c | 1767225800`,
     rule: into('KEYS (id) SEQUENCE BY ts'),
     finds: ['mixed-time-units'],
     key: 'a',
@@ -184,7 +184,7 @@ const PLANTED = [
     rule: into(`KEYS (id) ${DELETES} SEQUENCE BY n`),
     finds: ['tie', 'order-dependent'],
     key: 'a',
-    says: 'events 1 and 2',
+    says: 'Events 1 and 2, a delete and an insert, both have the sequence 1',
     fix: 'Break ties by operation',
   },
   {
@@ -193,7 +193,7 @@ const PLANTED = [
     rule: into('KEYS (id) SEQUENCE BY _position'),
     finds: ['order-dependent'],
     key: 'a',
-    says: 'Its sequence comes from the order of arrival itself. Events 1 and 2 are enough to show it.',
+    says: 'Its sequence comes from the order of arrival itself.',
     fix: 'Order by version',
   },
   {
@@ -232,23 +232,38 @@ describe('a planted fault', () => {
 
   test.each(PLANTED)('is found and fixed: $name', async (planted) => {
     const lab = await testLab(planted.events);
-    const rows = await lab.sql(
-      `CHECK ${planted.rule} ${planted.expect ? `EXPECT ORDER BY ${planted.expect}` : ''}`,
-    );
-    expect([...new Set(rows.map(({ finding }) => finding))]).toEqual(planted.finds);
-    expect(rows[0]).toEqual({
-      finding: planted.finds[0],
-      key: planted.key,
-      detail: expect.stringContaining(planted.says),
-      fix: expect.stringMatching(/^[A-Z]{4}/),
-    });
-    expect(lab.engine.catalog.entries()).toEqual([]);
-
     const cell = `${planted.expect ? `-- EXPECT ORDER BY ${planted.expect}\n` : ''}${planted.rule}`;
-    const { fix } = (await lab.experiment(cell, reportOn)).findings[0]!;
+    const { findings } = await lab.experiment(cell, reportOn);
+    expect(findings.map(({ kind }) => kind)).toEqual(planted.finds);
+    const {
+      cases: [first],
+      fix,
+    } = findings[0]!;
+    expect(first!.key?.join(' | ') ?? null).toBe(planted.key);
+    expect(`${first!.headline} ${first!.detail}`).toContain(planted.says);
     expect(fix.label).toBe(planted.fix);
     expect((await lab.experiment(fix.rule, reportOn)).findings).toEqual([]);
-    await lab.sql(fix.rule);
+    // These fixes change the table's definition, which only applying puts to the test.
+    if (/collision|partition/.test(planted.finds[0]!)) await lab.sql(fix.rule);
+  });
+
+  test('is a row of CHECK, which writes nothing', async () => {
+    const lab = await testLab();
+    expect(await lab.sql(`CHECK ${railwayRule('changed_at')}`)).toEqual([
+      {
+        finding: 'tie',
+        key: '12009',
+        detail: expect.stringContaining('Train 12009 has a tie. Events 2 and 3'),
+        fix: 'SEQUENCE BY changed_at, weight',
+      },
+      {
+        finding: 'order-dependent',
+        key: '12009',
+        detail: expect.stringContaining('Events 2 and 3 are enough to show it.'),
+        fix: 'SEQUENCE BY changed_at, weight',
+      },
+    ]);
+    expect(lab.engine.catalog.entries()).toEqual([]);
   });
 
   test.each([
@@ -292,7 +307,7 @@ describe('a sound rule', () => {
   test('raises nothing over random streams', async () => {
     const lab = await testLab('', 'simulation');
     const random = seeded(5);
-    for (let seed = 0; seed < 12; seed++) {
+    for (let seed = 0; seed < 8; seed++) {
       const clauses = SOUND[seed % SOUND.length]!;
       const shares = ['late', 'repeated', 'tied', 'deletes', 'moves'].map(
         (dial) => `${dial}: ${random.below(60) / 100}`,

@@ -39,7 +39,7 @@ test('a plain MERGE fails where two events match one row, and the others go on',
     compare(e, [{ native: 'delta-merge' }, { native: 'delta-merge-newest' }]),
   );
   expect(standings.slice(1)).toMatchObject([
-    { failure: expect.stringMatching(/match/) },
+    { failure: expect.stringContaining('match one row of the table') },
     { differing: 0, rowCount: 1 },
   ]);
 });
