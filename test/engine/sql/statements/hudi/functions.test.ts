@@ -72,7 +72,7 @@ test.each([
 });
 
 test('without a change log the changes are still found, with a warning', async () => {
-  const { changes, warnings, tuples } = await history(`type = 'mor'`);
+  const { changes, warnings, tuples } = await history(`type = 'mor', 'hoodie.compact.inline' = 'false'`);
   expect(await changes(`'earliest'`)).toEqual(CHANGES);
   expect(warnings.at(-1)?.message).toContain('does not log its changes');
   const value = async (type: string) =>
