@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HeadpondError } from '../core/errors.ts';
+import { asHeadpondError, HeadpondError } from '../core/errors.ts';
 import type { ChangeSet } from './change-set.ts';
-import type { CommitOutcome, Properties, RowCounts, Snapshot, TableRef } from './format.ts';
+import type { CommitOutcome, Properties, RowCounts, Snapshot, Staged, TableRef } from './format.ts';
 import type { Job } from './job.ts';
 import { type Sidecar, writeSidecar } from './sidecar.ts';
 
@@ -33,12 +33,19 @@ export async function write(
   const nothing = { committed: false, counts: { inserted: 0, updated: 0, deleted: 0 } };
   let written: Omit<Written, 'version'> = nothing;
   const version = await untilCommitted(job, table, async (snapshot) => {
-    const planned = await plan(snapshot);
     written = nothing;
-    if (!planned) return { status: 'committed', version: snapshot.version };
+    let planned: Plan | undefined;
+    let staged: Staged;
+    try {
+      planned = await plan(snapshot);
+      if (!planned) return { status: 'committed', version: snapshot.version };
+      job.progress('Writing files');
+      staged = await snapshot.stage(job, planned.changes);
+    } catch (error) {
+      if (!(await wasOvertaken(job, snapshot, error))) throw error;
+      return { status: 'conflict', reason: asHeadpondError(error).message };
+    }
 
-    job.progress('Writing files');
-    const staged = await snapshot.stage(job, planned.changes);
     let outcome: CommitOutcome | undefined;
     try {
       const sidecar = typeof planned.sidecar === 'function' ? await planned.sidecar() : planned.sidecar;
@@ -53,6 +60,17 @@ export async function write(
     }
   });
   return { ...written, version };
+}
+
+/** Another writer's upkeep may remove files that a slow writer's snapshot still names. */
+async function wasOvertaken(
+  job: Job,
+  { format, location, version }: Snapshot,
+  error: unknown,
+): Promise<boolean> {
+  if (!['storage', 'corrupt', 'conflict'].includes(asHeadpondError(error).code)) return false;
+  const newest = await format.open(job, location).catch(() => undefined);
+  return newest !== undefined && newest.version !== version;
 }
 
 /** Runs `attempt` on the newest snapshot until it wins, a bounded number of times. */
