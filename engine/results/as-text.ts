@@ -1,4 +1,5 @@
 import { type DataType, isFloating, isIntegral, isNested } from '../core/types.ts';
+import { intervalText } from '../duck/interval.ts';
 import { text } from '../duck/quote.ts';
 import { member } from '../duck/reshape.ts';
 
@@ -19,6 +20,8 @@ export function asText(sql: string, type: DataType, style: Style): string {
       return type.precision === type.scale ? `regexp_replace(${plain}, '^(-?)\\.', '\\10.')` : plain;
     case 'binary':
       return style === 'shown' ? `'0x' || hex(${sql})` : `to_base64(${sql})`;
+    case 'interval':
+      return type.units ? intervalText(sql, type) : plain;
     case 'timestamp_ntz':
       return style === 'shown' ? plain : `replace(${plain}, ' ', 'T')`;
     case 'timestamp':

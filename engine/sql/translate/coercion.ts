@@ -18,7 +18,8 @@ import {
   typeName,
   VOID,
 } from '../../core/types.ts';
-import { intervalFamily, widerInterval } from './time/intervals.ts';
+import { intervalFamily } from '../../duck/interval.ts';
+import { widerInterval } from './time/intervals.ts';
 import { invalid, zip } from './value.ts';
 
 export const MAX_PRECISION = 38;

@@ -25,7 +25,7 @@ export function wordsOf(bits: 32 | 64) {
     low: (signed: string, width: number = bits) =>
       `CAST(CAST(${signed} AS HUGEINT) & ${(1n << BigInt(width)) - 1n} AS ${type})`,
     /** The little-endian words of `size` bytes in hex digits, leaving out an incomplete last one. */
-    read(hex: string, size: number) {
+    read: (hex: string, size: number) => {
       const order = Array.from({ length: size }, (_, i) => `\\${size - i}`).join('');
       return mapList(`regexp_extract_all(${hex}, '.{${size * 2}}')`, (digits) => {
         return `CAST(CAST('0x' || regexp_replace(${digits}, '${'(..)'.repeat(size)}', '${order}') AS UBIGINT) AS ${type})`;

@@ -2,8 +2,8 @@
  * DuckDB has no `let`. A template that mentions an argument twice would double in size at each level of
  * nesting, so a long argument is bound once, as the parameter of a lambda over a list of one element.
  */
-import type { DataType } from '../../core/types.ts';
 import { required } from '../../core/errors.ts';
+import type { DataType } from '../../core/types.ts';
 import type { Value } from './value.ts';
 
 /** Follows a column of an enclosing query. DuckDB cannot see those, or subqueries, from inside a lambda. */

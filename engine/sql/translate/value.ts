@@ -1,10 +1,10 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { findField } from '../../core/schema.ts';
 import { BOOLEAN, type DataType, INT, STRING, structOf, field } from '../../core/types.ts';
 import { raise } from '../../duck/errors.ts';
 import { ident, text } from '../../duck/quote.ts';
 import { member } from '../../duck/reshape.ts';
 import { duckType, typedNull } from '../../duck/types.ts';
-import { findField } from '../../core/schema.ts';
 import type { Typed } from './environment.ts';
 
 export interface Value extends Typed {

@@ -1,11 +1,12 @@
 import { type Span, unsupported } from '../../../core/errors.ts';
 import { type DataType, isFloating, isNested, isNumeric, STRING, typeName } from '../../../core/types.ts';
+import { intervalFamily, UNIT_SIZES } from '../../../duck/interval.ts';
 import { text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
 import { everyPart, isDatetime } from '../coercion.ts';
 import { located } from '../scope.ts';
 import { mapList, share } from '../share.ts';
-import { amountOf, intervalFamily, intervalFrom, smallestUnit, UNIT_SIZES } from '../time/intervals.ts';
+import { amountOf, intervalFrom, smallestUnit } from '../time/intervals.ts';
 import { localOf, toInstant } from '../time/zones.ts';
 import {
   as,

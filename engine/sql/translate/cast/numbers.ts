@@ -7,11 +7,12 @@ import {
   LONG,
   STRING,
 } from '../../../core/types.ts';
+import { SECOND, UNIT_SIZES } from '../../../duck/interval.ts';
 import { duckType } from '../../../duck/types.ts';
 import { asDecimal } from '../coercion.ts';
 import { fromUnscaled, roundedQuotient, tenTo, tryRescale, unscaled } from '../decimal.ts';
 import { share } from '../share.ts';
-import { amountOf, intervalFrom, SECOND, smallestUnit, UNIT_SIZES } from '../time/intervals.ts';
+import { amountOf, intervalFrom, smallestUnit } from '../time/intervals.ts';
 import { epochSeconds } from '../time/zones.ts';
 import { as, choose, type Value } from '../value.ts';
 import type { Conversion } from './cast.ts';

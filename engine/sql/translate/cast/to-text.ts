@@ -1,7 +1,7 @@
 import { unsupported } from '../../../core/errors.ts';
 import { STRING } from '../../../core/types.ts';
+import { intervalText } from '../../../duck/interval.ts';
 import { mapList, share } from '../share.ts';
-import { intervalText } from '../time/intervals.ts';
 import { localOf } from '../time/zones.ts';
 import { as, choose, ifPresent, membersOf, type Value } from '../value.ts';
 
@@ -27,7 +27,7 @@ export function toText(value: Value, timeZone: string): string {
         return share([localOf({ sql, type }, timeZone)], timeText);
       case 'interval':
         if (!type.units) throw unsupported('A cast from a calendar interval to text');
-        return intervalText({ sql, type });
+        return intervalText(sql, type);
       case 'array':
         return `('[' || ${joined(
           mapList(sql, (item) => shown({ sql: item, type: type.element })),

@@ -1,7 +1,7 @@
 import { required, unsupported } from '../../../core/errors.ts';
 import { INT } from '../../../core/types.ts';
-import { type AggregateCall, type Argument, run } from '../functions/define.ts';
 import type { Call, Expression } from '../../syntax/tree.ts';
+import { type AggregateCall, type Argument, run } from '../functions/define.ts';
 import { findFunction } from '../functions/table.ts';
 import type { Scope } from '../scope.ts';
 import { OUTER } from '../share.ts';
@@ -65,7 +65,8 @@ export function aggregateValue(call: Call, scope: Scope): Value {
       const conditions = [kept, where].filter((sql) => sql !== undefined);
       const filter = conditions.length > 0 ? ` FILTER (WHERE ${conditions.join(' AND ')})` : '';
       const sql = `${name}(${node.distinct ? 'DISTINCT ' : ''}${inputs})${filter}${over ?? ''}`;
-      if (!over && sql.includes(OUTER)) throw unsupported('An aggregate of a column of an enclosing query');
+      if (!over && sql.includes(OUTER) && !sql.includes('(SELECT '))
+        throw unsupported('An aggregate of a column of an enclosing query');
       return target.add(sql);
     },
   };

@@ -1,4 +1,5 @@
 import { HeadpondError, required, unsupported } from '../../../core/errors.ts';
+import { sameName } from '../../../core/schema.ts';
 import { type DataType, typeName, VOID } from '../../../core/types.ts';
 import type { Call as CallNode, Expression, Lambda } from '../../syntax/tree.ts';
 import { cast } from '../cast/cast.ts';
@@ -13,6 +14,7 @@ import { aggregateValue } from './aggregate.ts';
 import { constantText, isConstant } from './constant.ts';
 import { translate } from './expression.ts';
 import { ownName } from './names.ts';
+import { contains } from './tree.ts';
 
 export function requireFunction(name: string): readonly [Definition, ...Definition[]] {
   const [first, ...others] = findFunction(name);
@@ -111,7 +113,12 @@ function applyLambda({ parameters, body, span }: Lambda, values: readonly Value[
       type,
       qualifier: [],
     }));
-    const value = translate(body, { ...scope, levels: [variables, ...scope.levels] });
+    // A parameter hides a grouping key of the same name.
+    const isParameter = (node: Expression) =>
+      node.kind === 'column' && parameters.some((name) => sameName(name, node.parts[0] ?? ''));
+    const known = (node: Expression) =>
+      scope.known && !contains(node, isParameter) ? scope.known(node) : undefined;
+    const value = translate(body, { ...scope, known, levels: [variables, ...scope.levels] });
     if (cannotEnterLambda(value.sql))
       throw unsupported('A subquery, or a column of an enclosing query, inside a lambda');
     return value;

@@ -1,11 +1,12 @@
+import { type DataType, DATE, LONG, TIMESTAMP } from '../../../core/types.ts';
+import { intervalFamily } from '../../../duck/interval.ts';
 import { blob, text } from '../../../duck/quote.ts';
 import type { IntervalLiteral, Literal } from '../../syntax/tree.ts';
 import { cast } from '../cast/cast.ts';
-import type { Context } from '../context.ts';
-import { intervalFamily, intervalFrom, intervalOf } from '../time/intervals.ts';
-import { as, intValue, nullOf, textValue, typed, type Value } from '../value.ts';
-import { type DataType, DATE, LONG, TIMESTAMP } from '../../../core/types.ts';
 import { isDatetime } from '../coercion.ts';
+import type { Context } from '../context.ts';
+import { intervalFrom, intervalOf } from '../time/intervals.ts';
+import { as, intValue, nullOf, textValue, typed, type Value } from '../value.ts';
 
 export function literalValue({ type, text: literal }: Literal, context: Context): Value {
   const { timeZone } = context;

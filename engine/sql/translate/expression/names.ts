@@ -1,5 +1,6 @@
 /** The names that Spark gives to result columns that have no alias. */
 import { type DataType, isFloating, isNested, typeName } from '../../../core/types.ts';
+import { SECOND, UNIT_SIZES, unitsOf } from '../../../duck/interval.ts';
 import type {
   Call,
   Expression,
@@ -12,7 +13,7 @@ import type {
 import { parametersOf } from '../functions/signature.ts';
 import { bareFunction, findFunction } from '../functions/table.ts';
 import { findColumn, type Scope } from '../scope.ts';
-import { intervalOf, SECOND, UNIT_SIZES, unitsOf } from '../time/intervals.ts';
+import { intervalOf } from '../time/intervals.ts';
 import { expandStars } from './access.ts';
 import { countingRows } from './aggregate.ts';
 import { direction, resolveWindow } from './window.ts';

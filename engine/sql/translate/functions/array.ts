@@ -7,19 +7,15 @@ import {
   LONG,
   sameType,
   STRING,
-  TIMESTAMP,
   typeName,
   VOID,
 } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
 import { joined } from '../cast/to-text.ts';
-import { commonType, isDatetime } from '../coercion.ts';
+import { commonType } from '../coercion.ts';
 import { elementOf } from '../expression/access.ts';
 import { requireComparable, sortable, unify } from '../expression/comparison.ts';
 import { filterList, mapList, share } from '../share.ts';
-import { addInterval } from '../time/arithmetic.ts';
-import { amountOf, DAY, intervalFamily, intervalFrom, intervalOf } from '../time/intervals.ts';
-import { localOf } from '../time/zones.ts';
 import { as, choose, fail, ifPresent, invalid, structValue, typed, type Value } from '../value.ts';
 import { extreme } from './conditional.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
@@ -48,40 +44,7 @@ export function matchingType({ name }: Call, a: DataType, b: DataType): DataType
   return commonType([a, b], `The arguments of ${name}`);
 }
 
-/** An array and a value, cast so that the value could be an element. */
-function withElement(body: (list: string, item: string, type: DataType) => Value | string) {
-  return (call: Call, array: Value, value: Value) => {
-    if (
-      value.type.kind === 'void' &&
-      ['array_contains', 'array_position', 'array_remove'].includes(call.name)
-    )
-      throw invalid(
-        `${call.name} cannot look for NULL.`,
-        'Use exists(array, x -> x IS NULL), or array_compact.',
-      );
-    const element = matchingType(call, elementType(array), value.type);
-    const type = arrayOf(element);
-    return body(cast(array, type, call).sql, cast(value, element, call).sql, type);
-  };
-}
-
-function withArray(body: (a: string, b: string, type: DataType) => Value | string) {
-  return (call: Call, a: Value, b: Value) => {
-    const type = arrayOf(matchingType(call, elementType(a), elementType(b)));
-    requireComparable(type);
-    return body(cast(a, type, call).sql, cast(b, type, call).sql, type);
-  };
-}
-
-const holds = (list: string, item: string) => `list_position(${list}, ${item}) IS NOT NULL`;
 const hasNull = (list: string) => `list_count(${list}) < len(${list})`;
-
-/** Keeps the first of each value, in order. DuckDB's list_distinct does neither that nor keep a null. */
-function distinct(list: string): string {
-  return share([list], (all) =>
-    filterList(all, (item, position) => `list_position(${all}, ${item}) = ${position}`),
-  );
-}
 
 export function sorted(array: Value, descending: boolean, nulls: 'FIRST' | 'LAST'): Value {
   const [type, order] = [elementType(array), `'${descending ? 'DESC' : 'ASC'}', 'NULLS ${nulls}'`];
@@ -112,26 +75,6 @@ function slice(_: Call, { sql: list, type }: Value, { sql: start }: Value, { sql
   return typed(ifPresent([list, start, length], choose(`${start} = 0 OR ${length} < 0`, error, part)), type);
 }
 
-function insert(call: Call, array: Value, { sql: position }: Value, value: Value): Value | string {
-  return withElement((list, item, type) => {
-    const result = share(
-      [choose(`${position} < 0`, `len(${list}) + ${position} + 1`, `${position} - 1`)],
-      (before) => {
-        const early = `list_resize([${item}], 1 - ${before}) || ${list}`;
-        const later = `list_resize(${list}, ${before}) || [${item}] || list_slice(${list}, ${before} + 1, len(${list}))`;
-        return choose(`${before} < 0`, early, later);
-      },
-    );
-    return typed(
-      ifPresent(
-        [list, position],
-        choose(`${position} = 0`, fail`The elements of an array count from 1.`, result),
-      ),
-      type,
-    );
-  })(call, array, value);
-}
-
 function zipArrays(_: Call, ...arrays: Argument[]): Value {
   const row = (at: string) =>
     structValue(
@@ -146,49 +89,6 @@ function zipArrays(_: Call, ...arrays: Argument[]): Value {
     (at) => row(at).sql,
   );
   return { sql: ifPresent(lists, rows), type: arrayOf(row('at').type) };
-}
-
-function sequence(call: Call, start: Value, stop: Value, step?: Value): Value {
-  const counts = step?.type.kind !== 'interval' && !isDatetime(start.type);
-  const {
-    type,
-    values: [first, last],
-  } = unify([start, stop, ...(counts && step ? [step] : [])], 'The arguments of sequence', call.timeZone);
-  if (counts ? !isIntegral(type) : !isDatetime(type) || (step && !intervalFamily(step.type)))
-    throw invalid('sequence takes integers, or dates or timestamps and an interval.');
-  const [a, b] = [first.sql, last.sql];
-  const usual = choose(`${a} <= ${b}`, '1', '-1');
-  const checked = (size: string, list: string) => {
-    const error = fail`sequence cannot get from ${a} to ${b} by this step.`;
-    return typed(
-      ifPresent(
-        [a, b, size],
-        `CASE WHEN ${a} = ${b} THEN [${a}] WHEN sign(${size}) <> ${usual} THEN ${error} ELSE ${list} END`,
-      ),
-      arrayOf(type),
-    );
-  };
-  if (counts)
-    return checked(
-      step?.sql ?? usual,
-      `generate_series(${as(a, LONG)}, ${as(b, LONG)}, ${step?.sql ?? usual})`,
-    );
-
-  const by = step ?? intervalFrom(`${usual} * ${DAY}`, intervalOf('day'));
-  if (intervalFamily(by.type) === 'calendar')
-    throw invalid('sequence takes a year-month or a day-time interval.');
-  const size = amountOf(by);
-  const micros = (value: Value) => `epoch_us(${localOf(value, call.timeZone)})`;
-  // A few steps too many are made, and dropped, because months and days differ in length.
-  const most = `abs(${micros(last)} - ${micros(first)}) // abs(${size} * ${intervalFamily(by.type) === 'months' ? 28 * DAY : 1}) + ${DAY / 24} // abs(${size} * ${intervalFamily(by.type) === 'months' ? DAY : 1})`;
-  const origin = type.kind === 'date' ? cast(first, TIMESTAMP, call) : first;
-  const times = mapList(
-    `generate_series(0, ${most})`,
-    (n) => addInterval(origin, intervalFrom(`${size} * ${n}`, by.type), call.timeZone).sql,
-  );
-  const end = cast(last, origin.type, call).sql;
-  const kept = filterList(times, (time) => choose(`${a} < ${b}`, `${time} <= ${end}`, `${time} >= ${end}`));
-  return checked(size, cast({ sql: kept, type: arrayOf(origin.type) }, arrayOf(type), call).sql);
 }
 
 export const arrays = [
@@ -222,98 +122,10 @@ export const arrays = [
       type: elementType(array),
     }),
   ),
-  scalar(
-    'array_contains(array: array, value: any): boolean',
-    'Whether an array holds a value.',
-    withElement((list, item) =>
-      ifPresent(
-        [list, item],
-        `CASE WHEN ${holds(list, item)} THEN true WHEN NOT ${hasNull(list)} THEN false END`,
-      ),
-    ),
-  ),
-  scalar(
-    'array_position(array: array, value: any): bigint',
-    'Where a value first is, from 1, or 0.',
-    withElement((list, item) => ifPresent([list, item], `coalesce(list_position(${list}, ${item}), 0)`)),
-  ),
-  scalar(
-    'array_remove(array: array, value: any): array',
-    'The array without a value.',
-    withElement((list, item, type) =>
-      typed(
-        ifPresent(
-          [item],
-          filterList(list, (other) => `${other} IS DISTINCT FROM ${item}`),
-        ),
-        type,
-      ),
-    ),
-  ),
-  scalar(
-    'array_append(array: array, value: any): array',
-    'The array with a value at its end.',
-    withElement((list, item, type) => typed(ifPresent([list], `list_append(${list}, ${item})`), type)),
-  ),
-  scalar(
-    'array_prepend(array: array, value: any): array',
-    'The array with a value at its start.',
-    withElement((list, item, type) => typed(ifPresent([list], `list_prepend(${item}, ${list})`), type)),
-  ),
-  scalar(
-    'array_insert(array: array, position: int, value: any): array',
-    'The array with a value put in at a position, from 1.',
-    insert,
-  ),
   scalar('array_compact(array: array): array', 'The array without its NULLs.', (_, { sql, type }) => ({
     sql: filterList(sql, (item) => `${item} IS NOT NULL`),
     type,
   })),
-  scalar('array_distinct(array: array): array', 'The first of each value.', (_, { sql, type }) => ({
-    sql: distinct(sql),
-    type,
-  })),
-  scalar(
-    'array_union(a: array, b: array): array',
-    'The distinct elements of both.',
-    withArray((a, b, type) => typed(ifPresent([a, b], distinct(`list_concat(${a}, ${b})`)), type)),
-  ),
-  scalar(
-    'array_intersect(a: array, b: array): array',
-    'The distinct elements that are in both.',
-    withArray((a, b, type) =>
-      typed(
-        ifPresent(
-          [b],
-          filterList(distinct(a), (item) => holds(b, item)),
-        ),
-        type,
-      ),
-    ),
-  ),
-  scalar(
-    'array_except(a: array, b: array): array',
-    'The distinct elements of a that are not in b.',
-    withArray((a, b, type) =>
-      typed(
-        ifPresent(
-          [b],
-          filterList(distinct(a), (item) => `NOT ${holds(b, item)}`),
-        ),
-        type,
-      ),
-    ),
-  ),
-  scalar(
-    'arrays_overlap(a: array, b: array): boolean',
-    'Whether two arrays share an element.',
-    withArray((a, b) =>
-      ifPresent(
-        [a, b],
-        `CASE WHEN list_has_any(${a}, ${b}) THEN true WHEN len(${a}) * len(${b}) = 0 OR NOT (${hasNull(a)} OR ${hasNull(b)}) THEN false END`,
-      ),
-    ),
-  ),
   scalar('array_max(array: array): any', 'The largest element.', (_, array) =>
     extreme('max', array.sql, { type: elementType(array) }),
   ),
@@ -377,10 +189,5 @@ export const arrays = [
     'arrays_zip(...arrays: array): array',
     'An array of structs, with the nth elements of the arrays in the nth.',
     zipArrays,
-  ),
-  scalar(
-    'sequence(start: any, stop: any, step?: any): array',
-    'The integers, dates or timestamps from start to stop.',
-    sequence,
   ),
 ];

@@ -1,10 +1,11 @@
 import { DATE, INT } from '../../../core/types.ts';
+import { DAY, SECOND } from '../../../duck/interval.ts';
 import { text } from '../../../duck/quote.ts';
 import { round } from '../rounding.ts';
 import { share } from '../share.ts';
-import { dateUnit, extract, monthNumber, truncate, unitsBetween, unitSize } from '../time/fields.ts';
 import { addInterval } from '../time/arithmetic.ts';
-import { DAY, DAY_TO_SECOND, intervalFrom, SECOND, YEAR_TO_MONTH } from '../time/intervals.ts';
+import { dateUnit, extract, monthNumber, truncate, unitsBetween, unitSize } from '../time/fields.ts';
+import { DAY_TO_SECOND, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
 import { WEEKDAYS } from '../time/pattern.ts';
 import { localOf, toInstant, toLocal } from '../time/zones.ts';
 import { as, choose, fail, ifPresent, invalid, nullOf, type Value } from '../value.ts';

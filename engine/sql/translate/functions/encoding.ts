@@ -3,11 +3,11 @@ import { BINARY, STRING } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
 import { joined } from '../cast/to-text.ts';
 import { hashAll, murmur3, xxHash64 } from '../hashing.ts';
+import { sha2 } from '../sha2.ts';
 import { foldList, mapList, share, shareValues } from '../share.ts';
 import { choose, fail, ifPresent, invalid, type Value } from '../value.ts';
 import { lookUp } from './conditional.ts';
 import { type Argument, type Call, conditional, scalar, simple } from './define.ts';
-import { sha2 } from '../sha2.ts';
 
 const bytesOf = (blob: string) =>
   mapList(`regexp_extract_all(hex(${blob}), '..')`, (digits) => `CAST('0x' || ${digits} AS BIGINT)`);

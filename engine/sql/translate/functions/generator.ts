@@ -1,10 +1,10 @@
 import { arrayOf, INT, sameType, typeName, VOID } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
 import { mapList } from '../share.ts';
-import { invalid, nullOf, structValue, typed, type Value } from '../value.ts';
-import { type Argument, type Call, generator } from './define.ts';
 import { unitSize } from '../time/fields.ts';
 import { floorDivide } from '../time/zones.ts';
+import { invalid, nullOf, structValue, typed, type Value } from '../value.ts';
+import { type Argument, type Call, generator } from './define.ts';
 
 function explode({ name }: Call, { sql, type }: Value): Value {
   const row = (item: string, position: string) => {

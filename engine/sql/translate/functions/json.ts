@@ -1,5 +1,6 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import { arrayOf, type DataType, isNested, STRING, structOf } from '../../../core/types.ts';
+import { raise } from '../../../duck/errors.ts';
 import { text } from '../../../duck/quote.ts';
 import { parseDataType, parseSchema } from '../../syntax/parse.ts';
 import { joined } from '../cast/to-text.ts';
@@ -11,7 +12,6 @@ import { writeJson } from '../json/write.ts';
 import { filterList, mapList, share, shareValues } from '../share.ts';
 import { choose, invalid, structValue, typed, type Value } from '../value.ts';
 import { type Argument, type Call, conditional, generator, scalar, simple } from './define.ts';
-import { raise } from '../../../duck/errors.ts';
 
 const STEP = /\.([^.[]+)|\['([^'?]+)'\]|\[(\d+|\*)\]/g;
 

@@ -1,12 +1,13 @@
+import { unsupported } from '../../../core/errors.ts';
 import { arrayOf, DOUBLE } from '../../../core/types.ts';
+import { intervalFamily } from '../../../duck/interval.ts';
 import { cast } from '../cast/cast.ts';
 import { requireComparable } from '../expression/comparison.ts';
 import { sortKey } from '../expression/window.ts';
 import { mapList, share } from '../share.ts';
+import { amountOf, DAY_TO_SECOND, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
 import { choose, fail, invalid, typed, type Value } from '../value.ts';
 import { aggregate, type AggregateCall, type Argument } from './define.ts';
-import { unsupported } from '../../../core/errors.ts';
-import { amountOf, DAY_TO_SECOND, intervalFamily, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
 
 const NAN = `CAST('nan' AS DOUBLE)`;
 

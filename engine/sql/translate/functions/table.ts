@@ -1,34 +1,40 @@
 import type { Column } from '../../syntax/tree.ts';
 import { aggregates } from './aggregate.ts';
 import { arrays } from './array.ts';
+import { arraySearches } from './array-search.ts';
+import { bits } from './bits.ts';
+import { conditionals } from './conditional.ts';
 import { dates } from './date.ts';
+import type { Definition } from './define.ts';
 import { encodings } from './encoding.ts';
 import { formats } from './format.ts';
+import { generators } from './generator.ts';
 import { json } from './json.ts';
-import { statistics } from './statistics.ts';
-import { urls } from './url.ts';
 import { lambdas } from './lambda.ts';
 import { maps } from './map.ts';
-import { miscellany } from './misc.ts';
-import { timestamps } from './timestamp.ts';
-import { conditionals } from './conditional.ts';
-import type { Definition } from './define.ts';
-import { generators } from './generator.ts';
 import { math } from './math.ts';
+import { miscellany } from './misc.ts';
+import { reals } from './real.ts';
 import { regex } from './regex.ts';
+import { sequences } from './sequence.ts';
 import { namesOf, signatureFor } from './signature.ts';
+import { statistics } from './statistics.ts';
 import { strings } from './string.ts';
+import { searches } from './string-search.ts';
+import { substrings } from './substring.ts';
+import { timestamps } from './timestamp.ts';
+import { urls } from './url.ts';
 import { windows } from './window.ts';
 
 /** A function, not a constant, because the families' files and this one import each other. */
-export function families(): Record<string, readonly Definition[]> {
+function families(): Record<string, readonly Definition[]> {
   return {
     Conditional: conditionals,
-    String: [...strings, ...formats, ...urls],
+    String: [...strings, ...substrings, ...searches, ...formats, ...urls],
     'Regular expression': regex,
-    Math: math,
+    Math: [...math, ...reals, ...bits],
     'Date and time': [...dates, ...timestamps],
-    Array: arrays,
+    Array: [...arrays, ...arraySearches, ...sequences],
     'Map and struct': maps,
     'Higher-order': lambdas,
     JSON: json,

@@ -8,18 +8,19 @@ import {
   TIMESTAMP,
   TIMESTAMP_NTZ,
 } from '../../../core/types.ts';
+import { SECOND } from '../../../duck/interval.ts';
 import { text } from '../../../duck/quote.ts';
 import { cast } from '../cast/cast.ts';
 import { microsOfSeconds } from '../cast/numbers.ts';
 import { isDatetime } from '../coercion.ts';
+import { currentTime, namedTime } from '../expression/literal.ts';
 import { share } from '../share.ts';
 import { formatTime } from '../time/format.ts';
-import { DAY_TO_SECOND, intervalFrom, SECOND, YEAR_TO_MONTH } from '../time/intervals.ts';
+import { DAY_TO_SECOND, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
 import { parseTime } from '../time/parse.ts';
 import { epochSeconds, floorDivide, toInstant, toLocal, zoneOf } from '../time/zones.ts';
 import { as, choose, fail, ifPresent, nullOf, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
-import { currentTime, namedTime } from '../expression/literal.ts';
 
 const PLAIN = `'yyyy-MM-dd HH:mm:ss'`;
 const TIMELY = 'string|date|timestamp|timestamp_ntz';

@@ -1,4 +1,5 @@
 import { unsupported } from '../../../core/errors.ts';
+import { findField } from '../../../core/schema.ts';
 import { arrayOf, type DataType, isFloating, isIntegral, STRING, typeName } from '../../../core/types.ts';
 import { duckType } from '../../../duck/types.ts';
 import { cast } from '../cast/cast.ts';
@@ -6,7 +7,6 @@ import { mapList, share } from '../share.ts';
 import { parseTime } from '../time/parse.ts';
 import { as, choose, hasPart, structValue } from '../value.ts';
 import { memberNode, nodeText, validJson, withQuotedNumbers } from './document.ts';
-import { findField } from '../../../core/schema.ts';
 
 export interface JsonOptions {
   readonly timeZone: string;

@@ -1,12 +1,12 @@
 import type { Call, Expression, Grouping, Identifier, Select } from '../../syntax/tree.ts';
 import { plainCall } from '../expression/call.ts';
+import { rewrite, spelling } from '../expression/tree.ts';
 import { findFunction } from '../functions/table.ts';
 import { type Column, located, type Scope } from '../scope.ts';
 import { share } from '../share.ts';
 import { choose, invalid, membersOf } from '../value.ts';
 import { renamed } from './query.ts';
 import type { Steps } from './rows.ts';
-import { rewrite, spelling } from '../expression/tree.ts';
 
 export function isGenerator(node: Expression): node is Call {
   return node.kind === 'call' && findFunction(node.name)[0]?.kind === 'generator';

@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import type { Expression, Grouping, Select, SelectItem } from '../../syntax/tree.ts';
 import { hasAggregate } from '../expression/aggregate.ts';
-import { isConstant } from '../expression/constant.ts';
+
 import { filter, translate } from '../expression/expression.ts';
 import { fingerprint } from '../expression/tree.ts';
 import { type Column, findColumn, type Scope } from '../scope.ts';
@@ -35,9 +35,7 @@ export function group({ groupBy = [], having }: Select, items: readonly SelectIt
     return key;
   };
   const written =
-    groupBy === 'all'
-      ? items.map((item) => item.expression).filter((node) => !hasAggregate(node) && !isConstant(node, input))
-      : groupBy;
+    groupBy === 'all' ? items.map((item) => item.expression).filter((node) => !hasAggregate(node)) : groupBy;
   const resolve = (node: Expression) => keyOf(groupBy === 'all' ? node : itemFor(node, items, input));
   const sets = written.reduce<Key[][]>((done, part) => combine(done, setsOf(part, resolve)), [[]]);
   const hasSets = written.some((part) => 'sets' in part);

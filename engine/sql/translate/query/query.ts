@@ -17,10 +17,10 @@ import { translate } from '../expression/expression.ts';
 import { ownName } from '../expression/names.ts';
 import { located, type Rows, type Scope, withColumns } from '../scope.ts';
 import { invalid, zip } from '../value.ts';
+import { withTimeWindow } from './generate.ts';
 import { orderClause } from './order.ts';
 import { openRows } from './rows.ts';
 import { selectRows } from './select.ts';
-import { withTimeWindow } from './generate.ts';
 
 export function queryRows(query: Query, base: Scope): Rows {
   if (query.recursive) throw unsupported('WITH RECURSIVE', { span: query.span });

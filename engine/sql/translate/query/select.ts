@@ -49,7 +49,7 @@ export function selectRows(select: Select, orderBy: readonly SortKey[], base: Sc
     : orderClause(orderBy, outputs, grouping?.forOrder(afterwards) ?? afterwards);
 
   const rows = from.sql() + where;
-  const source = generated.over(steps.over(grouping?.sql(rows) ?? rows) + qualify);
+  const source = steps.over(generated.over(grouping?.sql(rows) ?? rows)) + qualify;
   const list = outputs.map((output) => `${output.current()} AS ${context.freshName()}`).join(', ');
   const schema = outputs.map(({ name, type }) => field(name, type));
   if (!select.distinct) return { sql: `SELECT ${list} FROM ${source}${order}`, schema };
@@ -73,7 +73,10 @@ function selectList(items: readonly SelectItem[], scope: Scope, steps: Steps, ge
   return items.flatMap(({ expression, alias, aliases: names }) =>
     located(expression.span, (): Output[] => {
       if (isGenerator(expression)) {
-        const columns = generate(expression, names ?? (alias ? [alias] : []), false, itemScope, generated);
+        // A generator runs before the other items, so that windows see its rows.
+        const early = { ...scope, windows: undefined };
+        const columns = generate(expression, names ?? (alias ? [alias] : []), false, early, generated);
+        if (names ?? alias) aliases.push(...columns);
         return columns.map((column) => ({ ...column, current: () => column.sql }));
       }
       if (names) throw invalid('Only a generator such as explode can have several aliases.');

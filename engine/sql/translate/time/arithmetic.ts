@@ -9,6 +9,7 @@ import {
   STRING,
   TIMESTAMP,
 } from '../../../core/types.ts';
+import { DAY, intervalFamily } from '../../../duck/interval.ts';
 import { cast } from '../cast/cast.ts';
 import { asDecimal, commonType, isDatetime, widerType } from '../coercion.ts';
 import { roundedQuotient, tenTo, unscaled } from '../decimal.ts';
@@ -16,9 +17,7 @@ import { share, shareValues } from '../share.ts';
 import { as, choose, fail, nullOf, typed, type Value } from '../value.ts';
 import {
   amountOf,
-  DAY,
   DAY_TO_SECOND,
-  intervalFamily,
   intervalFrom,
   intervalOf,
   smallestUnit,

@@ -1,11 +1,12 @@
 /** The parts of dates, timestamps and intervals: reading them, cutting at them, and counting in them. */
+import { unsupported } from '../../../core/errors.ts';
 import { BYTE, decimalOf, INT, type IntervalUnit, LONG, typeName } from '../../../core/types.ts';
+import { DAY, intervalFamily, SECOND, UNIT_SIZES, unitsOf } from '../../../duck/interval.ts';
 import { fromUnscaled } from '../decimal.ts';
 import { share } from '../share.ts';
 import { invalid, typed, type Value } from '../value.ts';
-import { amountOf, DAY, intervalFamily, SECOND, UNIT_SIZES, unitsOf } from './intervals.ts';
+import { amountOf } from './intervals.ts';
 import { changeLocal, floorDivide, localOf, toInstant, toLocal } from './zones.ts';
-import { unsupported } from '../../../core/errors.ts';
 
 function spellings<T>(table: Record<string, T>): (name: string) => T | undefined {
   return (name) =>

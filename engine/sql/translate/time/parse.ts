@@ -1,13 +1,13 @@
 import { unsupported } from '../../../core/errors.ts';
 import type { DataType } from '../../../core/types.ts';
+import { raise } from '../../../duck/errors.ts';
 import { text } from '../../../duck/quote.ts';
+import { typedNull } from '../../../duck/types.ts';
 import { groupNumber } from '../cast/from-text.ts';
 import { share } from '../share.ts';
 import { choose, invalid } from '../value.ts';
 import { MONTHS, readPattern, refusedLetters, type Token } from './pattern.ts';
 import { toInstant, writtenZone } from './zones.ts';
-import { typedNull } from '../../../duck/types.ts';
-import { raise } from '../../../duck/errors.ts';
 
 const OFFSETS = [
   String.raw`\d\d(?:\d\d)?`,

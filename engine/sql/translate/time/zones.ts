@@ -1,8 +1,8 @@
 /** An instant is a TIMESTAMPTZ, and a local time a TIMESTAMP. Nothing here reads the connection's zone. */
+import { DAY, SECOND } from '../../../duck/interval.ts';
 import { text } from '../../../duck/quote.ts';
 import { share } from '../share.ts';
 import { choose, invalid, type Value } from '../value.ts';
-import { DAY, SECOND } from './intervals.ts';
 
 /** A zone's name, or SQL that gives one for each row. */
 export type Zone = string | { readonly sql: string };
@@ -12,6 +12,9 @@ const OFFSET = String.raw`^(?:Z|(?:UTC|GMT|UT)?(?:([+-])(0?\d|1[0-8])(?::?([0-5]
 export function zoneOf(value: Value): Zone {
   return value.literal ?? { sql: value.sql };
 }
+
+/** Asking Intl is slow, and a long VALUES list asks for each timestamp. */
+const knownRegions = new Set<string>();
 
 /** Microseconds east of UTC, or undefined for a region. */
 function fixedOffset(zone: string): number | undefined {
@@ -23,7 +26,8 @@ function fixedOffset(zone: string): number | undefined {
     );
   }
   try {
-    new Intl.DateTimeFormat('en', { timeZone: zone }).resolvedOptions();
+    if (!knownRegions.has(zone)) new Intl.DateTimeFormat('en', { timeZone: zone }).resolvedOptions();
+    knownRegions.add(zone);
   } catch {
     throw invalid(
       `There is no time zone named '${zone}'.`,

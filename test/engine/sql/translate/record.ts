@@ -62,4 +62,4 @@ for (const topic of TOPICS) {
   await writeFile(answersFile(topic), `${lines.join('\n')}\n`);
   console.log(`${topic}: ${questions.length} queries, ${open.length} asked`);
 }
-await stop?.();
+stop();

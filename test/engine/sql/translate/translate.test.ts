@@ -50,7 +50,9 @@ function spy() {
 async function shown(bounds: readonly Bound[]) {
   const values = (bound: Bound) => Promise.all(bound.values.map((sql) => valueOf(`CAST(${sql} AS VARCHAR)`)));
   return Promise.all(
-    bounds.map(async (bound) => `${bound.column} ${bound.operator} ${(await values(bound)).join()}`),
+    bounds.map(
+      async (bound) => `${bound.column} ${bound.operator} ${(await values(bound)).map(String).join()}`,
+    ),
   );
 }
 

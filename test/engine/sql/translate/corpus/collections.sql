@@ -97,3 +97,21 @@ SELECT transform(a, (x, y, z) -> x) FROM lists
 SELECT transform(a, 1) FROM lists
 SELECT transform(a, x -> x + (SELECT 1)) FROM lists
 SELECT transform(collect_list(id), x -> x + count(*)) FROM lists
+SELECT transform(array(NULL), x -> x), transform(array(), x -> 1), filter(array(), x -> true), aggregate(array(), 0, (a, b) -> a), array_distinct(array(NULL, NULL))
+SELECT array_distinct(array(struct(1 AS a), struct(1 AS a), struct(NULL AS a), struct(NULL AS a))) AS a, array_contains(array(array(1, NULL)), array(1, NULL)) AS b, array_position(array(0.0D), -0.0D) AS c
+SELECT map(array(1), 'a')[array(1)] AS a, map(1.5, 'a')[1.5] AS b, map(DATE '2020-01-01', 1)['2020-01-01'] AS c
+SELECT map(1, 'a')[1.5]
+SELECT element_at(map(1, 'a'), 1.0), element_at(array(1), 1L)
+SELECT array(1, 2)['0']
+SELECT array(1, 2)[NULL], element_at(array(1), NULL), map(1, 2)[NULL]
+SELECT arrays_zip(), concat(array(), array(1)), array_join(array(), ',')
+SELECT array_repeat(rand() < 2, 2) AS a, size(array_distinct(array_repeat(rand(), 3))) AS b, size(array_distinct(transform(sequence(1, 3), x -> rand()))) AS c
+SELECT aggregate(array(1.5, 2.5), CAST(0 AS DECIMAL(10,1)), (a, x) -> CAST(a + x AS DECIMAL(10,1))) AS a, aggregate(array(1, 2), 0D, (a, x) -> a + x) AS b, aggregate(array(1), map('a', 0), (m, x) -> map_concat(m, map('b', x))) AS c
+SELECT transform(array('2024-01-02', 'x'), s -> try_cast(s AS DATE)) AS a, transform(array('1', 'x'), s -> try_add(try_cast(s AS INT), 1)) AS b, transform(array(1.5), x -> x / 3) AS c
+SELECT transform(array(array('a,b')), l -> transform(l, (s, i) -> from_json(to_json(struct(s, i)), 's STRING, i INT'))) AS x
+SELECT array_sort(array(3, 1, 2, 1), (a, b) -> CAST(sign(a - b) AS INT)) AS x
+SELECT flatten(transform(array(1, 2), x -> sequence(1, x))) AS x
+SELECT sequence(1, 2000000000, 1000000000), sequence(DATE '2024-01-01', DATE '2024-01-01', INTERVAL 1 DAY)
+SELECT map_from_arrays(array('a'), array(NULL)), map_concat(), map_keys(map()), size(map())
+SELECT concat(array(), array(1)), array_join(array(), ','), element_at(array(1), NULL), map(1, 2)[NULL]
+SELECT concat(array(), array(1)), array_join(array(), ',')

@@ -208,3 +208,59 @@ SELECT * FROM ints UNPIVOT (v FOR k IN (a, b))
 SELECT * FROM (SELECT id, team, pay FROM staff) UNPIVOT INCLUDE NULLS (v FOR k IN (team AS t, pay))
 SELECT * FROM (SELECT id, team, boss, pay, name FROM staff) UNPIVOT ((x, y) FOR k IN ((team, boss), (pay, id) AS other))
 SELECT * FROM teams UNPIVOT (v FOR k IN (team, title))
+SELECT id, transform(collect_list(id * 10), id -> id + 1) AS x FROM staff GROUP BY id
+SELECT team, transform(collect_list(id), x -> x + team) AS x FROM staff GROUP BY team
+SELECT id % 2 AS k, transform(array(1), x -> x + id % 2) AS x FROM staff GROUP BY id % 2
+SELECT team AS t, (SELECT count(*) FROM teams WHERE team > 15) + count(*) AS n FROM staff GROUP BY team
+SELECT name FROM staff s WHERE pay = (SELECT max(pay) FROM staff WHERE team = s.team AND id IN (SELECT id FROM staff WHERE boss IS NULL))
+SELECT team FROM staff s GROUP BY team HAVING EXISTS (SELECT 1 FROM teams t WHERE t.team = s.team)
+SELECT team FROM staff s GROUP BY team HAVING EXISTS (SELECT 1 FROM teams t WHERE t.team > max(s.id) * 5)
+SELECT id, (SELECT name FROM staff b WHERE b.id < s.id ORDER BY id DESC LIMIT 1) AS before FROM staff s
+SELECT id, (SELECT count(*) FROM staff b WHERE b.pay > s.pay) + 1 AS place FROM staff s ORDER BY place, id
+SELECT sum((SELECT max(team) FROM teams t WHERE t.team = s.team)) AS x FROM staff s
+SELECT id FROM staff ORDER BY (SELECT 1), id DESC
+SELECT id, (SELECT sum(x) FROM explode(l.a) t(x)) AS s FROM lists l
+SELECT id, d FROM staff s, LATERAL (SELECT id * 2 AS e), LATERAL (SELECT e + s.id AS d)
+SELECT id FROM staff s WHERE EXISTS (SELECT team FROM teams WHERE team = s.team UNION SELECT 1 WHERE s.id = 5)
+SELECT 1 AS a, a + 1 AS a, 3 AS b
+SELECT 1 AS a, 2 AS a, a
+SELECT struct(1 AS x) AS s, s.x + 1 AS y
+SELECT max(id) AS m FROM staff ORDER BY m
+SELECT count(*) FROM staff ORDER BY max(id)
+SELECT id FROM staff ORDER BY max(id)
+SELECT 5 AS k, count(*) FROM staff GROUP BY k
+SELECT 5 AS k, 'a', count(*) FROM staff WHERE false GROUP BY ALL
+SELECT id + sum(team) FROM staff GROUP BY ALL
+SELECT team, id, count(*) FROM staff GROUP BY 2, 1 ORDER BY 3, 2
+SELECT rand() < 2 AS r, count(*) FROM staff GROUP BY r
+SELECT team, count(DISTINCT pay), count(DISTINCT boss), sum(DISTINCT pay) FROM staff GROUP BY ROLLUP (team)
+SELECT team, sum(pay) AS s, rank() OVER (PARTITION BY grouping(team) ORDER BY sum(pay)) AS r FROM staff GROUP BY ROLLUP (team)
+SELECT team, explode(collect_set(pay)) AS p FROM staff GROUP BY team
+SELECT id, explode(a) AS x, row_number() OVER (ORDER BY id) AS n FROM lists
+SELECT id, explode(a) AS x FROM lists ORDER BY id, x LIMIT 4
+SELECT explode(array(1, 2)) AS x, x + 1 AS y
+SELECT * FROM teams t LEFT JOIN (SELECT id * 10 AS team, x FROM lists LATERAL VIEW explode(a) AS x) USING (team)
+SELECT * FROM (SELECT 1 AS a) NATURAL FULL JOIN (SELECT 2 AS b)
+SELECT * FROM staff a JOIN staff b USING (id, team) WHERE id < 3
+SELECT a.r, b.id FROM lists a JOIN lists b ON a.r = b.r
+SELECT a.id, b.id FROM lists a JOIN lists b ON a.a < b.a
+SELECT id FROM lists WHERE a IN (SELECT a FROM lists WHERE id < 3)
+SELECT id FROM lists WHERE r IN (SELECT r FROM lists WHERE id = 2)
+SELECT id FROM staff WHERE (team, boss) IN ((10, 1), (20, 3))
+SELECT id FROM staff WHERE struct(team, name) IN (struct(10, 'Ben'))
+SELECT d FROM reals INTERSECT SELECT f FROM reals
+SELECT NULL AS x UNION ALL SELECT array(1)
+SELECT x, upper(x), x + 1, size(array(x)), count(x) OVER () AS n FROM (SELECT NULL AS x)
+SELECT * FROM (SELECT 1 AS `a.b`, struct(2 AS `c d`) AS s) WHERE `a.b` = 1 AND s.`c d` = 2
+SELECT t.t, t.t.t FROM (SELECT struct(1 AS t) AS t) t
+SELECT current_date FROM (SELECT 1 AS `current_date`)
+SELECT key, value FROM (SELECT struct(1 AS key, 2 AS value) AS e) LATERAL VIEW inline(array(e))
+SELECT id FROM staff WHERE id IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, NULL) AND name NOT IN ('a', 'b', 'c', 'd', 'e', 'f', 'Ben')
+SELECT id FROM staff LIMIT 2 OFFSET 6
+SELECT title FROM teams |> WHERE title > 'S'
+SELECT * FROM IDENTIFIER('teams')
+SELECT id, CASE WHEN id > 99 THEN CAST('x' AS INT) ELSE 0 END AS a, if(id > 99, 1 / 0, 1) AS b FROM staff
+SELECT array(id, team) AS pair, explode(pair) AS x FROM staff
+SELECT id, explode(a) AS x, count(*) OVER (PARTITION BY id) AS n FROM lists
+SELECT explode(collect_list(id) OVER ()) AS x FROM lists WHERE id < 3
+SELECT 5 AS k, count(*) FROM staff GROUP BY ALL
