@@ -3,6 +3,7 @@ import { type KeyboardEvent, useState } from 'react';
 import * as Aria from 'react-aria-components';
 import { Keys } from '../ui/index.ts';
 import type { Command } from './feature.ts';
+import './palette.css';
 
 const MOST_SHOWN = 60;
 /** With nothing typed, what acts on the open notebook comes first. */

@@ -3,6 +3,7 @@ import { Button } from 'react-aria-components';
 import { Boundary } from './boundary.tsx';
 import { slotsOf } from './feature.ts';
 import { prefer, usePreferences } from './preferences.ts';
+import './sidebar.css';
 
 export function Sidebar() {
   const { foldedSections: folded } = usePreferences();

@@ -19,6 +19,7 @@ test('a million rows are scrolled, sorted, filtered, copied, charted and exporte
 
   await grid.evaluate((element) => element.scrollTo(0, element.scrollHeight));
   await expect(value('999999')).toBeInViewport({ ratio: 1 });
+  expect(await value('999999').evaluate((cell) => cell.scrollWidth - cell.clientWidth)).toBe(0);
   expect(await grid.getByRole('row').count()).toBeLessThan(20);
   // The wheel moves by rows, although the scroll bar is scaled.
   await grid.hover();

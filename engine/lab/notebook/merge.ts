@@ -1,5 +1,6 @@
 import { trimBlankLines } from './blocks.ts';
 import { type Cell, type Notebook, sameContent } from './notebook.ts';
+import { sharedEnds } from './shared-ends.ts';
 
 /**
  * Joins two sets of edits to `base`, cell by cell: `ours` from the app and `theirs` from the file. Where both
@@ -48,7 +49,9 @@ function same(a: Cell, b: Cell): boolean {
 function align(before: readonly Cell[], after: readonly Cell[]): Map<number, Cell> {
   const likeness = (a?: Cell, b?: Cell) => {
     if (!a || !b || a.kind !== b.kind) return -Infinity;
-    return same(a, b) ? 1000 : 1 + Math.min(1, sharedEnds(a.text, b.text) / (a.text.length + 1));
+    if (same(a, b)) return 1000;
+    const { start, end } = sharedEnds(a.text, b.text);
+    return 1 + (start + end) / (a.text.length + 1);
   };
   const width = after.length + 1;
   const scores = new Float64Array((before.length + 1) * width);
@@ -68,15 +71,6 @@ function align(before: readonly Cell[], after: readonly Cell[]): Map<number, Cel
     }
   }
   return pairs;
-}
-
-/** How many characters two texts share at their starts and ends. */
-function sharedEnds(a: string, b: string): number {
-  const most = Math.min(a.length, b.length);
-  let [start, end] = [0, 0];
-  while (start < most && a[start] === b[start]) start++;
-  while (start + end < most && a.at(-1 - end) === b.at(-1 - end)) end++;
-  return start + end;
 }
 
 /** New cells, by the index of the old cell that they follow. */

@@ -30,10 +30,14 @@ export function readRow({ text, span }: Line, width?: number): Value[] {
   VALUE.lastIndex = text.startsWith('|') ? 1 : 0;
   while (VALUE.lastIndex < text.length) values.push(readValue(VALUE.exec(text)?.[1]?.trim() ?? ''));
   if (width === undefined || values.length === width) return values;
-  throw new HeadpondError('syntax', `This row has ${values.length} values, and the header has ${width}.`, {
-    hint: 'Put | between values, and double quotes around a value that holds one.',
-    span,
-  });
+  throw new HeadpondError(
+    'syntax',
+    `This row has too ${values.length < width ? 'few' : 'many'} values: the header has ${width}.`,
+    {
+      hint: 'Put | between values, and double quotes around a value that holds one.',
+      span,
+    },
+  );
 }
 
 function readValue(written: string): Value {

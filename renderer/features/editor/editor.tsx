@@ -3,6 +3,7 @@ import { Annotation, EditorState, type Extension } from '@codemirror/state';
 import { EditorView, keymap, placeholder as placeholderText, tooltips } from '@codemirror/view';
 import { type ReactNode, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import type { HeadpondError } from '../../../engine/core/errors.ts';
+import { sharedEnds } from '../../../engine/lab/notebook/shared-ends.ts';
 import { colours } from './colours.ts';
 import { errorMarks, type Parse, setError, sqlExtensions } from './sql.ts';
 import './editor.css';
@@ -102,11 +103,8 @@ function Editor({
 
 /** The smallest single replacement, so that the cursor stays where it was. */
 function difference(before: string, after: string) {
-  const most = Math.min(before.length, after.length);
-  let [from, tail] = [0, 0];
-  while (from < most && before[from] === after[from]) from++;
-  while (from + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return { from, to: before.length - tail, insert: after.slice(from, after.length - tail) };
+  const { start, end } = sharedEnds(before, after);
+  return { from: start, to: before.length - end, insert: after.slice(start, after.length - end) };
 }
 
 /** Coloured SQL that is only read. */

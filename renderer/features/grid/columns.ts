@@ -19,16 +19,27 @@ const PADDING = 26;
 export const NARROWEST = 56;
 const WIDEST = 360;
 
-/** Each is as wide as its sampled values, or as the user dragged it. The others share any room that is left. */
+/** The longest value of each column so far. It is `known` itself when these rows have none longer. */
+export function grown(
+  known: readonly number[],
+  rows: readonly (readonly Cell[] | undefined)[],
+): readonly number[] {
+  const lengths = [...known];
+  for (const row of rows)
+    row?.forEach((value, i) => (lengths[i] = Math.max(lengths[i] ?? 0, String(value).length)));
+  return lengths.some((length, i) => length !== known[i]) ? lengths : known;
+}
+
+/** Each is as wide as its longest value, or as the user dragged it. The others share any room that is left. */
 export function widthsOf(
   columns: readonly GridColumn[],
-  sample: readonly Cell[][],
+  lengths: readonly number[],
   { dragged, room, showTypes }: { dragged: ReadonlyMap<number, number>; room: number; showTypes: boolean },
 ): number[] {
   const natural = columns.map(({ name, type, index }) => {
     // A heading's letters are narrower, which leaves room for the arrow of a sort.
     const heading = name.length + 0.5 + (showTypes ? typeName(type).length + 1 : 0);
-    const longest = sample.reduce((most, row) => Math.max(most, String(row[index]).length), heading);
+    const longest = Math.max(heading, lengths[index] ?? 0);
     return (
       dragged.get(index) ?? Math.max(NARROWEST, Math.min(WIDEST, Math.ceil(longest * CHARACTER) + PADDING))
     );

@@ -10,7 +10,7 @@ import {
 import { isNumeric } from '../../../engine/core/types.ts';
 import type { Cell, View } from '../../host/results.ts';
 import { DataValue, ErrorBanner } from '../../ui/index.ts';
-import { type GridColumn, NARROWEST, widthsOf } from './columns.ts';
+import { type GridColumn, grown, NARROWEST, widthsOf } from './columns.ts';
 import { Heading } from './heading.tsx';
 import { useRows } from './rows.ts';
 import { ROW_HEIGHT } from './scroll.ts';
@@ -23,7 +23,7 @@ interface GridProps {
   readonly view: View;
   readonly total: number;
   readonly columns: readonly GridColumn[];
-  /** The first rows, which set the columns' widths. */
+  /** The first rows, which set the columns' first widths. */
   readonly sample: readonly Cell[][];
   /** The most rows to make room for. */
   readonly visibleRows: number;
@@ -59,23 +59,28 @@ export function Grid(props: GridProps) {
   } = props;
   const prefix = useId();
   const { scroller, scale, offset, left, width, height, scrollTo, onScroll } = useViewport(total);
-  const [dragged, setDragged] = useState<ReadonlyMap<number, number>>(new Map());
-  const gutter = 20 + 7 * total.toLocaleString('en-US').length;
-  const widths = useMemo(
-    () => widthsOf(columns, sample, { dragged, room: width - gutter, showTypes }),
-    [columns, sample, dragged, width, gutter, showTypes],
-  );
-  const edges = widths.reduce((all, each) => [...all, (all.at(-1) ?? 0) + each], [gutter]);
-  const placed = columns
-    .map((column, at) => ({ column, at, style: { left: edges[at] ?? 0, width: widths[at] ?? 0 } }))
-    .filter(({ style }) => style.left + style.width > left - 200 && style.left < left + width + 200);
-
   const first = Math.floor(offset / ROW_HEIGHT);
   const rows = Array.from(
     { length: Math.max(0, Math.min(total - first, Math.ceil(height / ROW_HEIGHT) + 1)) },
     (_, i) => first + i,
   );
   const { rowAt, error } = useRows(id, view, total, first, first + rows.length);
+
+  // Columns widen for the values that come into sight, and never narrow again.
+  const [known, setKnown] = useState<readonly number[]>([]);
+  const lengths = grown(
+    useMemo(() => grown(known, sample), [known, sample]),
+    rows.map(rowAt),
+  );
+  if (lengths !== known) setKnown(lengths);
+  const [dragged, setDragged] = useState<ReadonlyMap<number, number>>(new Map());
+  const gutter = 20 + 7 * total.toLocaleString('en-US').length;
+  const widths = widthsOf(columns, lengths, { dragged, room: width - gutter, showTypes });
+  const edges = widths.reduce((all, each) => [...all, (all.at(-1) ?? 0) + each], [gutter]);
+  const placed = columns
+    .map((column, at) => ({ column, at, style: { left: edges[at] ?? 0, width: widths[at] ?? 0 } }))
+    .filter(({ style }) => style.left + style.width > left - 200 && style.left < left + width + 200);
+
   const { focus } = range ?? {};
   const bounds = range && boundsOf(range);
   const idAt = ({ row, column }: Position) => `${prefix}${row}:${column}`;
