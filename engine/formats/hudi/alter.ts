@@ -124,7 +124,7 @@ function changedField(
   return { ...before, type, nullable, ...(comment !== undefined && { metadata: { comment } }) };
 }
 
-/** The changes under which every Hudi reader still reads the old files. */
+/** The promotions that Hudi applies when it reads an older file. */
 const PROMOTIONS: Partial<Record<DataType['kind'], readonly DataType['kind'][]>> = {
   integer: ['long', 'double'],
   long: ['double'],

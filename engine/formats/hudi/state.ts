@@ -5,6 +5,7 @@ import type { AsOf } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { fromAvroSchema, parseAvroSchema, withoutMetaColumns } from './avro/schema.ts';
 import { mapConcurrently } from '../concurrently.ts';
+import { sum } from './collections.ts';
 import { listFiles, type StoredFile } from './slices/files.ts';
 import {
   type FileGroupHistory,
@@ -210,4 +211,8 @@ export async function sizeOf(job: Job, { location }: HudiTable, file: SliceFile)
     (await job.storage.stat(inside(location, file.path)))?.size ??
     0
   );
+}
+
+export async function totalSize(job: Job, table: HudiTable, files: readonly SliceFile[]): Promise<number> {
+  return sum(await mapConcurrently(files, (file) => sizeOf(job, table, file)), (size) => size);
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { inflateRawSync } from 'node:zlib';
 import type { Schema, Type } from 'avsc';
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
+import { boundedCollections } from './bounded.ts';
 import type { AvroType } from './schema.ts';
 
 const MAGIC = Buffer.from('Obj\x01', 'latin1');
@@ -26,6 +27,7 @@ export async function avroCodec(schema: AvroType | string, exactLongs = false): 
       compare: (a: bigint, b: bigint) => Number(a - b),
     });
   const type = avro.Type.forSchema(JSON.parse(json) as Schema, {
+    typeHook: boundedCollections(avro),
     registry: exactLongs ? { long: long() } : {},
   });
   if (types.size >= MAX_CACHED_TYPES) types.clear();

@@ -68,7 +68,7 @@ export const SETTINGS = {
   simpleIndexMoves: flag(true, 'simple.index.update.partition.path'),
   bloomIndexMoves: flag(true, 'bloom.index.update.partition.path'),
   recordIndexMoves: flag(false, 'record.index.update.partition.path'),
-  buckets: count(undefined, 1, 'bucket.index.num.buckets'),
+
   maxFileBytes: count(120 * MIB, 1, 'parquet.max.file.size'),
   smallFileBytes: count(undefined, 0, 'parquet.small.file.limit'),
   compression: oneOf(['snappy', 'gzip', 'zstd', 'uncompressed'], 'parquet.compression.codec'),

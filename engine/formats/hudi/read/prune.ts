@@ -13,7 +13,7 @@ import type { NumberedSlice } from './records.ts';
 import { namingOf } from './renames.ts';
 
 /** A Parquet file's ranges, by lower-case column name. */
-type Ranges = ReadonlyMap<string, Range>;
+type Ranges = ReadonlyMap<string, Range & { readonly isText?: boolean }>;
 
 /** The slices that may hold a wanted row: by partition path first, then by the files' own statistics. */
 export async function pruneSlices(
@@ -43,8 +43,12 @@ export async function pruneSlices(
   if (inPartitions.length < 2 || onlyPartitions) return inPartitions;
 
   const parts = await partsOf(job, state, inPartitions);
-  const byStatistics = (column: Field) => (part: (typeof parts)[number]) =>
-    findField(usable, column.name) && part.ranges?.get(column.name.toLowerCase());
+  const byStatistics = (column: Field) => (part: (typeof parts)[number]) => {
+    const range: ReturnType<Ranges['get']> =
+      findField(usable, column.name) && part.ranges?.get(column.name.toLowerCase());
+    // A column that has become text since the file was written sorts differently now.
+    return range?.isText === (column.type.kind === 'string') ? range : undefined;
+  };
   const kept = new Set(
     (await skipFiles(job.duck, parts, schema, options, byStatistics)).map(({ slice }) => slice),
   );
@@ -112,7 +116,9 @@ async function readRanges({ duck }: Job, paths: readonly string[]): Promise<Map<
   return new Map(
     [...groupBy(rows, ({ file }) => file)].map(([file, columns]) => [
       file,
-      new Map(columns.map(({ name, min, max }) => [name, { min: plain(min), max: plain(max) }])),
+      new Map(
+        columns.map(({ name, isText, min, max }) => [name, { isText, min: plain(min), max: plain(max) }]),
+      ),
     ]),
   );
 }

@@ -4,17 +4,18 @@ import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../concurrently.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { REQUESTED_REPLACE } from '../avro/models.ts';
-import { groupBy, sum } from '../collections.ts';
+import { groupBy } from '../collections.ts';
 import { fieldValues } from '../columns.ts';
 import { setting } from '../config/settings.ts';
 import { fieldList } from '../config/table-config.ts';
 import { type FileSlice, filesOf } from '../slices/slices.ts';
-import { sizeOf, type TableState } from '../state.ts';
+import { type TableState, totalSize } from '../state.ts';
 import type { HudiTable, TableHandle } from '../table.ts';
 import type { Instant } from '../timeline/instant.ts';
 import { IMMEDIATE_KEY, readInstant, type ServicePlan } from '../timeline/metadata.ts';
 import { isUnscheduled } from '../timeline/pending.ts';
 import { type DataFiles, newFileGroup, NO_CHANGES } from '../write/data-files.ts';
+import { refuseBuckets } from '../write/indexes.ts';
 import { numberedTable, rowId } from '../write/numbered-rows.ts';
 import { split } from '../write/sizing.ts';
 import { type Summary, transact } from '../write/transaction.ts';
@@ -83,9 +84,10 @@ async function planClustering(
   isImmediate = false,
 ) {
   const { config, location } = state;
+  refuseBuckets(candidates);
   const order = options.order ?? setting(job, config, 'clusteringOrder');
   const isSorted = fieldValues(state.schema, fieldList(order)).length > 0;
-  const sizes = await mapConcurrently(candidates, (slice) => bytesOf(job, state, [slice]));
+  const sizes = await mapConcurrently(candidates, (slice) => totalSize(job, state, filesOf(slice)));
   const small = candidates.filter(
     ({ partition }, i) =>
       (sizes[i] ?? 0) < setting(job, config, 'clusteringSmallBytes') &&
@@ -136,7 +138,7 @@ async function rewrite(
     const rows = `FROM (${await rowsOf(job, state, slices)})${sort.length > 0 ? ` ORDER BY ${sort.join(', ')}` : ''}`;
     const sorted = await numberedTable(job.duck, schema, rows);
     const fileCount = Math.ceil(
-      (await bytesOf(job, state, slices)) / setting(job, config, 'clusteringTargetBytes'),
+      (await totalSize(job, state, slices.flatMap(filesOf))) / setting(job, config, 'clusteringTargetBytes'),
     );
     for (const { first, count } of split(
       { first: 0, count: sorted.count },
@@ -148,11 +150,4 @@ async function rewrite(
     await job.duck.drop(sorted);
   }
   return { operation: 'CLUSTER', replaced };
-}
-
-async function bytesOf(job: Job, state: TableState, slices: readonly FileSlice[]): Promise<number> {
-  return sum(
-    await mapConcurrently(slices.flatMap(filesOf), (file) => sizeOf(job, state, file)),
-    (size) => size,
-  );
 }

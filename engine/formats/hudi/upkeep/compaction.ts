@@ -1,12 +1,13 @@
 import { columnList } from '../../../duck/quote.ts';
 import { baseName } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
+import { mapConcurrently } from '../../concurrently.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { COMPACTION_PLAN } from '../avro/models.ts';
 import { META_COLUMNS } from '../avro/schema.ts';
 import { mergedRecords } from '../read/merge.ts';
 import type { FileSlice } from '../slices/slices.ts';
-import type { TableState } from '../state.ts';
+import { type TableState, totalSize } from '../state.ts';
 import type { HudiTable, TableHandle } from '../table.ts';
 import type { Instant } from '../timeline/instant.ts';
 import { NO_CHANGES } from '../write/data-files.ts';
@@ -23,15 +24,21 @@ export function plannedSlice({ partition, fileId, base, logs }: FileSlice, spell
 
 /** Plans to merge every slice's logs into a new base file. Undefined when no slice has any. */
 export function scheduleCompaction(job: Job, handle: TableHandle): Promise<string | undefined> {
-  return schedule(job, handle, (_, slices) => {
-    const operations = slices
-      .filter(({ logs }) => logs.length > 0)
-      .map((slice) => ({ ...plannedSlice(slice), baseInstantTime: slice.time, metrics: {} }));
-    if (operations.length === 0) return Promise.resolve(undefined);
-    return writeContainer(COMPACTION_PLAN, { operations, extraMetadata: {}, version: 2 }).then((plan) => ({
+  return schedule(job, handle, async (state, slices) => {
+    const logged = slices.filter(({ logs }) => logs.length > 0);
+    if (logged.length === 0) return undefined;
+    const operations = await mapConcurrently(logged, async (slice) => {
+      // Spark needs these to run the plan.
+      const metrics = {
+        TOTAL_LOG_FILES: slice.logs.length,
+        TOTAL_LOG_FILES_SIZE: await totalSize(job, state, slice.logs),
+      };
+      return { ...plannedSlice(slice), baseInstantTime: slice.time, metrics };
+    });
+    return {
       action: 'compaction',
-      plan,
-    }));
+      plan: await writeContainer(COMPACTION_PLAN, { operations, extraMetadata: {}, version: 2 }),
+    };
   });
 }
 

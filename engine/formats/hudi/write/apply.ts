@@ -1,7 +1,5 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
-
 import { ACTION } from '../../../table/change-set.ts';
-
 import { logChanges } from '../changes/write-log.ts';
 import { sum } from '../collections.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
@@ -26,6 +24,7 @@ interface Share extends Run, Tally {
 export async function writeRecords(writing: Writing, placement: Placement, files: DataFiles): Promise<void> {
   const { job, state, slices } = writing;
   const { table, shares } = await shareOut(writing, placement);
+
   const pending = await pendingServices(job, state);
   const touched = new Map(
     shares.flatMap((share) => (share.slice === null ? [] : [[share.slice, share] as const])),

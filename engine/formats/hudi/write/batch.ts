@@ -12,7 +12,6 @@ import { partitionPath } from '../keys/partition.ts';
 import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
 import { mergedRecords } from '../read/merge.ts';
 import { isDelete, type Reading } from '../read/records.ts';
-
 import { numberedTable, rowId } from './numbered-rows.ts';
 
 /** A write in the making. `slices` are all of the state's, and `schema` is the table's after it. */

@@ -17,6 +17,7 @@ import {
 import { KEY } from '../columns.ts';
 import { formatProperties } from '../config/properties.ts';
 import { setting } from '../config/settings.ts';
+import { copyWithHudiDecimals, hasDecimal } from '../parquet/decimals.ts';
 import { encodeBlock, type LogBlock } from '../log/blocks.ts';
 import {
   baseFileName,
@@ -178,10 +179,30 @@ export class DataFiles {
     return written;
   }
 
-  #writeParquet(rows: string, fileName: string, localPath: string, keyValues?: Record<string, string>) {
+  async #writeParquet(rows: string, fileName: string, localPath: string, keyValues?: Record<string, string>) {
     const compression = setting(this.#job, this.#state.config, 'compression');
     const named = `SELECT * REPLACE (${text(fileName)} AS ${FILE_NAME}) FROM (${rows})`;
-    return writeParquet(this.#job.duck, named, localPath, { compression, keyValues });
+    const { duck } = this.#job;
+    if (!this.#schema.some(({ type }) => hasDecimal(type)))
+      return writeParquet(duck, named, localPath, { compression, keyValues });
+    const draft = duck.scratchPath('.parquet');
+    // Recoding must unpack pages, and Node 20 has no zstd.
+    const written = await writeParquet(duck, named, draft, {
+      compression: compression === 'zstd' ? 'snappy' : compression,
+      keyValues,
+    });
+    await copyWithHudiDecimals(draft, localPath);
+    await rm(draft);
+    return written;
+  }
+
+  async #writeParquet(rows: string, fileName: string, localPath: string, keyValues?: Record<string, string>) {
+    const compression = setting(this.#job, this.#state.config, 'compression');
+    const replaced = [`${text(fileName)} AS ${FILE_NAME}`, ...widenedDecimals(this.#schema)];
+    const named = `SELECT * REPLACE (${replaced.join(', ')}) FROM (${rows})`;
+    const written = await writeParquet(this.#job.duck, named, localPath, { compression, keyValues });
+    await restorePrecisions(localPath, this.#schema);
+    return written;
   }
 
   #avroSchema(): string {

@@ -1,6 +1,8 @@
+import { unsupported } from '../../../core/errors.ts';
 import type { Job } from '../../../table/job.ts';
 import { setting } from '../config/settings.ts';
 import type { TableConfig } from '../config/table-config.ts';
+import type { FileSlice } from '../slices/slices.ts';
 
 /** What the table's index type means for a write. Headpond finds keys by scanning, whichever it is. */
 export interface IndexBehaviour {
@@ -25,4 +27,11 @@ export function indexBehaviour(job: Job, config: TableConfig): IndexBehaviour {
     movesRows: flag !== undefined && setting(job, config, flag),
     needsBloomFilters: type.endsWith('BLOOM'),
   };
+}
+
+/** `hoodie.properties` need not name the index, but a bucket's number opens its file id. */
+export function refuseBuckets(slices: readonly FileSlice[]): void {
+  if (slices.length > 0 && slices.every(({ fileId }) => /^0000\d{4}-/.test(fileId))) {
+    throw unsupported("Writing a table that uses Hudi's bucket index");
+  }
 }

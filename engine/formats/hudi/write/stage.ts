@@ -19,6 +19,7 @@ import { countsOf, writeRecords } from './apply.ts';
 import { loadBatch, type Writing } from './batch.ts';
 import { refuseCollisions } from './collisions.ts';
 import { placeExactly } from './exact.ts';
+import { refuseBuckets } from './indexes.ts';
 import { placeNatively } from './native.ts';
 import { overwriteOf } from './operation.ts';
 import { partitionsOf } from './placement.ts';
@@ -29,6 +30,7 @@ export async function stage(job: Job, state: TableState, changes: ChangeSet): Pr
   if (changes.semantics === 'native') refuseConflictingSettings(job, state.config);
   const overwrite = overwriteOf(job, state.config, changes);
   const slices = numbered(await slicesOf(job, state));
+  refuseBuckets(slices);
   const transaction = await begin(job, state, {
     action: overwrite ? 'replacecommit' : writeAction(state),
     schema,

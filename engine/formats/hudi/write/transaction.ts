@@ -47,6 +47,11 @@ export function writeAction({ config }: HudiTable): string {
 
 export async function begin(job: Job, state: TableState, request: Request): Promise<Transaction> {
   const { action, schema, scheduled } = request;
+  if (state.avroSchema?.includes('timestamp-millis"')) {
+    throw unsupported('Writing a Hudi table that stores timestamps in milliseconds', {
+      hint: 'Copy it with CREATE TABLE … AS SELECT.',
+    });
+  }
   const replaces = action === 'replacecommit' || action === 'clustering';
   const inflight =
     request.plan || scheduled

@@ -1,7 +1,7 @@
 import { mapConcurrently } from '../../../formats/concurrently.ts';
 import { groupBy, sum } from '../../../formats/hudi/collections.ts';
 import { completedInstants, findInstant } from '../../../formats/hudi/history.ts';
-import { knownCommits, sizeOf, slicesOf, stateOf } from '../../../formats/hudi/state.ts';
+import { knownCommits, sizeOf, slicesOf, stateOf, totalSize } from '../../../formats/hudi/state.ts';
 import type { KnownCommit } from '../../../formats/hudi/slices/slices.ts';
 import { archivedInstants } from '../../../formats/hudi/timeline/archived.ts';
 import { type Instant, isCommit } from '../../../formats/hudi/timeline/instant.ts';
@@ -72,9 +72,16 @@ async function removals({ job, table, limit }: Call, action: string) {
 export const listings: Readonly<Record<string, Procedure>> = {
   show_commits: procedure('table limit', async (call) => commitRows(await newest(call, call.table.instants))),
 
-  show_archived_commits: procedure('table limit', async (call) =>
-    commitRows(await newest(call, await archivedInstants(call.job, call.table))),
-  ),
+  show_archived_commits: procedure('table limit start_ts end_ts', async (call) => {
+    const [start = '', end = '9'] = [call.text('start_ts'), call.text('end_ts')];
+    const archived = await archivedInstants(call.job, call.table);
+    return commitRows(
+      await newest(
+        call,
+        archived.filter(({ time }) => time > start && time <= end),
+      ),
+    );
+  }),
 
   show_commits_metadata: procedure('table limit', async (call) =>
     result(
@@ -211,7 +218,7 @@ export const listings: Readonly<Record<string, Procedure>> = {
     return result(
       'partition file_id base_instant data_file data_file_size:long num_delta_files:long total_delta_file_size:long',
       await mapConcurrently(slices.slice(0, limit(10)), async ({ partition, fileId, time, base, logs }) => {
-        const logBytes = sum(await mapConcurrently(logs, (log) => sizeOf(job, table, log)), (size) => size);
+        const logBytes = await totalSize(job, table, logs);
         return [
           partition,
           fileId,

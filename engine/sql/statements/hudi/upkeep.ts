@@ -1,6 +1,4 @@
-import { mapConcurrently } from '../../../formats/concurrently.ts';
-import { sum } from '../../../formats/hudi/collections.ts';
-import { sizeOf } from '../../../formats/hudi/state.ts';
+import { totalSize } from '../../../formats/hudi/state.ts';
 import { loadTable } from '../../../formats/hudi/table.ts';
 import { archive } from '../../../formats/hudi/upkeep/archiving.ts';
 import { clean, previewCleaning } from '../../../formats/hudi/upkeep/cleaning.ts';
@@ -25,8 +23,12 @@ async function runClean(call: Call) {
   });
   const outlook = async (table: Call['table']) => {
     const { files, horizon, lost } = await previewCleaning(job, table);
-    const sizes = await mapConcurrently(files, (file) => sizeOf(job, table, { writes: [], ...file }));
-    return [files.length, sum(sizes, (size) => size), horizon?.time, lost.join(', ')];
+    const bytes = await totalSize(
+      job,
+      table,
+      files.map((file) => ({ writes: [], ...file })),
+    );
+    return [files.length, bytes, horizon?.time, lost.join(', ')];
   };
   const row = call.flag('dry_run')
     ? [undefined, ...(await outlook(call.table))]
