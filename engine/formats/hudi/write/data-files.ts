@@ -196,15 +196,6 @@ export class DataFiles {
     return written;
   }
 
-  async #writeParquet(rows: string, fileName: string, localPath: string, keyValues?: Record<string, string>) {
-    const compression = setting(this.#job, this.#state.config, 'compression');
-    const replaced = [`${text(fileName)} AS ${FILE_NAME}`, ...widenedDecimals(this.#schema)];
-    const named = `SELECT * REPLACE (${replaced.join(', ')}) FROM (${rows})`;
-    const written = await writeParquet(this.#job.duck, named, localPath, { compression, keyValues });
-    await restorePrecisions(localPath, this.#schema);
-    return written;
-  }
-
   #avroSchema(): string {
     return JSON.stringify(toAvroSchema(this.#state.config.name, [...META_COLUMNS, ...this.#schema]));
   }
