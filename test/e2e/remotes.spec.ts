@@ -1,0 +1,62 @@
+import { readFile } from 'node:fs/promises';
+import { localStorage } from '../../engine/storage/local.ts';
+import { startMinio } from '../interop/support/minio.ts';
+import { expectAccessible } from './accessible.ts';
+import { expect, test } from './fixtures.ts';
+
+let minio: Awaited<ReturnType<typeof startMinio>>;
+test.beforeAll(async () => void (minio = await startMinio()));
+test.afterAll(() => minio.stop());
+
+test('a remote is added, tested, pushed to and browsed, and its secret is stored nowhere', async ({
+  page,
+  headpond,
+}) => {
+  const bucket = await minio.newBucket();
+  const { endpoint, region, keys } = minio.remote;
+  await headpond.command(
+    'sql',
+    '-e',
+    "CREATE TABLE gauges USING hudi TBLPROPERTIES (primaryKey = 'gauge') AS SELECT 'weir' AS gauge",
+  );
+  await page.goto(`${headpond.url}#/table/default.gauges`);
+  const [main, dialog] = [page.getByRole('main'), page.getByRole('dialog')];
+
+  await page.getByRole('button', { name: 'Add a remote…' }).click();
+  await dialog.getByLabel('Bucket or folder').fill(bucket);
+  await dialog.getByLabel('Endpoint').fill(endpoint);
+  await dialog.getByLabel('Region').fill(region);
+  await dialog.getByRole('radio', { name: 'Access keys' }).click();
+  await dialog.getByLabel('Access key ID').fill(keys.accessKeyId);
+  await dialog.getByLabel('Secret access key').fill(keys.secretAccessKey);
+  await expectAccessible(page);
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await main.getByRole('button', { name: 'Test connection' }).click();
+  await expect(main.getByText('Connected.')).toBeVisible();
+  await expect(main.getByText('Nothing here yet')).toBeVisible();
+
+  const item = page.locator('.sidebar-item').filter({ hasText: /^gauges/ });
+  await item.hover();
+  await item.locator('.sidebar-menu button').click();
+  await page.getByRole('menuitem', { name: 'Push to S3…' }).click();
+  await dialog.getByRole('button', { name: 'Push' }).click();
+  await expect(main.getByText('up to date')).toBeVisible();
+
+  await headpond.command('sql', '-e', "INSERT INTO gauges VALUES ('mill')");
+  await page.reload();
+  await expect(main.getByText('1 to push')).toBeVisible();
+  await main.getByRole('button', { name: 'default' }).click();
+  await expect(main.getByRole('listitem').filter({ hasText: 'gauges' })).toContainText('Hudi');
+  await expectAccessible(page);
+  await main.getByRole('button', { name: 'Push', exact: true }).click();
+  await expect(main.getByText('up to date')).toBeVisible();
+  await main.getByRole('button', { name: 'Look inside' }).click();
+  await expect(main.getByText('mill')).toBeVisible();
+
+  for (const { location } of await localStorage.walk(headpond.workspace)) {
+    expect((await readFile(location)).includes(keys.secretAccessKey), location).toBe(false);
+  }
+  expect(await page.evaluate('JSON.stringify([localStorage, sessionStorage])')).not.toContain(
+    keys.secretAccessKey,
+  );
+});
