@@ -99,7 +99,7 @@ function timelineOf(shape: Shape, moments: string): string {
 /** An event's rival is whatever else happened to its key at the same sequence. */
 function verdicts(shape: Shape): string {
   const at = shownSequence(shape, 't');
-  const until = `CASE WHEN t.e0 IS NOT NULL THEN ' to ' || ${shownTuple(endOf(shape, 't'), shape.sequence)} END`;
+  const until = `CASE WHEN t.e0 IS NOT NULL THEN ', valid until ' || ${shownTuple(endOf(shape, 't'), shape.sequence)} END`;
   const sameMoment = (a: string, b: string) =>
     `${sameKey(shape, a, b)} AND ${a}.round = ${b}.round AND ${sameSequence(shape, a, b)}`;
   const alike = (a: string, b: string) =>
@@ -117,9 +117,9 @@ function verdicts(shape: Shape): string {
         CASE WHEN c.id <> t.id THEN ['superseded', CASE WHEN ${alike('c', 't')} THEN 'repeated later in the batch'
             ELSE concat('tie at ', ${at}, ': the other arrived later') END]
           WHEN ${alike('c', 'k')} THEN ['ignored', 'a repeat of what is stored']
-          WHEN t.gone AND t.previous IS NOT NULL THEN ['deleted', 'closes a version at ' || ${at}]
+          WHEN t.gone AND t.previous IS NOT NULL THEN ['deleted', 'closes a version']
           WHEN t.opens THEN [CASE WHEN t.previous IS NULL THEN 'inserted' ELSE 'updated' END,
-            concat('opens a version from ', ${at}, ${until})]
+            concat('opens a version', ${until})]
           WHEN k.id IS NOT NULL THEN ['updated', concat('tie at ', ${at}, ': this one arrived later')]
           WHEN t.gone THEN ['ignored', 'no version to close']
           WHEN t.state IS DISTINCT FROM t.previous AND t.state IS NOT DISTINCT FROM t.final

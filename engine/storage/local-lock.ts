@@ -53,7 +53,7 @@ async function isAbandoned(folder: string, name: string): Promise<boolean> {
   return stats !== undefined && Date.now() - stats.mtimeMs > SILENCE_MS;
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { wholeNumber, withEngine } from './command.ts';
@@ -7,8 +8,12 @@ export function addServe(program: Command): void {
   program
     .command('serve')
     .description('open the workbench in a browser, on 127.0.0.1')
-    .option('--port <n>', 'the port (default: any free one)', wholeNumber(0, 65_535))
-    .action(({ port = 0 }: { port?: number }, command: Command) =>
+    .option(
+      '--port <n>',
+      'the port (default: the same for a workspace each time, or any free one)',
+      wholeNumber(0, 65_535),
+    )
+    .action(({ port }: { port?: number }, command: Command) =>
       withEngine(command, async (engine, { signal }) => {
         const [{ contract }, { serveApi }, { startWebHost }] = await Promise.all([
           import('../api/contract.ts'),
@@ -16,7 +21,9 @@ export function addServe(program: Command): void {
           import('../web/server.ts'),
         ]);
         const api = serveApi(engine, contract);
-        const host = await startWebHost(api, port);
+        const host = await (port === undefined
+          ? startWebHost(api, usualPort(engine.folder)).catch(() => startWebHost(api, 0))
+          : startWebHost(api, port));
         try {
           await writeResult([`${host.url}\n`]);
           say(`Headpond is serving ${engine.folder}. Open that address in a browser; Ctrl-C stops it.`);
@@ -27,4 +34,9 @@ export function addServe(program: Command): void {
         }
       }),
     );
+}
+
+/** A browser keeps unsaved edits by port, so a workspace asks for the same one each time. */
+function usualPort(folder: string): number {
+  return 20_000 + (createHash('sha256').update(folder).digest().readUInt16BE() % 10_000);
 }

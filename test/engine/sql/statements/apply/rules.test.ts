@@ -86,7 +86,7 @@ describe.each(KINDS)('rules on $kind', ({ using }) => {
       clauses: 'KEYS (id) SEQUENCE BY seq COLUMNS id, v STORED AS SCD TYPE 2',
     });
     await t.apply("('U', 'k', 10, 'a'), ('U', 'k', 30, 'a'), ('D', 'k', 40, NULL)");
-    expect(await t.explain("('U', 'k', 20, 'b')")).toEqual(['updated: opens a version from 20 to 30']);
+    expect(await t.explain("('U', 'k', 20, 'b')")).toEqual(['updated: opens a version, valid until 30']);
     await t.apply("('U', 'k', 20, 'b')");
     expect(await t.values('SELECT v, __START_AT, __END_AT FROM t ORDER BY 2')).toEqual([
       ['a', 10, 20],
