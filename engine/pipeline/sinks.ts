@@ -1,14 +1,10 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
-import { field, isNumeric } from '../core/types.ts';
-import { ident } from '../duck/quote.ts';
-import type { Relation } from '../duck/relation.ts';
 import type { Context } from '../sql/context.ts';
 import { fittingOf } from '../sql/fitting.ts';
 import { queryRows } from '../sql/resolve.ts';
 import { bindRule } from '../sql/statements/apply/bind.ts';
 import { ensureTarget, findTarget } from '../sql/statements/apply/target.ts';
-import { planInsert } from '../sql/statements/write/insert.ts';
 import { targetOf } from '../sql/statements/write/target.ts';
 import { textOf } from '../sql/syntax/place.ts';
 import type { ApplyChanges, CreatePipeline, Insert } from '../sql/syntax/tree.ts';
@@ -16,10 +12,10 @@ import { findTable, isFormatName, requireTable } from '../sql/tables.ts';
 import { planChanges } from '../table/apply/apply.ts';
 import { createTable } from '../sql/statements/create-table.ts';
 import { START_AT } from '../table/apply/layout.ts';
-import type { Snapshot } from '../table/format.ts';
 import { ensureDatabase } from './databases.ts';
 import type { Sink } from './flow.ts';
 import { type Loaded, OP } from './input.ts';
+import { planStreamedInsert } from './insert-rows.ts';
 import { warnOfSplitKeys } from './split-keys.ts';
 import { requireNotRestored } from './progress.ts';
 import { streamedIn } from './sources/open.ts';
@@ -128,34 +124,10 @@ function insertSink(body: Insert): Writer {
         async plan(snapshot) {
           const target = targetOf(streaming(outer, batch), table, snapshot);
           const rows = await queryRows(target.context, body.query);
-          const changes = await planInsert(target, body, exactly(outer, snapshot, body, rows));
+          const changes = await planStreamedInsert(target, body, rows);
           return { changes: { ...changes, semantics: 'native' } };
         },
       };
     },
-  };
-}
-
-/** INSERT would cut 2.9 down to 2, which ingestion must not. So values take their columns' types first. */
-function exactly(
-  { job }: Context,
-  snapshot: Snapshot,
-  { byName, columns, partition }: Insert,
-  rows: Relation,
-): Relation {
-  const fixed = partition.flatMap(({ column, value }) => (value ? [column.name.toLowerCase()] : []));
-  const free = snapshot.schema.filter(({ name }) => !fixed.includes(name.toLowerCase()));
-  const names = byName ? rows.schema : columns.length > 0 ? columns : free;
-  const targets = rows.schema.map((own, i) => {
-    const column = findField(snapshot.schema, names[i]?.name ?? '');
-    return column && isNumeric(own.type) && isNumeric(column.type) ? column : own;
-  });
-  const values = rows.schema.map(
-    ({ name, type }, i) =>
-      `${fittingOf(job).convert(`c${i}`, type, targets[i] ?? field(name, type))} AS ${ident(name)}`,
-  );
-  return {
-    sql: `SELECT ${values.join(', ')} FROM (${rows.sql}) q(${rows.schema.map((_, i) => `c${i}`).join(', ')})`,
-    schema: rows.schema.map((own, i) => ({ ...own, type: targets[i]?.type ?? own.type })),
   };
 }

@@ -5,8 +5,9 @@ import type { Context } from '../sql/context.ts';
 import { findTarget } from '../sql/statements/apply/target.ts';
 import { textOf } from '../sql/syntax/place.ts';
 import type { CreatePipeline, DropPipeline } from '../sql/syntax/tree.ts';
-import { noSuchTable, requireTable } from '../sql/tables.ts';
+import { findTable, noSuchTable } from '../sql/tables.ts';
 import { checkpointOf, forgetBatches } from '../state/checkpoints.ts';
+import { checkClausesAcrossRows } from './across-rows.ts';
 import { noSuchPipeline, pipelineNames, removeDefinition, saveDefinition } from './definitions.ts';
 import { openSource } from './sources/open.ts';
 
@@ -23,8 +24,16 @@ export async function createPipeline(context: Context, statement: CreatePipeline
   }
   if (body.kind !== 'insert' && body.from.snapshot)
     throw unsupported('FROM SNAPSHOT in a pipeline', { span: body.from.span });
+  checkClausesAcrossRows(context.job, statement);
   const target =
-    body.kind === 'insert' ? await requireTable(context, body.table) : await findTarget(context, body);
+    body.kind === 'insert' ? await findTable(context, body.table) : await findTarget(context, body);
+  if (!target && body.kind === 'insert') {
+    const { message, span } = noSuchTable(context, body.table);
+    throw new HeadpondError('not-found', message, {
+      hint: `Make it first with CREATE TABLE ${textOf(context.text, body.table)} USING delta, or hudi. The first batch can set its columns.`,
+      span,
+    });
+  }
   if (!target && body.kind !== 'insert' && !body.using) {
     const { message, span } = noSuchTable(context, body.target);
     throw new HeadpondError('not-found', message, {

@@ -71,7 +71,10 @@ export function filesSource(location: string, options: FilesOptions, policy: Pol
     replay: { envelope: options.envelope ?? 'json', decoding: options },
     async next({ job }, memory) {
       const { root, fresh, loaded, entryOf, passed } = await survey(job, memory);
-      if (fresh.length === 0) return undefined;
+      if (fresh.length === 0) {
+        if (loaded.size + passed.length === 0) job.warn(noFiles(location));
+        return undefined;
+      }
       const found = { root, files: firstBatch(fresh, options) };
       const input = await withOrigins(
         job,
@@ -116,6 +119,13 @@ function firstBatch(files: readonly FileEntry[], options: FilesOptions): FileEnt
     return i > 0 && (i >= maxFiles || bytes > maxBytes) && !(byTime && modified === files[i - 1]?.modified);
   });
   return files.slice(0, end < 0 ? undefined : end);
+}
+
+function noFiles(location: string) {
+  return {
+    message: `There is nothing to read at ${location} yet.`,
+    hint: 'If there should be, check the path. Empty files, and names that start with . or _, are skipped.',
+  };
 }
 
 function changedFile({ location }: FileEntry) {

@@ -69,7 +69,7 @@ export function properties(c: Cursor): Properties {
     const key = propertyKey(c);
     if (seen.has(key)) throw syntaxError(`The property ${key} is given twice.`, c.since(start));
     seen.add(key);
-    c.take('=');
+    c.choose('=', '=>');
     return [key, propertyValue(c)] as const;
   });
   return Object.fromEntries(pairs);

@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { TABLE_KINDS, using } from '../../support/workspace.ts';
+import { pipelineWorkspace } from './support.ts';
+
+test.each(TABLE_KINDS)('SELECT * from a stream goes into %s by name, at every depth', async (kind) => {
+  const { sql, write, run, lines } = await pipelineWorkspace();
+  await sql(`CREATE TABLE t (id INT, paid INT, owed INT, s STRUCT<x: INT, y: INT>) ${using(kind, "primaryKey = 'id'")};
+    CREATE PIPELINE p AS INSERT INTO t SELECT * FROM STREAM json.\`in\``);
+  await write({ 'in/1.json': '{"id": 1, "owed": 20, "paid": 10, "s": {"y": 4, "x": 3}}' });
+  await run();
+  expect(await lines('SELECT id, paid, owed, s.x, s.y FROM t')).toEqual(['1|10|20|3|4']);
+});
+
+test('columns without names go in by position', async () => {
+  const { sql, write, run, lines } = await pipelineWorkspace();
+  await sql(
+    'CREATE TABLE t (a INT, b INT); CREATE PIPELINE p AS INSERT INTO t SELECT * FROM STREAM csv.`in`',
+  );
+  await write({ 'in/1.csv': '1,2\n3,4' });
+  await run();
+  expect(await lines('SELECT a, b FROM t ORDER BY a')).toEqual(['1|2', '3|4']);
+});
+
+test('a new column and a new field reach a table that evolves', async () => {
+  const { sql, write, run, lines } = await pipelineWorkspace();
+  await sql(`SET spark.databricks.delta.schema.autoMerge.enabled = true; CREATE TABLE t USING delta;
+    CREATE PIPELINE p AS INSERT INTO t SELECT * FROM STREAM json.\`in\``);
+  await write({ 'in/1.json': '{"id": 1, "s": {"a": 1}}' });
+  await run();
+  await write({ 'in/2.json': '{"z": 5, "id": 2, "s": {"b": 3, "a": 2}}' });
+  await run();
+  expect(await lines('SELECT id, s.a, s.b, z FROM t ORDER BY id')).toEqual(['1|1|null|null', '2|2|3|5']);
+});
+
+test.each([
+  ['STRUCT<a: INT>', 'v', '{"a": 2.9}'],
+  ['ARRAY<INT>', 'v', '[2.9]'],
+  ['DECIMAL(5,1)', 'v', '"2.99"'],
+  ['DATE', 'CAST(v AS TIMESTAMP)', '"2024-01-01 10:00:00"'],
+])('a streamed INSERT cuts nothing down to %s', async (type, selected, value) => {
+  const { sql, write, run } = await pipelineWorkspace();
+  await sql(
+    `CREATE TABLE t (c ${type}); CREATE PIPELINE p AS INSERT INTO t SELECT ${selected} FROM STREAM json.\`in\``,
+  );
+  await write({ 'in/1.json': `{"v": ${value}}` });
+  await expect(run()).rejects.toThrow('does not fit the column c');
+});
+
+test('a clause that would see one batch as all the rows is named', async () => {
+  const { sql, warnings } = await pipelineWorkspace();
+  await sql('CREATE TABLE t (n INT); CREATE TABLE d (n INT)');
+  const create = async (query) => {
+    warnings.length = 0;
+    await sql(`CREATE OR REPLACE PIPELINE p AS INSERT INTO t ${query.replace('@', 'STREAM json.`in`')}`);
+    return warnings.map(({ message }) => message.split(' over a STREAM')[0]);
+  };
+  expect(await create('SELECT count(*) FROM @')).toEqual(['An aggregate']);
+  expect(await create('WITH s AS (SELECT n FROM @) SELECT DISTINCT n FROM s')).toEqual(['DISTINCT']);
+  expect(await create('SELECT sum(n) OVER () FROM @')).toEqual(['A window function']);
+  expect(await create('SELECT d.n FROM d LEFT JOIN @ s USING (n)')).toEqual([
+    expect.stringContaining('join'),
+  ]);
+  expect(await create('SELECT n FROM @ s LEFT JOIN (SELECT max(n) n FROM d LIMIT 1) m USING (n)')).toEqual(
+    [],
+  );
+  await expect(create('SELECT n FROM @ LIMIT 1')).rejects.toThrow('LIMIT or OFFSET over a STREAM');
+});
+
+test('a missing target and a mistyped folder are both explained', async () => {
+  const { sql, run, said } = await pipelineWorkspace();
+  const create =
+    "CREATE PIPELINE p OPTIONS (format => 'csv') AS INSERT INTO t SELECT * FROM STREAM read_files('typo')";
+  await expect(sql(create)).rejects.toMatchObject({ hint: expect.stringContaining('CREATE TABLE t USING') });
+  await sql(`CREATE TABLE t USING delta; ${create}`);
+  await run();
+  expect(said()).toMatch(/nothing to read at .*typo yet/);
+});
