@@ -60,7 +60,7 @@ export class Remotes {
   /** How to reach a location: by the saved remote nearest to it. */
   async remoteFor(location: string): Promise<Remote> {
     const around = (await this.read()).remotes.filter(({ url }) => `${location}/`.startsWith(`${url}/`));
-    const [{ url = '', ...saved } = {}] = around.sort((a, b) => b.url.length - a.url.length);
+    const { url, ...saved } = around.sort((a, b) => b.url.length - a.url.length)[0] ?? { url: '' };
     const keys = this.#overrides.profile ? undefined : this.#keys.get(url);
     return { ...saved, keys, ...this.#overrides };
   }

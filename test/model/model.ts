@@ -19,10 +19,12 @@ export interface Options {
 /** The sort is stable, so among ties the later arrival is replayed later. */
 const inTrueOrder = (events: Event[]) => events.toSorted((x, y) => x.seq - y.seq);
 
-function updated(old: any, { op: _, ...event }: Event, { ignoreNulls, placeholders }: Options) {
+function updated(old: any, event: Event, { ignoreNulls, placeholders }: Options) {
   const kept = (value: unknown) => (ignoreNulls && value === null) || (placeholders && value === PLACEHOLDER);
   return Object.fromEntries(
-    Object.entries(event).map(([name, value]) => [name, kept(value) ? (old?.[name] ?? null) : value]),
+    Object.entries(event)
+      .filter(([name]) => name !== 'op')
+      .map(([name, value]) => [name, kept(value) ? (old?.[name] ?? null) : value]),
   );
 }
 

@@ -3,6 +3,7 @@ import { findField, requireField, requireUniqueNames } from '../../../core/schem
 import { type DataType, field, type Field, type Schema, typeName } from '../../../core/types.ts';
 import type { Rule, SequencePart } from '../../../merge/rule.ts';
 import type { Changes } from '../../../table/apply/events.ts';
+import { SEQUENCE } from '../../../table/apply/layout.ts';
 import type { Context, Rows } from '../../context.ts';
 import { fittingOf } from '../../fitting.ts';
 import { environmentOf, sourceRows } from '../../resolve.ts';
@@ -51,19 +52,25 @@ export async function bindRule(
     sequence.push({ ...field(name, type), sql, isColumn: column !== undefined });
   }
 
+  // A table that a rule filled has a `_sequence`, which `*` leaves out when this rule needs one of its own.
+  const isStored =
+    sequence.length > 0 && sequence.every(({ name, isColumn }) => isColumn && findField(columns, name));
+  const isListed = statement.columns?.except === false;
+  const stored = columns.filter(({ name }) => isStored || isListed || name !== SEQUENCE);
+
   // Left to its default, an unwrapped delete would be stored as a row.
   const unwrapped = findField(hidden, OP) !== undefined && !statement.from.snapshot;
   const isHistory = statement.storedAs?.scdType === 2;
   const rule: Rule = {
     key: key.map(({ name }) => name),
     sequence,
-    columns: columns.map(({ name, type }) => field(name, type)),
+    columns: stored.map(({ name, type }) => field(name, type)),
     deleteWhen: (await conditionOf(statement.deleteWhen)) ?? (unwrapped ? `${OP} = 'd'` : undefined),
     truncateWhen: (await conditionOf(statement.truncateWhen)) ?? (unwrapped ? `${OP} = 't'` : undefined),
     ignoreNullUpdates: statement.ignoreNullUpdates !== undefined,
     unchangedPlaceholder: findField(rows.schema, OP) && DEBEZIUM_PLACEHOLDER,
     trackHistoryOn: isHistory
-      ? chosen(statement.trackHistory, columns, columns).map(({ name }) => name)
+      ? chosen(statement.trackHistory, stored, stored).map(({ name }) => name)
       : undefined,
     fromSnapshot: statement.from.snapshot,
   };

@@ -1,4 +1,4 @@
-import { HeadpondError } from '../../../core/errors.ts';
+import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import type { Rule } from '../../../merge/rule.ts';
 import { keyingOf, schemaOf } from '../../../table/apply/layout.ts';
 import { numbered } from '../../../table/apply/snapshots.ts';
@@ -55,6 +55,13 @@ export async function ensureTarget(
     throw new HeadpondError('not-found', message, {
       hint: 'Add USING hudi or USING delta to create it.',
       span,
+    });
+  }
+
+  if (using.format.name === 'hudi' && rule.trackHistoryOn && rule.sequence.length > 1) {
+    throw unsupported('SCD type 2 on Hudi with a sequence of several parts', {
+      hint: "The sequence becomes part of Hudi's record key, which takes no struct. Use one expression, or USING delta.",
+      span: statement.sequenceBy?.span,
     });
   }
 
