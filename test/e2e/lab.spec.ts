@@ -4,7 +4,10 @@ import type { Page } from '@playwright/test';
 import { readSettings } from '../../engine/lab/simulate/settings.ts';
 import { simulate } from '../../engine/lab/simulate/simulate.ts';
 import { expectAccessible } from './accessible.ts';
-import { expect, test } from './fixtures.ts';
+import { expect as promptly, test } from './fixtures.ts';
+
+/** Speed is the benchmark's business. Here a check of 100,000 events may take as long as it needs. */
+const expect = promptly.configure({ timeout: 90_000 });
 
 const cellOf = (page: Page, kind: string) => page.getByRole('group', { name: new RegExp(`^${kind} cell`) });
 const whyOf = (page: Page) => page.getByRole('tabpanel', { name: 'Why this row' });
@@ -120,10 +123,10 @@ SEQUENCE BY changed_at COLUMNS * EXCEPT (op)`);
   ])
     await dialog.getByText(new RegExp(`^${name}(?!,)`)).click();
   await dialog.getByRole('button', { name: 'Compare' }).click();
-  await expect(dialog.getByRole('tab')).toHaveText(
-    [/copy-on-write.*[\d,]+ differ/, /newest per batch.*[\d,]+ differ/],
-    { timeout: 60_000 },
-  );
+  await expect(dialog.getByRole('tab')).toHaveText([
+    /copy-on-write.*[\d,]+ differ/,
+    /newest per batch.*[\d,]+ differ/,
+  ]);
   await expect(dialog.getByText('extra row').first()).toBeVisible();
   await expectAccessible(page);
   await dialog.getByRole('button', { name: 'Done' }).click();
@@ -143,7 +146,6 @@ SEQUENCE BY changed_at COLUMNS * EXCEPT (op)`);
               .command('sql', '--format', 'jsonl', '-e', 'DESCRIBE HISTORY orders')
               .catch(() => '')
           ).split('\n').length - 1,
-        { timeout: 60_000 },
       )
       .toBe(ran);
     await expect(rule.getByRole('button', { name: 'Apply' })).toBeVisible();
