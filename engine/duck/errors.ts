@@ -12,10 +12,46 @@ const KINDS: Record<string, [ErrorCode, hint?: string]> = {
   Conversion: ['bad-data'],
   'Out of Range': ['bad-data'],
   'Invalid Input': ['bad-data'],
+  'Not implemented': [
+    'unsupported',
+    'Write the query another way, such as with a join in place of a subquery.',
+  ],
   IO: ['storage'],
   INTERRUPT: ['cancelled'],
   'Out of Memory': ['limit', 'Raise --memory-limit, or work on fewer rows at once.'],
 };
+
+const INTEGERS: Record<string, string> = { 8: 'tinyint', 16: 'smallint', 32: 'int', 64: 'bigint' };
+const WIDEN = 'CAST to a wider type first, or use try_add, try_multiply or try_sum to get NULL instead.';
+
+/** Messages that speak of DuckDB's own types, settings or generated names. */
+const REWORDED: [RegExp, (...parts: string[]) => [message: string, hint: string]][] = [
+  [
+    /^More than one row returned by a subquery/,
+    () => [
+      'A subquery that is used as a value gave more than one row.',
+      'Filter it, aggregate it, or use IN.',
+    ],
+  ],
+  [
+    /^Overflow in \w+ of INT(\d+) \((.*)\)/,
+    (bits, operation) => [`Overflow: ${operation} does not fit ${INTEGERS[bits] ?? 'its type'}.`, WIDEN],
+  ],
+  [
+    /^Type \w+ with value (\S+) can't be cast because the value is out of range for the destination type INT(\d+)/,
+    (value, bits) => [`Overflow: ${value} does not fit ${INTEGERS[bits] ?? 'its type'}.`, WIDEN],
+  ],
+];
+
+function reworded(detail: string): [message: string, hint?: string] {
+  for (const [pattern, words] of REWORDED) {
+    const match = pattern.exec(detail);
+    if (match) return words(...match.slice(1));
+  }
+  return [detail.replace(/ when casting from source column \S+/, '')];
+}
+
+const NOT_PARQUET = /No magic bytes found at end of file '(.*)'|File '(.*)' too small to be a Parquet file/;
 
 /** DuckDB's error without the generated SQL, which the user never wrote. */
 export function explainDuckError(error: unknown): HeadpondError {
@@ -24,7 +60,15 @@ export function explainDuckError(error: unknown): HeadpondError {
   const [summary = message] = message.split(/\n+(?:LINE \d+:|Possible solutions)/);
   const [, ownCode, ownMessage] = MARK.exec(summary) ?? [];
   if (ownCode && ownMessage) return new HeadpondError(ownCode as ErrorCode, ownMessage, { cause: error });
+  const [, unended, tiny] = NOT_PARQUET.exec(summary) ?? [];
+  if (unended ?? tiny) {
+    return new HeadpondError('corrupt', `${unended ?? tiny} is cut short, or is not a Parquet file.`, {
+      hint: "If it is a table's file, copy it back from a backup.",
+      cause: error,
+    });
+  }
   const [, kind = '', detail = summary] = /([A-Z][\w ]*?) Error: ([^]*)/.exec(summary) ?? [];
-  const [code, hint] = KINDS[kind] ?? ['internal'];
-  return new HeadpondError(code, code === 'cancelled' ? 'Cancelled.' : detail.trim(), { hint, cause: error });
+  const [code, usualHint] = KINDS[kind] ?? ['internal'];
+  const [words, hint = usualHint] = reworded(detail.trim());
+  return new HeadpondError(code, code === 'cancelled' ? 'Cancelled.' : words, { hint, cause: error });
 }

@@ -65,8 +65,8 @@ async function storedSchema(
         FROM parquet_schema(${fileList(paths)}) GROUP BY 1)
       GROUP BY layout ORDER BY 1`)
     .catch((error: unknown) => {
-      if (!(error instanceof HeadpondError) || error.code !== 'bad-data') throw error;
-      const file = locations[paths.findIndex((path) => error.message.includes(`'${path}'`))];
+      if (!(error instanceof HeadpondError) || !['bad-data', 'corrupt'].includes(error.code)) throw error;
+      const file = locations[paths.findIndex((path) => error.message.includes(path))];
       throw new HeadpondError('bad-data', `${file ?? 'A file'} is not Parquet, or is cut off.`, {
         cause: error,
       });

@@ -66,11 +66,17 @@ export async function sidecarFiles(job: Job, snapshot: HasSidecar): Promise<stri
 }
 
 function parse(location: string, bytes: Buffer | undefined): Sidecar & { version: number } {
-  const hint = "It holds the table's tombstones and stream positions. Copy it back from a backup.";
-  if (!bytes) throw new HeadpondError('corrupt', `${location} is missing.`, { hint });
+  if (!bytes) throw lostSidecarFile(location, 'missing');
   try {
-    return JSON.parse(bytes.toString()) as Sidecar & { version: number };
+    const sidecar = JSON.parse(bytes.toString()) as Sidecar & { version: number };
+    if (typeof sidecar.version !== 'number') throw new Error('It has no version.');
+    return sidecar;
   } catch (cause) {
-    throw new HeadpondError('corrupt', `${location} is damaged.`, { hint, cause });
+    throw lostSidecarFile(location, 'damaged', cause);
   }
+}
+
+export function lostSidecarFile(location: string, how: 'missing' | 'damaged', cause?: unknown) {
+  const hint = "It holds the table's tombstones or stream positions. Copy it back from a backup.";
+  return new HeadpondError('corrupt', `${location} is ${how}.`, { hint, cause });
 }

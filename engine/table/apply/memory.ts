@@ -6,6 +6,7 @@ import { duckType } from '../../duck/types.ts';
 import { inside } from '../../storage/location.ts';
 import type { Snapshot } from '../format.ts';
 import type { Job } from '../job.ts';
+import { lostSidecarFile } from '../sidecar.ts';
 
 /** Past this many memory files, a write merges them into one. */
 const MAX_FILES = 12;
@@ -71,7 +72,9 @@ export function readTruncate(job: Job, snapshot: Snapshot, file: string, sequenc
 }
 
 async function read(job: Job, snapshot: Snapshot, file: string, schema: Schema): Promise<string> {
-  const paths = await job.storage.localPaths([inside(snapshot.sidecarFolder, file)]);
+  const location = inside(snapshot.sidecarFolder, file);
+  if (!(await job.storage.stat(location))) throw lostSidecarFile(location, 'missing');
+  const paths = await job.storage.localPaths([location]);
   const columns = schema.map(({ name, type }) => `CAST(${name} AS ${duckType(type)}) AS ${name}`);
   return `SELECT ${columns.join(', ')} FROM read_parquet(${fileList(paths)}, hive_partitioning = false)`;
 }
