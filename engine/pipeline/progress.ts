@@ -67,10 +67,13 @@ export function memoryOf(snapshot: Snapshot | undefined, progress: Progress, isD
     async attachment(job, name) {
       const location = inside(snapshot?.sidecarFolder ?? '', name);
       const content = await job.storage.read(location);
-      if (content) return content.toString();
-      throw new HeadpondError('corrupt', `${location} is missing.`, {
-        hint: 'It lists the files that were loaded. Copy it back from a backup, or reset the pipeline.',
-      });
+      try {
+        return JSON.parse(content?.toString() ?? '') as unknown;
+      } catch {
+        throw new HeadpondError('corrupt', `${location} is ${content ? 'damaged' : 'missing'}.`, {
+          hint: 'It lists the files that were loaded. Copy it back from a backup, or reset the pipeline.',
+        });
+      }
     },
   };
 }

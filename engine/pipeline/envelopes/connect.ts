@@ -88,6 +88,20 @@ const PLAIN: Record<string, DataType> = {
   float64: DOUBLE,
 };
 
+/** Whether a message's own schema is whole enough to read it by. */
+export function isConnectSchema(value: unknown): value is ConnectSchema {
+  const { type, name, fields, items, keys, values, parameters } = (value ?? {}) as Record<string, unknown>;
+  if (typeof type !== 'string' || (name !== undefined && typeof name !== 'string') || parameters === null)
+    return false;
+  if (type === 'array') return isConnectSchema(items);
+  if (type === 'map') return isConnectSchema(keys) && isConnectSchema(values);
+  if (type !== 'struct') return fields === undefined && (type === 'bytes' || Object.hasOwn(PLAIN, type));
+  return (
+    Array.isArray(fields) &&
+    fields.every((own) => isConnectSchema(own) && typeof own.field === 'string' && own.field !== '')
+  );
+}
+
 /** Base64 of a big-endian two's-complement integer, as the digits of a number with that scale. */
 function decimalText(base64: string, scale: string): string {
   const number = `list_transform([hex(TRY(from_base64(${base64})))], lambda _hp_hex: CASE WHEN strlen(_hp_hex) BETWEEN 2 AND 32

@@ -6,7 +6,7 @@ import { type JsonTyping, readMembers, typeDocuments } from '../../intake/json.t
 import { CARRIED, chooseColumns, ID, PROBLEM, type Records } from '../../intake/records.ts';
 import { mergeSchemas } from '../../intake/widen.ts';
 import type { Job } from '../../table/job.ts';
-import { connectMembers, type ConnectSchema, DECIMAL } from './connect.ts';
+import { connectMembers, type ConnectSchema, DECIMAL, isConnectSchema } from './connect.ts';
 
 /**
  * Types documents by the Connect schema that each one carries in `spec`, and infers those that carry none. A
@@ -22,6 +22,16 @@ export async function typeBySchemas(
     `SELECT spec FROM (${source}) WHERE doc IS NOT NULL GROUP BY 1 ORDER BY min(${ID})`,
   );
   if (specs.length === 0) return typeDocuments(job, source, typing);
+  const malformed = specs.flatMap(({ spec }) => (spec === null || isUsable(spec) ? [] : [text(spec)]));
+  if (malformed.length > 0) {
+    const isBad = `doc IS NOT NULL AND spec IN (${malformed.join(', ')})`;
+    const marked = `
+      SELECT * REPLACE (
+        CASE WHEN ${isBad} THEN 'its schema is not a Kafka Connect schema' ELSE ${PROBLEM} END AS ${PROBLEM},
+        CASE WHEN ${isBad} THEN NULL ELSE doc END AS doc, CASE WHEN ${isBad} THEN NULL ELSE exact END AS exact)
+      FROM (${source})`;
+    return typeBySchemas(job, marked, typing, rowSchema);
+  }
 
   const parts: Records[] = [];
   for (const [i, { spec }] of specs.entries()) {
@@ -45,6 +55,14 @@ export async function typeBySchemas(
     return `SELECT ${columns.join('')} ${CARRIED}, ${PROBLEM} FROM (${part.sql})`;
   });
   return { schema, sql: `FROM (${selects.join(' UNION ALL ')}) ORDER BY ${ID}` };
+}
+
+function isUsable(spec: string): boolean {
+  try {
+    return isConnectSchema(JSON.parse(spec));
+  } catch {
+    return false;
+  }
 }
 
 async function typeBySchema(

@@ -39,7 +39,7 @@ export function filesSource(location: string, options: FilesOptions, policy: Pol
     const { position } = memory;
     const kept = new Map<string, LoadedFile[]>();
     for (const name of position?.lists ?? []) {
-      kept.set(name, lists.get(name) ?? (JSON.parse(await memory.attachment(job, name)) as LoadedFile[]));
+      kept.set(name, lists.get(name) ?? ((await memory.attachment(job, name)) as LoadedFile[]));
     }
     lists = kept;
     const loaded = new Map([...lists.values()].flat().map((file) => [file[0], file]));

@@ -38,7 +38,7 @@ export interface Memory<Position = unknown> {
   readonly position: Position | undefined;
   readonly typing: Conventions & { readonly known?: Schema; readonly expected?: Schema };
   /** A file that an earlier batch attached. */
-  attachment(job: Job, name: string): Promise<string>;
+  attachment(job: Job, name: string): Promise<unknown>;
 }
 
 export interface Batch<Position = unknown> {
