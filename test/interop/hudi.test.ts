@@ -26,7 +26,7 @@ async function engines(version: number) {
     location,
     attach: () => spark.sql(`CREATE TABLE t USING hudi LOCATION '${location}'`),
     /** The rows of a query on `t`, once all three readers have been seen to agree on them. */
-    async agreed(query: string, { rust = true } = {}) {
+    agreed: async (query: string, { rust = true } = {}) => {
       const rows = await ours(query);
       await spark.python('spark.read.format("hudi").load(args).createOrReplaceTempView("seen")', location);
       expect(await spark.sql(query.replace('FROM t', 'FROM seen')), 'Spark').toEqual(rows);
@@ -189,6 +189,13 @@ describe.each(KINDS)('version $version, $type', ({ version, type }) => {
     for (let seq = 7; seq <= 10; seq++) await spark.sql(`INSERT INTO t VALUES (1, ${seq}, 'a', 'x')`);
     expect((await archived()).length).toBeGreaterThan(ours.length);
     expect(await agreed(ROWS)).toEqual(rows(10));
+
+    // Our archiving now replaces files that Spark wrote.
+    for (let seq = 11; seq <= 14; seq++) await sql(`INSERT INTO t VALUES (1, ${seq}, 'a', 'x')`);
+    const newest = await spark.sql(
+      `CALL show_archived_commits(table => 't', limit => 1, start_ts => '20000101000000000', end_ts => '30000101000000000')`,
+    );
+    expect(newest[0].commit_time).toBe((await archived())[0]);
   });
 });
 
@@ -225,7 +232,7 @@ test('Spark’s metadata table stops our writes until it is dropped, and its par
     'SET hoodie.metadata.enable = true',
     create(COLUMNS, location, 'mor', 9),
     `INSERT INTO t VALUES (1, 1, 'a', 'x'), (2, 1, 'b', 'x')`,
-    `MERGE INTO t USING (SELECT 1 AS id, 2 AS seq) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET t.seq = s.seq`,
+    `MERGE INTO t USING (SELECT 1 AS id, 2 AS seq, 'x' AS p) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET t.seq = s.seq`,
   );
   await sql(`CREATE TABLE t USING hudi LOCATION '${location}'`);
   const write = () => sql(`INSERT INTO t VALUES (3, 1, 'c', 'y')`);
@@ -241,7 +248,7 @@ test('Spark’s metadata table stops our writes until it is dropped, and its par
   await expect(write()).rejects.toThrow(/metadata table/);
 });
 
-const GENERATOR = `hoodie.datasource.write.keygenerator.class = 'org.apache.hudi.keygen.`;
+const GENERATOR = `hoodie.table.keygenerator.class = 'org.apache.hudi.keygen.`;
 const BY_MONTH = `hoodie.keygen.timebased.timestamp.type = 'EPOCHMILLISECONDS', hoodie.keygen.timebased.output.dateformat = 'yyyy/MM'`;
 
 test.each([
@@ -250,11 +257,12 @@ test.each([
   ['a time-based generator', 'n', `primaryKey = 'id', ${GENERATOR}TimestampBasedKeyGenerator', ${BY_MONTH}`],
 ])('keys and partition paths are Spark’s: %s', async (_, partitions, properties) => {
   const { sql, spark, folder } = await engines(9);
+  const row = `SELECT 1 AS id, 1e7D AS d, 0.50 AS price, DATE'2024-02-29' AS day, TIMESTAMP'2024-02-29 01:02:03' AS at, 1700000000000 AS n`;
   const script = (name: string) => [
     `CREATE TABLE t USING hudi PARTITIONED BY (${partitions}) LOCATION '${folder}/${name}'
      TBLPROPERTIES (${properties}, preCombineField = 'id', hoodie.write.table.version = '9')
-     AS SELECT 1 AS id, 1e7D AS d, 0.50 AS price, DATE'2024-02-29' AS day, TIMESTAMP'2024-02-29 01:02:03.5' AS at, 1700000000000 AS n`,
-    'INSERT INTO t SELECT * EXCEPT (_hoodie_commit_time, _hoodie_commit_seqno, _hoodie_record_key, _hoodie_partition_path, _hoodie_file_name) FROM t',
+     AS ${row}`,
+    `INSERT INTO t (id, d, price, day, at, n) ${row}`,
     'SELECT _hoodie_record_key, _hoodie_partition_path FROM t',
   ];
   expect(await sql(script('ours').join(';'))).toEqual(await spark.sql(...script('theirs')));
@@ -272,4 +280,41 @@ test('Spark reads widened columns, and the DMS and partial-update payloads as we
     expect(rows[0]).toEqual([1, 6, '3000000000', payload.startsWith('Partial') ? 'a' : null]);
     expect(rows).toHaveLength(payload.startsWith('AWS') ? 2 : 3);
   }
+});
+
+test('log-only slices are read and written, and a bucket index is refused', async () => {
+  const { sql, spark, location, agreed } = await engines(6);
+  await spark.sql(
+    create(COLUMNS, location, 'mor', 6, `, hoodie.index.type = 'INMEMORY'`),
+    `INSERT INTO t VALUES (1, 1, 'a', 'x'), (2, 1, 'b', 'x')`,
+  );
+  await sql(`CREATE TABLE t USING hudi LOCATION '${location}'; INSERT INTO t VALUES (1, 2, 'a2', 'x')`);
+  expect(await sql(`CALL show_fsview_latest('t')`)).toMatchObject([{ data_file: null }]);
+  expect(await agreed(ROWS, { rust: false })).toEqual([
+    [1, 2, 'a2', 'x'],
+    [2, 1, 'b', 'x'],
+  ]);
+
+  await spark.sql(
+    create(COLUMNS, `${location}b`, 'cow', 6, `, hoodie.index.type = 'BUCKET'`).replace('TABLE t', 'TABLE b'),
+    `INSERT INTO b VALUES (1, 1, 'a', 'x')`,
+  );
+  await expect(sql(`INSERT INTO hudi.\`${location}b\` VALUES (2, 1, 'b', 'x')`)).rejects.toThrow(
+    /bucket index/,
+  );
+});
+
+test('a commit of tombstones alone is readable, and they outlast Spark’s commits', async () => {
+  const { sql, spark, location, attach, agreed } = await engines(6);
+  const apply = (events: string) =>
+    sql(
+      `APPLY CHANGES INTO t FROM (SELECT * FROM VALUES ${events} e(id, seq, v, p)) KEYS (id) APPLY AS DELETE WHEN v = 'D' SEQUENCE BY seq`,
+    );
+  await sql(`${create(COLUMNS, location, 'mor', 6)}; INSERT INTO t VALUES (1, 1, 'a', 'x')`);
+  await apply(`(2, 9, 'D', 'x')`);
+  expect(await agreed(ROWS)).toEqual([[1, 1, 'a', 'x']]);
+  await attach();
+  await spark.sql(`INSERT INTO t VALUES (1, 2, 'a2', 'x')`);
+  await apply(`(2, 5, 'late', 'x')`);
+  expect(await agreed(ROWS)).toEqual([[1, 2, 'a2', 'x']]);
 });

@@ -2,6 +2,7 @@ import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Properties } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
+import { overwriteFile } from '../overwrite.ts';
 import { type MergeMode, mergeModeOf } from './merge-mode.ts';
 import { formatProperties, parseProperties } from './properties.ts';
 
@@ -38,7 +39,7 @@ export async function readProperties(job: Job, location: string): Promise<Proper
 }
 
 export function writeProperties(job: Job, location: string, properties: Properties): Promise<void> {
-  return job.storage.write(propertiesFile(location), formatProperties(properties));
+  return overwriteFile(job, propertiesFile(location), formatProperties(properties));
 }
 
 export function tableConfig(location: string, properties: Properties): TableConfig {

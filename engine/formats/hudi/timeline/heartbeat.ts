@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { isRunning } from '../../../storage/local-lock.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import type { TableHandle } from '../table.ts';
@@ -45,12 +46,4 @@ export async function isBeating(job: Job, table: TableHandle, time: string): Pro
   if (host === hostname() && Number(pid) === process.pid) return beating.has(file);
   if (host === hostname() && !isRunning(Number(pid))) return false;
   return Date.now() - entry.modified < SILENCE_MS;
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }

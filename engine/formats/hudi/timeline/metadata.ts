@@ -79,6 +79,10 @@ export function readInstant<T = CommitMetadata>(
   return table.cache.get(location, async () => {
     const bytes = await job.storage.read(location);
     if (!bytes) throw new TimelineMoved(location);
+    // Taken for a commit that wrote nothing, an emptied one would hide its rows.
+    if (bytes.length === 0 && state === 'completed' && instant.action.endsWith('commit')) {
+      throw new HeadpondError('corrupt', `${location} is empty.`, { hint: 'Copy it back from a backup.' });
+    }
     return decodeInstant<T>(location, bytes);
   });
 }

@@ -2,6 +2,7 @@ import { HeadpondError } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../concurrently.ts';
+import { hadoopChecksumOf } from '../overwrite.ts';
 import type { HudiTable } from '../table.ts';
 import { type Instant, instantFileName, nextInstantTime, type State } from './instant.ts';
 
@@ -62,5 +63,7 @@ export function removeInstantFiles(
   ...states: State[]
 ): Promise<void> {
   const names = instants.flatMap(({ files }) => states.flatMap((state) => files[state] ?? []));
-  return job.storage.remove(names.map((name) => inside(table.timelineFolder, name)));
+  const locations = names.map((name) => inside(table.timelineFolder, name));
+  // A savepoint's or a rerun service's file may be written again under the same name.
+  return job.storage.remove(locations.flatMap((location) => [location, hadoopChecksumOf(location)]));
 }

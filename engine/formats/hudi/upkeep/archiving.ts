@@ -1,15 +1,16 @@
+import { readFile } from 'node:fs/promises';
+import { blobValue } from '@duckdb/node-api';
 import { writeParquet } from '../../../duck/parquet.ts';
 import { BINARY, field, INT, STRING } from '../../../core/types.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { blobValue } from '@duckdb/node-api';
-import { readFile } from 'node:fs/promises';
 import { mapConcurrently } from '../../concurrently.ts';
 import { avroCodec } from '../avro/codec.ts';
 import { ARCHIVED_ENTRY } from '../avro/models.ts';
 import { loadRows } from '../avro/rows.ts';
 import { setting } from '../config/settings.ts';
 import { avroContent, encodeBlock } from '../log/blocks.ts';
+import { overwriteFile } from '../overwrite.ts';
 import { filesOf } from '../slices/slices.ts';
 import { stateOf } from '../state.ts';
 import type { HudiTable } from '../table.ts';
@@ -138,8 +139,8 @@ async function appendToHistory(job: Job, table: HudiTable, instants: readonly In
   const manifest = {
     files: [...files.filter((file) => file.fileName !== fileName), { fileName, fileLen: bytes.length }],
   };
-  await storage.write(inside(folder, fileName), bytes);
-  await storage.write(inside(folder, `manifest_${version + 1}`), JSON.stringify(manifest));
-  await storage.write(inside(folder, '_version_'), String(version + 1));
+  await overwriteFile(job, inside(folder, fileName), bytes);
+  await overwriteFile(job, inside(folder, `manifest_${version + 1}`), JSON.stringify(manifest));
+  await overwriteFile(job, inside(folder, '_version_'), String(version + 1));
   await storage.remove([inside(folder, `manifest_${version + 1 - MANIFESTS_KEPT}`)]);
 }

@@ -11,13 +11,13 @@ import { locationOf, tableFromText } from '../../tables.ts';
 export interface Call {
   readonly job: Job;
   readonly table: HudiTable;
-  text(name: string): string | undefined;
-  need(name: string): string;
-  flag(name: string): boolean;
+  readonly text: (name: string) => string | undefined;
+  readonly need: (name: string) => string;
+  readonly flag: (name: string) => boolean;
   /** The `limit` argument. */
-  limit(fallback: number): number;
+  readonly limit: (fallback: number) => number;
   /** The job, with arguments standing in for settings. */
-  withSettings(keysByArgument: Readonly<Record<string, string>>): Job;
+  readonly withSettings: (keysByArgument: Readonly<Record<string, string>>) => Job;
 }
 
 /** `parameters` are in Hudi's order, for positional arguments. Every procedure takes `table` or `path`. */

@@ -8,7 +8,7 @@ import { decodeDeletes, encodeDeletes } from '../../../../engine/formats/hudi/lo
 import { testJob } from '../../../support/job.ts';
 
 test('any properties round-trip', () => {
-  const words = fc.string({ unit: fc.constantFrom(...'a =:#!\\\n\té漢') });
+  const words = fc.string({ unit: fc.constantFrom(...Array.from('a =:#!\\\n\té漢')) });
   fc.assert(
     fc.property(fc.dictionary(words, words, { noNullPrototype: true }), (properties) => {
       expect(parseProperties(formatProperties(properties))).toEqual(properties);
