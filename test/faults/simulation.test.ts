@@ -1,11 +1,18 @@
 import { readdir } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
-import { testWorkspace } from '../support/workspace.ts';
+import { TABLE_KINDS, testWorkspace } from '../support/workspace.ts';
 import { allFaults, type Fault, faultyStorage, INJECTED, MODES } from './faulty-storage.ts';
 import { fixture, IS_FULL, replaceFolder, rowsOf, slice, SWEEP, type Workspace } from './fixture.ts';
 import { type Operation, OPERATIONS } from './operations.ts';
 
+const CHOSEN = TABLE_KINDS.flatMap((kind, nth) =>
+  slice(
+    OPERATIONS.filter((operation) => operation.kind === kind),
+    1,
+    nth,
+  ),
+);
 const EXTRA_ROW = '99 next 9 x';
 
 /** All that a commit changes at once. Undefined when there is no such table. */
@@ -110,9 +117,7 @@ async function suffer(
   }
 }
 
-test.for(
-  slice(OPERATIONS, 4).map((operation, index) => [operation.kind, operation.name, operation, index] as const),
-)(
+test.for(CHOSEN.map((operation, index) => [operation.kind, operation.name, operation, index] as const))(
   '%s: %s is all or nothing, whichever storage call fails',
   { timeout: IS_FULL ? 3_600_000 : undefined },
   async ([, , operation, index], { annotate }) => {
