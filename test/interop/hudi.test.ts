@@ -249,15 +249,20 @@ test('Spark’s metadata table stops our writes until it is dropped, and its par
 });
 
 const GENERATOR = `hoodie.table.keygenerator.class = 'org.apache.hudi.keygen.`;
-const BY_MONTH = `hoodie.keygen.timebased.timestamp.type = 'EPOCHMILLISECONDS', hoodie.keygen.timebased.output.dateformat = 'yyyy/MM'`;
+const BY_MONTH = `hoodie.keygen.timebased.timestamp.type = 'DATE_STRING', hoodie.keygen.timebased.timezone = 'GMT+8:00',
+  hoodie.keygen.timebased.input.dateformat = 'yyyy-MM-dd HH:mm', hoodie.keygen.timebased.output.dateformat = 'yyyy/MM'`;
 
 test.each([
   ['typed parts', 'day, at', `primaryKey = 'id,d,price,day,at'`],
-  ['one key and two partitions', 'day, n', `primaryKey = 'id'`],
+  [
+    'one key and two partitions',
+    'day, n',
+    `primaryKey = 'id', hoodie.datasource.write.partitionpath.urlencode = 'false'`,
+  ],
   ['a time-based generator', 'n', `primaryKey = 'id', ${GENERATOR}TimestampBasedKeyGenerator', ${BY_MONTH}`],
 ])('keys and partition paths are Spark’s: %s', async (_, partitions, properties) => {
   const { sql, spark, folder } = await engines(9);
-  const row = `SELECT 1 AS id, 1e7D AS d, 0.50 AS price, DATE'2024-02-29' AS day, TIMESTAMP'2024-02-29 01:02:03' AS at, 1700000000000 AS n`;
+  const row = `SELECT 1 AS id, 1e7D AS d, 0.50 AS price, DATE'2024-02-29' AS day, TIMESTAMP'2024-02-29 01:02:03' AS at, '2024-02-29 23:30' AS n`;
   const script = (name: string) => [
     `CREATE TABLE t USING hudi PARTITIONED BY (${partitions}) LOCATION '${folder}/${name}'
      TBLPROPERTIES (${properties}, preCombineField = 'id', hoodie.write.table.version = '9')
