@@ -24,8 +24,12 @@ const KINDS: Record<string, [ErrorCode, hint?: string]> = {
 const INTEGERS: Record<string, string> = { 8: 'tinyint', 16: 'smallint', 32: 'int', 64: 'bigint' };
 const WIDEN = 'CAST to a wider type first, or use try_add, try_multiply or try_sum to get NULL instead.';
 
-/** Messages that speak of DuckDB's own types, settings or generated names. */
+/** Faults in the data, whose messages speak of DuckDB's own types, settings or generated names. */
 const REWORDED: [RegExp, (...parts: string[]) => [message: string, hint: string]][] = [
+  [
+    /^Unknown TimeZone '([^']*)'/,
+    (zone) => [`There is no time zone named ${zone}.`, 'Name a region, such as Asia/Kolkata.'],
+  ],
   [
     /^More than one row returned by a subquery/,
     () => [
@@ -42,14 +46,6 @@ const REWORDED: [RegExp, (...parts: string[]) => [message: string, hint: string]
     (value, bits) => [`Overflow: ${value} does not fit ${INTEGERS[bits] ?? 'its type'}.`, WIDEN],
   ],
 ];
-
-function reworded(detail: string): [message: string, hint?: string] {
-  for (const [pattern, words] of REWORDED) {
-    const match = pattern.exec(detail);
-    if (match) return words(...match.slice(1));
-  }
-  return [detail.replace(/ when casting from source column \S+/, '')];
-}
 
 const NOT_PARQUET = /No magic bytes found at end of file '(.*)'|File '(.*)' too small to be a Parquet file/;
 
@@ -68,7 +64,13 @@ export function explainDuckError(error: unknown): HeadpondError {
     });
   }
   const [, kind = '', detail = summary] = /([A-Z][\w ]*?) Error: ([^]*)/.exec(summary) ?? [];
-  const [code, usualHint] = KINDS[kind] ?? ['internal'];
-  const [words, hint = usualHint] = reworded(detail.trim());
+  for (const [pattern, reword] of REWORDED) {
+    const match = pattern.exec(detail);
+    if (!match) continue;
+    const [words, hint] = reword(...match.slice(1));
+    return new HeadpondError('bad-data', words, { hint, cause: error });
+  }
+  const [code, hint] = KINDS[kind] ?? ['internal'];
+  const words = detail.trim().replace(/ when casting from source column \S+/, '');
   return new HeadpondError(code, code === 'cancelled' ? 'Cancelled.' : words, { hint, cause: error });
 }
