@@ -10,6 +10,16 @@ export function metadataText({ metadata }: Field, key: string): string | undefin
   return typeof value === 'string' ? value : undefined;
 }
 
+/** The n of a CHAR(n) column, whose values are padded with spaces. */
+export function charWidth(column: Field): number | undefined {
+  const [, width] = /^char\((\d+)\)$/.exec(metadataText(column, BOUNDED_TEXT) ?? '') ?? [];
+  return width === undefined ? undefined : Number(width);
+}
+
+export function withCharWidth(column: Field, width: number | undefined): Field {
+  return width === undefined ? column : { ...column, metadata: { [BOUNDED_TEXT]: `char(${width})` } };
+}
+
 /** A column as CREATE TABLE would define it. */
 export function columnText(column: Field): string {
   const [comment, generated, bounded] = ['comment', GENERATED, BOUNDED_TEXT].map((key) =>

@@ -4,6 +4,7 @@ import { sameType, type Schema, typeName } from '../../core/types.ts';
 import { DEFINING } from '../../formats/hudi/config/defining.ts';
 import type { EntryName, TableEntry } from '../../state/catalog.ts';
 import { baseName, inside } from '../../storage/location.ts';
+import type { Listing } from '../../storage/storage.ts';
 import type { FormatName, Snapshot, TableDefinition } from '../../table/format.ts';
 import type { Context } from '../context.ts';
 import type { QualifiedName } from '../syntax/tree.ts';
@@ -89,6 +90,7 @@ export async function buildTable(context: Context, name: QualifiedName, wanted: 
   }
 
   const before = present ? undefined : await job.storage.list(location);
+  if (before && format.name === 'delta' && !entry?.managed) requireNoOtherFiles(location, before, name);
   const definition = {
     ...wanted,
     name: entry?.name ?? wanted.name ?? baseName(location),
@@ -113,6 +115,17 @@ export async function buildTable(context: Context, name: QualifiedName, wanted: 
     for (const folder of added) await job.storage.removeFolder(inside(location, folder));
   };
   return { table, attached: false, undo };
+}
+
+/** VACUUM would take them for leftovers, and delete them. A rival that has just made the table is no obstacle. */
+function requireNoOtherFiles(location: string, { files, folders }: Listing, { span }: QualifiedName): void {
+  const names = [...files, ...folders];
+  const other = names.find((name) => !/^[._]/.test(name));
+  if (other === undefined || folders.includes('_delta_log')) return;
+  throw new HeadpondError('already-exists', `${location} holds ${other}, and is not a Delta table.`, {
+    hint: 'Choose an empty folder, since VACUUM deletes other files in a table’s. To load files, select from read_files.',
+    span,
+  });
 }
 
 async function placeFor(context: Context, name: QualifiedName, wanted: NewTable): Promise<Table> {

@@ -3,6 +3,7 @@ import { type DataType, type Field, field, type Schema } from '../../core/types.
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
 import type { Bound } from '../../table/format.ts';
+import { charWidth } from '../metadata.ts';
 import type { Expression, Query, Source } from '../syntax/tree.ts';
 import { cast } from './cast/cast.ts';
 import { analyse, type Context } from './context.ts';
@@ -137,6 +138,7 @@ function scopeOf(
       return {
         ...value,
         name: column.name,
+        width: charWidth(column),
         qualifier,
         reach,
         ...extra?.(value, { relation, field: column }),

@@ -59,15 +59,16 @@ export function subqueryScope({ context, levels, commonTables }: Scope): Scope {
   const fromInside = ({ narrow: _narrow, ...column }: Column): Column => ({
     ...column,
     use() {
-      const { sql, type } = valueOf(column);
-      return { sql: sql + OUTER, type };
+      const { sql, type, width } = valueOf(column);
+      return { sql: sql + OUTER, type, width };
     },
   });
   return { context, commonTables, columns: [], levels: levels.map((level) => level.map(fromInside)) };
 }
 
 export function valueOf(column: Column): Value {
-  return column.use?.() ?? { sql: column.sql, type: column.type };
+  const { sql, type, width } = column;
+  return { ...(column.use?.() ?? { sql, type }), width };
 }
 
 export interface PinnedColumn extends ColumnNode {

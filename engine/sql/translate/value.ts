@@ -10,6 +10,8 @@ import type { Typed } from './environment.ts';
 export interface Value extends Typed {
   /** The text of a literal, which some of Spark's rules treat specially. Null for NULL. */
   readonly literal?: string | null;
+  /** Set for a CHAR(n) column as it stands. */
+  readonly width?: number;
 }
 
 export function invalid(message: string, hint?: string): HeadpondError {

@@ -6,7 +6,7 @@ import type { ChangeSet } from '../../../table/change-set.ts';
 import type { RowCounts, Snapshot } from '../../../table/format.ts';
 import { write } from '../../../table/write.ts';
 import type { Context } from '../../context.ts';
-import { BOUNDED_TEXT, metadataText } from '../../metadata.ts';
+import { charWidth } from '../../metadata.ts';
 import { consistent, environmentOf, qualifierOf } from '../../resolve.ts';
 import type { Identifier, PartitionSpec } from '../../syntax/tree.ts';
 import type { Table } from '../../tables.ts';
@@ -79,7 +79,7 @@ export function stored(
   const { sql } = isTextFor(value, column)
     ? cast(value, column.type, settings)
     : assign(value, column, settings);
-  const width = /^char\((\d+)\)$/.exec(metadataText(column, BOUNDED_TEXT) ?? '')?.[1];
+  const width = charWidth(column);
   return width ? `rpad(${sql}, CAST(greatest(length(${sql}), ${width}) AS INTEGER), ' ')` : sql;
 }
 

@@ -48,9 +48,23 @@ export function sortable(value: Value): string {
   );
 }
 
+/** Spark pads a CHAR column, and the literals or CHAR columns that it is compared with, to one length. */
+export function padded<const T extends readonly Value[]>(values: T): T {
+  const lengths = values.map(({ width, literal, type }) => {
+    if (literal === null) return 0;
+    return width ?? (type.kind === 'string' && literal !== undefined ? Array.from(literal).length : NaN);
+  });
+  const length = lengths.reduce((a, b) => Math.max(a, b), 0);
+  if (Number.isNaN(length) || values.every(({ width }) => width === undefined)) return values;
+  const pad = (value: Value): Value =>
+    value.literal === null ? value : { sql: `rpad(${value.sql}, ${length}, ' ')`, type: value.type };
+  return values.map(pad) as readonly Value[] as T;
+}
+
 export function compare(operator: Comparison, left: Value, right: Value, timeZone: string): Value {
   const type = comparisonType([left.type, right.type]);
-  const [a, b] = [cast(left, type, { timeZone }), cast(right, type, { timeZone })];
+  const sides = padded([left, right]);
+  const [a, b] = [cast(sides[0], type, { timeZone }), cast(sides[1], type, { timeZone })];
   if (operator === '<=>') return truth(`${a.sql} IS NOT DISTINCT FROM ${b.sql}`);
   if (operator === '=' || operator === '<>') return truth(`${a.sql} ${operator} ${b.sql}`);
   return truth(`${sortable(a)} ${operator} ${sortable(b)}`);

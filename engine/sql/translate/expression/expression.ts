@@ -21,7 +21,8 @@ const MAX_SQL_LENGTH = 8_000_000;
 export function translate(node: Expression, scope: Scope): Value {
   return located(node.span, () => {
     const value = scope.known?.(node) ?? translateNode(node, scope);
-    if (value.sql.length <= MAX_SQL_LENGTH) return value;
+    if (value.sql.length <= MAX_SQL_LENGTH)
+      return node.kind === 'column' ? value : { ...value, width: undefined };
     throw new HeadpondError('limit', 'This expression is too large.', {
       hint: 'Work out its parts in a subquery.',
     });

@@ -6,7 +6,7 @@ import type { Scope } from '../scope.ts';
 import { share, shareValues } from '../share.ts';
 import { choose, truth, type Value } from '../value.ts';
 import { argumentOf } from './call.ts';
-import { compare, comparisonType } from './comparison.ts';
+import { compare, comparisonType, padded } from './comparison.ts';
 import { booleanOperand, translate } from './expression.ts';
 import { exists, inQuery } from './subquery.ts';
 
@@ -60,7 +60,7 @@ function testValue(node: Is | Between | InList, scope: Scope): Value {
       );
     }
     case 'in-list': {
-      const values = [node.operand, ...node.values].map((value) => translate(value, scope));
+      const values = padded([node.operand, ...node.values].map((value) => translate(value, scope)));
       const type = comparisonType(values.map((value) => value.type));
       const [subject, ...choices] = values.map((value) => cast(value, type, { timeZone }).sql);
       return truth(choices.length > 0 ? `${subject} IN (${choices.join(', ')})` : 'false');

@@ -27,6 +27,8 @@ export function narrowScans(condition: Expression, scope: Scope): void {
     const found = subject.kind === 'column' ? findColumn(scope, subject) : undefined;
     if (!found?.column.narrow || found.path.length > 0 || !nodes.every((node) => isConstant(node, scope)))
       return;
+    // Padding makes a CHAR column equal to text that its statistics would rule out.
+    if (found.column.width !== undefined) return;
     const values = nodes.map((node) => translate(node, scope));
     const type = comparisonType([found.column.type, ...values.map((value) => value.type)]);
     const keepsOrder =

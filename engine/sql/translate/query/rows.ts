@@ -1,11 +1,13 @@
+import { charWidth } from '../../metadata.ts';
 import type { Context } from '../context.ts';
 import type { Column, Rows } from '../scope.ts';
 
 /** Rows as a FROM item, whose columns have fresh names. */
 export function openRows({ sql, schema }: Rows, context: Context, qualifier: readonly string[] = []) {
-  const columns = schema.map(({ name, type }): Column => ({
-    name,
-    type,
+  const columns = schema.map((column): Column => ({
+    name: column.name,
+    type: column.type,
+    width: charWidth(column),
     qualifier,
     sql: context.freshName(),
   }));

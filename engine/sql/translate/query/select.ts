@@ -1,5 +1,6 @@
 import { unsupported } from '../../../core/errors.ts';
 import { field } from '../../../core/types.ts';
+import { withCharWidth } from '../../metadata.ts';
 import type { Expression, Select, SelectItem, SortKey } from '../../syntax/tree.ts';
 import { expandStars } from '../expression/access.ts';
 import { hasAggregate } from '../expression/aggregate.ts';
@@ -51,7 +52,7 @@ export function selectRows(select: Select, orderBy: readonly SortKey[], base: Sc
   const rows = from.sql() + where;
   const source = steps.over(generated.over(grouping?.sql(rows) ?? rows)) + qualify;
   const list = outputs.map((output) => `${output.current()} AS ${context.freshName()}`).join(', ');
-  const schema = outputs.map(({ name, type }) => field(name, type));
+  const schema = outputs.map(({ name, type, width }) => withCharWidth(field(name, type), width));
   if (!select.distinct) return { sql: `SELECT ${list} FROM ${source}${order}`, schema };
   return sortDistinct(
     { sql: `SELECT DISTINCT ${list} FROM ${source}`, schema },
@@ -89,12 +90,13 @@ function selectList(items: readonly SelectItem[], scope: Scope, steps: Steps, ge
 }
 
 /** An item that is read again, by a later item or by ORDER BY, is worked out once. */
-function outputOf({ sql, type }: Value, name: string, expression: Expression, steps: Steps): Output {
+function outputOf({ sql, type, width }: Value, name: string, expression: Expression, steps: Steps): Output {
   let current = sql;
   return {
     name,
     sql,
     type,
+    width,
     qualifier: [],
     expression,
     current: () => current,

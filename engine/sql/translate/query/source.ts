@@ -1,6 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { field, LONG } from '../../../core/types.ts';
 import type { Bound } from '../../../table/format.ts';
+import { charWidth } from '../../metadata.ts';
 import type {
   Call,
   FunctionSource,
@@ -97,13 +98,14 @@ function fromReadable(
 ): From {
   const { schema, hidden = [], qualifier = typed } = readable;
   const bounds: Bound[] = [];
-  const columns = [...schema, ...hidden].map(({ name, type }, i): Column => ({
-    name,
-    type,
+  const columns = [...schema, ...hidden].map((column, i): Column => ({
+    name: column.name,
+    type: column.type,
+    width: charWidth(column),
     qualifier,
     sql: context.freshName(),
     reach: i < schema.length ? undefined : 'by-name',
-    narrow: (bound) => bounds.push({ ...bound, column: name }),
+    narrow: (bound) => bounds.push({ ...bound, column: column.name }),
   }));
   // Only the declared columns are let through, so that no other name can capture a reference.
   const list = columns.map(({ sql }) => sql).join(', ') || `1 AS ${context.freshName()}`;

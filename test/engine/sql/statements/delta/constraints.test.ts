@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { testWorkspace } from '../../../../support/workspace.ts';
+import { writeFiles } from '../../../intake/support.ts';
 
 test('a row that breaks a constraint fails the write, and leaves no file', async () => {
   const { sql, engine, folder } = await testWorkspace();
@@ -110,4 +111,25 @@ test.each([
 ])('CREATE TABLE t %s is refused', async (definition, message) => {
   const { sql } = await testWorkspace();
   await expect(sql(`CREATE TABLE t ${definition} USING delta`)).rejects.toThrow(message);
+});
+
+test('a CHAR column is padded, and so is what it is compared with', async () => {
+  const { sql, tuples } = await testWorkspace();
+  await sql(`CREATE TABLE t (a VARCHAR(3), b CHAR(3), c CHAR(5)) USING delta;
+    INSERT INTO t VALUES ('x', 'x', 'x'); CREATE VIEW v AS SELECT b AS d FROM t`);
+  const tests =
+    "b = 'x', 'x     ' = b, b = c, b IN ('y', 'x', NULL), b BETWEEN 'a' AND 'x', b > 'x', a = 'x ', a = b";
+  expect(await tuples(`SELECT b, ${tests} FROM t WHERE b = 'x'`)).toEqual([
+    ['x  ', true, true, true, true, true, false, false, false],
+  ]);
+  expect(await tuples("SELECT * FROM (SELECT * FROM t) WHERE c = 'x'")).toHaveLength(1);
+  expect(await tuples("SELECT * FROM v WHERE d = 'x'")).toHaveLength(1);
+  expect(await tuples("DELETE FROM t WHERE b = 'x'")).toEqual([[1n]]);
+});
+
+test('a table is not made among files that VACUUM would delete', async () => {
+  const { sql, folder } = await testWorkspace();
+  await writeFiles(folder, { 'in/a.csv': 'id\n1', 'hidden/.keep': '' });
+  await expect(sql("CREATE TABLE t (id INT) USING delta LOCATION 'in'")).rejects.toThrow('holds a.csv');
+  await sql("CREATE TABLE t (id INT) USING delta LOCATION 'hidden'");
 });
