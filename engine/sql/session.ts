@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { asHeadpondError } from '../core/errors.ts';
 import type { Relation } from '../duck/relation.ts';
 import { DEFAULT_DATABASE } from '../state/catalog.ts';
@@ -108,6 +109,8 @@ export class Session {
     const { engine, settings } = this;
     const signal = AbortSignal.any([this.#jobs.closing, ...(options.signal ? [options.signal] : [])]);
     if (signal.aborted) throw asHeadpondError(new DOMException('Cancelled.', 'AbortError'));
+    // Every file that is being copied listens for it.
+    setMaxListeners(0, signal);
     const { timeZone } = settings;
     const warnings: Warning[] = [];
     const job: Job = {

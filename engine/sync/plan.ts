@@ -1,4 +1,5 @@
 import { HeadpondError } from '../core/errors.ts';
+import { count } from '../core/words.ts';
 import type { TableRef } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
 import { LAYOUTS, listSide, sameBytes, type Side, standingOf } from './compare.ts';
@@ -48,7 +49,7 @@ export async function planSync(
   if (standing.state === 'behind') {
     throw new HeadpondError(
       'conflict',
-      `${to} is ${standing.behind} commit${standing.behind > 1 ? 's' : ''} ahead of ${table.location}.`,
+      `${to} is ${count(standing.behind, 'commit')} ahead of ${table.location}.`,
       {
         hint: 'Nothing was changed. Copy in the other direction first.',
       },

@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import { mapConcurrently } from '../core/concurrently.ts';
 import { HeadpondError } from '../core/errors.ts';
 import { recordCommitTimes } from '../formats/delta/log/recorded-times.ts';
 import { inside } from '../storage/location.ts';
@@ -6,8 +6,6 @@ import type { TableRef } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
 import { listSide } from './compare.ts';
 import type { SyncPlan } from './plan.ts';
-
-const AT_ONCE = 16;
 
 /** Every file that the plan sends, in order. */
 export function sentFiles({ data, commits, companions, pointers, source }: SyncPlan) {
@@ -30,12 +28,13 @@ export async function transfer(job: Job, table: TableRef, plan: SyncPlan): Promi
   if (sent.length + plan.archived.length + plan.pruned.length === 0) return;
 
   let done = 0;
-  const step = async (work: Promise<unknown>) => {
-    await work;
-    job.progress(`Copied ${++done} of ${sent.length} files`);
-  };
+  const advance = () => job.progress(`Copied ${++done} of ${sent.length} files`);
   const copyAll = (paths: readonly string[]) =>
-    allOrFirstError(paths, (path) => step(storage.copy(from(path), to(path), signal)), signal);
+    mapConcurrently(paths, async (path) => {
+      signal.throwIfAborted();
+      await storage.copy(from(path), to(path), signal);
+      advance();
+    });
 
   await warnOfCleanedHistory(job, table, plan);
   await copyAll(plan.data);
@@ -51,7 +50,7 @@ export async function transfer(job: Job, table: TableRef, plan: SyncPlan): Promi
       if (!content) throw changedMeanwhile(source.location, `${label} has gone`);
       if (!(await storage.create(to(path), content)))
         throw changedMeanwhile(destination.location, `another writer made ${label}`);
-      await step(Promise.resolve());
+      advance();
     }
     for (const wave of plan.companions) await copyAll(wave);
     await copyAll(plan.pointers.filter((path) => path !== layout.anchor));
@@ -65,22 +64,6 @@ export async function transfer(job: Job, table: TableRef, plan: SyncPlan): Promi
     plan,
     sent.slice(plan.data.length).map(({ path }) => path),
   );
-}
-
-/** Waits for the copies under way, so that none lands after the failure is reported. */
-async function allOrFirstError(
-  paths: readonly string[],
-  copy: (path: string) => Promise<void>,
-  signal: AbortSignal,
-) {
-  const errors: unknown[] = [];
-  const attempt = (path: string) =>
-    errors.length > 0 || signal.aborted
-      ? undefined
-      : copy(path).catch((error: unknown) => void errors.push(error));
-  await pMap(paths, attempt, { concurrency: AT_ONCE });
-  signal.throwIfAborted();
-  if (errors.length > 0) throw errors[0];
 }
 
 /** Each transfer carries a checksum. This catches a file that a store acknowledged and does not have. */

@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import { mapConcurrently } from '../../engine/core/concurrently.ts';
 import { z } from 'zod';
 import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
 import type { Context } from '../../engine/sql/context.ts';
@@ -75,7 +75,7 @@ export const remotes = {
       name,
       format: format ? undefined : formatOf(await storage.list(inside(input.url, name))),
     });
-    const folders = await pMap(listing.folders.slice(0, MOST_ENTRIES), describe, { concurrency: 16, signal });
+    const folders = await mapConcurrently(listing.folders.slice(0, MOST_ENTRIES), describe);
     const files = listing.files.slice(0, MOST_ENTRIES);
     return {
       format,

@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { sum } from '../../engine/core/collections.ts';
+import { count } from '../../engine/core/words.ts';
 import { printable } from '../../engine/results/printable.ts';
 import type { Remote } from '../../engine/storage/remote.ts';
 import type { Options, Synced } from '../../engine/sync/sync.ts';
@@ -51,9 +53,7 @@ function listing({ files, removed }: Synced): string[] {
 
 function summary({ to, commits, files, removed }: Synced, { dryRun }: Options): string {
   if (files.length + removed.length === 0) return `${to} is up to date.`;
-  const count = (amount: number, noun: string) =>
-    `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
-  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  const bytes = sum(files, ({ size }) => size);
   const removal =
     removed.length > 0 ? `, and ${dryRun ? 'remove' : 'removed'} ${count(removed.length, 'file')}` : '';
   return `${dryRun ? 'Would copy' : 'Copied'} ${count(commits, 'commit')} (${count(files.length, 'file')}, ${count(bytes, 'byte')}) to ${to}${removal}.`;

@@ -1,7 +1,4 @@
-/** `1 row`, `1,200 rows`. */
-export function count(amount: number | bigint, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString('en-US')} ${Number(amount) === 1 ? noun : plural}`;
-}
+export { count } from '../../engine/core/words.ts';
 
 export function duration(millis: number): string {
   if (millis < 1000) return `${Math.max(1, Math.round(millis))} ms`;

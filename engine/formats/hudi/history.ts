@@ -1,8 +1,8 @@
 import { HeadpondError } from '../../core/errors.ts';
 import type { Commit, CommitDetail, Properties, RowCounts } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
-import { mapConcurrently } from '../concurrently.ts';
-import { sum } from './collections.ts';
+import { mapConcurrently } from '../../core/concurrently.ts';
+import { sum } from '../../core/collections.ts';
 import { NUMBERED_SCHEMA_KEY } from './read/renames.ts';
 import { groupId, parseFilePath, pathIn } from './slices/files.ts';
 import { filesOf } from './slices/slices.ts';

@@ -4,8 +4,8 @@ import { inside } from '../../storage/location.ts';
 import type { AsOf } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { fromAvroSchema, parseAvroSchema, withoutMetaColumns } from './avro/schema.ts';
-import { mapConcurrently } from '../concurrently.ts';
-import { sum } from './collections.ts';
+import { mapConcurrently } from '../../core/concurrently.ts';
+import { sum } from '../../core/collections.ts';
 import { listFiles, type StoredFile } from './slices/files.ts';
 import {
   type FileGroupHistory,

@@ -1,7 +1,8 @@
+import { sum } from '../../core/collections.ts';
+import { count } from '../../core/words.ts';
 import { HeadpondError } from '../../core/errors.ts';
 import type { CommitDetail, DataFile, FileGroup, TableKind, TableRef } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
-import { count, sum } from './words.ts';
 
 const MOST_GROUPS = 200;
 const MOST_RAW = 200_000;

@@ -1,7 +1,8 @@
+import { sum } from '../../core/collections.ts';
+import { count } from '../../core/words.ts';
 import type { Snapshot } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { quoteString } from '../../sql/syntax/names.ts';
-import { count, sum } from './words.ts';
 
 const SMALL_FILE_BYTES = 100 * 2 ** 20;
 

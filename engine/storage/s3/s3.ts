@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import pMap from 'p-map';
+import { mapConcurrently } from '../../core/concurrently.ts';
 import { HeadpondError, required } from '../../core/errors.ts';
 import { fillAndRename } from '../local.ts';
 import { isRemote } from '../location.ts';
@@ -9,8 +9,6 @@ import { Bucket, s3Client, type S3Object } from './bucket.ts';
 import { FileCache } from './cache.ts';
 import { explainS3Error } from './errors.ts';
 import { withS3Lock } from './lock.ts';
-
-const PARALLEL_READS = 16;
 
 export function splitLocation(location: string): { bucket: string; key: string } {
   const [, bucket, key = ''] = /^s3:\/\/([^/]+)(?:\/([^]*))?$/.exec(location) ?? [];
@@ -100,7 +98,7 @@ export function s3Storage(options: RemoteOptions): Storage {
         await bucket.delete((await bucket.list(prefixOf(key), false)).objects.map((object) => object.key));
       }),
 
-    localPaths: (locations) => pMap(locations, localPath, { concurrency: PARALLEL_READS }),
+    localPaths: (locations) => mapConcurrently(locations, localPath),
 
     async produce<T>(location: string, write: (localPath: string) => Promise<T>) {
       let produced: Produced<T> | undefined;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { HeadpondError, required, unsupported } from '../../../core/errors.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import type { DeletionVector } from '../log/actions.ts';
 import { encodePath, locate } from './paths.ts';
 import { decodeZ85, encodeZ85 } from './z85.ts';

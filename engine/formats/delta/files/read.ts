@@ -4,7 +4,7 @@ import { FILE_INDEX, readParquet, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { ident } from '../../../duck/quote.ts';
 import { isRemote } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import type { FileAction } from '../log/actions.ts';
 import type { Layout } from '../metadata/layout.ts';
 import { type DeletedRows, readVectors } from './deletion-vectors.ts';

@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import type { Commit, CommitDetail, Properties, RowCounts } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { dataFilesOf } from '../files/groups.ts';
 import { decodePath } from '../files/paths.ts';
 import { liveRows } from '../files/statistics.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { asHeadpondError, HeadpondError } from '../../../core/errors.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { type Action, parseActions } from './actions.ts';
 import { listLog, logFile, type LogListing, newestVersion, oldestVersion, unbrokenFrom } from './listing.ts';
 import { readCheckpoint } from './read-checkpoint.ts';

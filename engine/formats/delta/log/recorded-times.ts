@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { unsupported } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
 import type { TableRef } from '../../../table/format.ts';
@@ -28,14 +28,10 @@ export async function recordCommitTimes(
   { format, location }: TableRef,
   copy: string,
 ): Promise<void> {
-  const entries = await pMap(
-    await format.history(job, location),
-    async ({ version, time }) => {
-      const size = (await job.storage.stat(logFile(location, Number(version))))?.size ?? 0;
-      return [version, { time, size }] as const;
-    },
-    { concurrency: 16 },
-  );
+  const entries = await mapConcurrently(await format.history(job, location), async ({ version, time }) => {
+    const size = (await job.storage.stat(logFile(location, Number(version))))?.size ?? 0;
+    return [version, { time, size }] as const;
+  });
   const commits = { ...(await recordedTimes(job, copy)), ...Object.fromEntries(entries) };
   await job.storage.write(inside(copy, COMMIT_TIMES), JSON.stringify({ version: FORMAT_VERSION, commits }));
 }

@@ -1,7 +1,7 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
 import type { AsOf } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { isActive } from '../metadata/features.ts';
 import { TIMESTAMPS_SINCE_VERSION } from '../metadata/properties.ts';
 import { commitInfoOf } from './actions.ts';

@@ -4,7 +4,7 @@ import { columnList, text } from '../../../duck/quote.ts';
 import { streamColumns } from '../../../duck/stream.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { encodeVectors, MAX_ROWS, readVectors } from '../files/deletion-vectors.ts';
 import { partitionKeysOf } from '../files/partitions.ts';
 import { readFiles, type Source } from '../files/read.ts';

@@ -15,7 +15,7 @@ import { reshape } from '../../../duck/reshape.ts';
 import { duckType } from '../../../duck/types.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { partitionFolder, partitionKey, valuesOfKey, warnOfEmptyValues } from '../files/partitions.ts';
 import { encodePath } from '../files/paths.ts';
 import type { Add, Metadata } from '../log/actions.ts';

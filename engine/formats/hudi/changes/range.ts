@@ -1,6 +1,6 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import type { Job } from '../../../table/job.ts';
-import { compareText } from '../collections.ts';
+import { compareText } from '../../../core/collections.ts';
 import type { FileSlice } from '../slices/slices.ts';
 import type { HudiTable } from '../table.ts';
 import { archivedInstants } from '../timeline/archived.ts';

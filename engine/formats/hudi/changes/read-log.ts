@@ -4,7 +4,7 @@ import { readParquet, writeParquet } from '../../../duck/parquet.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { loadAvroRecords } from '../avro/rows.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { avroRecords, damagedLog, parseLog } from '../log/blocks.ts';
 import type { TableState } from '../state.ts';
 import { cleanedAway } from './range.ts';

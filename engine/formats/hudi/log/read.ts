@@ -6,7 +6,7 @@ import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { loadAvroRecords } from '../avro/rows.ts';
 import { parseAvroSchema } from '../avro/schema.ts';
-import { compareText } from '../collections.ts';
+import { compareText } from '../../../core/collections.ts';
 import type { FileSlice, SliceFile } from '../slices/slices.ts';
 import { missingFile, type TableState } from '../state.ts';
 import { avroRecords, type BlockHeader, damagedLog, type LogBlock, parseLog } from './blocks.ts';

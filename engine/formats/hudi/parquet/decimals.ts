@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { required } from '../../../core/errors.ts';
 import type { DataType } from '../../../core/types.ts';
 import { decimalBytes } from '../avro/schema.ts';
-import { sum } from '../collections.ts';
+import { sum } from '../../../core/collections.ts';
 import { asSnappy, unsnappy } from './snappy.ts';
 import { readStruct, type Struct, writeStruct } from './thrift.ts';
 

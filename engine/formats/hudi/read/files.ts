@@ -1,7 +1,7 @@
 import type { Schema } from '../../../core/types.ts';
 import { FILE_INDEX, readParquet } from '../../../duck/parquet.ts';
 import type { Job } from '../../../table/job.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { lookup } from '../columns.ts';
 import type { TableState } from '../state.ts';
 import { misreadFiles, readLegacyLists } from './legacy-lists.ts';

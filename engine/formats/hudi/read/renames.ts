@@ -4,7 +4,7 @@ import { type DataType, sameType, type Schema, structOf } from '../../../core/ty
 import { inside } from '../../../storage/location.ts';
 import type { Properties } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
-import { compareText } from '../collections.ts';
+import { compareText } from '../../../core/collections.ts';
 import type { TableState } from '../state.ts';
 
 // With `hoodie.schema.on.read.enable`, Hudi numbers every field and keeps each version of the schema. A file

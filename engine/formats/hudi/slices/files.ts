@@ -1,6 +1,6 @@
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 
 export const PARTITION_MARKER = '.hoodie_partition_metadata';
 

@@ -1,4 +1,4 @@
-import { compareText, groupBy } from '../collections.ts';
+import { compareText, groupBy } from '../../../core/collections.ts';
 import type { Instant } from '../timeline/instant.ts';
 import { type CommitMetadata, type WriteStat, writeStats } from '../timeline/metadata.ts';
 import { groupId, parseFilePath, pathIn, type StoredFile } from './files.ts';

@@ -3,7 +3,7 @@ import { fileList } from '../../../duck/quote.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { avroCodec } from '../avro/codec.ts';
-import { compareText } from '../collections.ts';
+import { compareText } from '../../../core/collections.ts';
 import { avroRecords, parseLog } from '../log/blocks.ts';
 import type { HudiTable } from '../table.ts';
 import type { Instant } from './instant.ts';

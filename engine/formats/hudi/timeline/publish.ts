@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { hadoopChecksumOf } from '../overwrite.ts';
 import type { HudiTable } from '../table.ts';
 import { type Instant, instantFileName, nextInstantTime, type State } from './instant.ts';

@@ -4,7 +4,7 @@ import { writeParquet } from '../../../duck/parquet.ts';
 import { BINARY, field, INT, STRING } from '../../../core/types.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { avroCodec } from '../avro/codec.ts';
 import { ARCHIVED_ENTRY } from '../avro/models.ts';
 import { loadRows } from '../avro/rows.ts';

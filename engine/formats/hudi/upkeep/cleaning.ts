@@ -2,7 +2,7 @@ import { baseName, inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { CLEAN_METADATA, CLEANER_PLAN } from '../avro/models.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { parseFilePath } from '../slices/files.ts';
 import { stateOf, wholeStateOf } from '../state.ts';
 import { type HudiTable, loadTable } from '../table.ts';

@@ -1,10 +1,10 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { REQUESTED_REPLACE } from '../avro/models.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { fieldValues } from '../columns.ts';
 import { setting } from '../config/settings.ts';
 import { fieldList } from '../config/table-config.ts';

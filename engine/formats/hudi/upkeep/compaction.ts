@@ -1,7 +1,7 @@
 import { columnList } from '../../../duck/quote.ts';
 import { baseName } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { mapConcurrently } from '../../concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { COMPACTION_PLAN } from '../avro/models.ts';
 import { META_COLUMNS } from '../avro/schema.ts';

@@ -1,5 +1,5 @@
 import type { Job } from '../../../table/job.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { setting } from '../config/settings.ts';
 import { groupId, type StoredFile } from '../slices/files.ts';
 import { type FileGroupHistory, type FileSlice, filesOf } from '../slices/slices.ts';

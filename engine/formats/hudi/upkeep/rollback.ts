@@ -2,7 +2,7 @@ import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { RESTORE_METADATA, ROLLBACK_METADATA, ROLLBACK_PLAN } from '../avro/models.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { encodeBlock, parseLog } from '../log/blocks.ts';
 import { listFiles, logFileName, type StoredFile, writeToken } from '../slices/files.ts';
 import { undoneBy } from '../state.ts';

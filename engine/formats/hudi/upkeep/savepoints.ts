@@ -3,7 +3,7 @@ import { baseName } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { SAVEPOINT_METADATA } from '../avro/models.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { filesOf } from '../slices/slices.ts';
 import { slicesOf, stateOf } from '../state.ts';
 import type { HudiTable, TableHandle } from '../table.ts';

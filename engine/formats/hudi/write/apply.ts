@@ -1,7 +1,7 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
 import { ACTION } from '../../../table/change-set.ts';
 import { logChanges } from '../changes/write-log.ts';
-import { sum } from '../collections.ts';
+import { sum } from '../../../core/collections.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { requireUsablePartition } from '../keys/partition.ts';
 import { carriesOrdering, encodeDeletes } from '../log/deletes.ts';

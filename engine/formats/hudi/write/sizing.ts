@@ -1,6 +1,6 @@
 import { columnList } from '../../../duck/quote.ts';
-import { mapConcurrently } from '../../concurrently.ts';
-import { groupBy, sum } from '../collections.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
+import { groupBy, sum } from '../../../core/collections.ts';
 import { setting } from '../config/settings.ts';
 import type { NumberedSlice } from '../read/records.ts';
 import { sizeOf } from '../state.ts';

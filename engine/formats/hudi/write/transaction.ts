@@ -5,7 +5,7 @@ import type { Job } from '../../../table/job.ts';
 import { writeContainer } from '../avro/codec.ts';
 import { REQUESTED_REPLACE } from '../avro/models.ts';
 import { toAvroSchema } from '../avro/schema.ts';
-import { groupBy } from '../collections.ts';
+import { groupBy } from '../../../core/collections.ts';
 import { setting } from '../config/settings.ts';
 import { fieldList, isTrue } from '../config/table-config.ts';
 import type { FileSlice } from '../slices/slices.ts';

@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import { mapConcurrently } from '../../../formats/concurrently.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { fieldList } from '../../../formats/hudi/config/table-config.ts';
 import { loadTable } from '../../../formats/hudi/table.ts';
 import type { Instant } from '../../../formats/hudi/timeline/instant.ts';

@@ -1,5 +1,5 @@
-import { mapConcurrently } from '../../../formats/concurrently.ts';
-import { groupBy, sum } from '../../../formats/hudi/collections.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
+import { groupBy, sum } from '../../../core/collections.ts';
 import { completedInstants, findInstant } from '../../../formats/hudi/history.ts';
 import { knownCommits, sizeOf, slicesOf, stateOf, totalSize } from '../../../formats/hudi/state.ts';
 import type { KnownCommit } from '../../../formats/hudi/slices/slices.ts';
