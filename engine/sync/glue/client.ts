@@ -50,12 +50,10 @@ export function register(
     await (found ? glue.updateTable(input) : glue.createTable(input));
 
     for (let from = 0; from < partitions.length; from += PARTITIONS_A_CALL) {
-      const PartitionInputList = partitions
-        .slice(from, from + PARTITIONS_A_CALL)
-        .map((partition) => ({
-          Values: [...partition.values],
-          StorageDescriptor: descriptorOf(definition, partition.location),
-        }));
+      const PartitionInputList = partitions.slice(from, from + PARTITIONS_A_CALL).map((partition) => ({
+        Values: [...partition.values],
+        StorageDescriptor: descriptorOf(definition, partition.location),
+      }));
       const { Errors = [] } = await glue.batchCreatePartition({
         DatabaseName: database,
         TableName: name,
