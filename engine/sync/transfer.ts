@@ -38,7 +38,7 @@ export async function transfer(job: Job, table: TableRef, plan: SyncPlan): Promi
 
   await warnOfCleanedHistory(job, table, plan);
   await copyAll(plan.data);
-  await verify(job, plan, plan.data);
+  await verify(job, plan, '', plan.data);
   if (layout.name === 'delta' && plan.commits.length > 0)
     await keepCommitTimes(job, table, destination.location);
 
@@ -62,15 +62,24 @@ export async function transfer(job: Job, table: TableRef, plan: SyncPlan): Promi
   await verify(
     job,
     plan,
+    layout.logFolder,
     sent.slice(plan.data.length).map(({ path }) => path),
   );
 }
 
 /** Each transfer carries a checksum. This catches a file that a store acknowledged and does not have. */
-async function verify(job: Job, { source, destination }: SyncPlan, paths: readonly string[]): Promise<void> {
+async function verify(
+  job: Job,
+  { source, destination }: SyncPlan,
+  within: string,
+  paths: readonly string[],
+): Promise<void> {
   if (paths.length === 0) return;
   const sizes = new Map(
-    (await job.storage.walk(destination.location)).map(({ location, size }) => [location, size]),
+    (await job.storage.walk(inside(destination.location, within))).map(({ location, size }) => [
+      location,
+      size,
+    ]),
   );
   const wrong = paths.find(
     (path) => sizes.get(inside(destination.location, path)) !== source.files.get(path)?.size,

@@ -68,7 +68,7 @@ export const remotes = {
     }
   }),
 
-  browse: handler(z.object({ url }), async (input, { engine: { storage }, signal }) => {
+  browse: handler(z.object({ url }), async (input, { engine: { storage } }) => {
     const listing = await storage.list(input.url);
     const format = formatOf(listing);
     const describe = async (name: string) => ({

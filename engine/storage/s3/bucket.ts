@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
@@ -26,12 +27,24 @@ export interface S3Object {
 
 export async function s3Client(remote: Remote): Promise<S3> {
   const endpoint = remote.endpoint ?? process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL;
-  return new S3({
+  const client = new S3({
     ...(await awsConfig(remote)),
     endpoint,
     forcePathStyle: !!endpoint,
     followRegionRedirects: true,
   });
+  // The signed CRC32 already guards a file's bytes, and hashing them again costs both ends more than sending.
+  client.middlewareStack.add(
+    (next, { commandName }) =>
+      (args) => {
+        const { headers } = args.request as { headers: Record<string, string> };
+        if (/^(PutObject|UploadPart)Command$/.test(`${commandName}`))
+          headers['x-amz-content-sha256'] = 'UNSIGNED-PAYLOAD';
+        return next(args);
+      },
+    { step: 'build' },
+  );
+  return client;
 }
 
 /** One bucket's objects, with S3's paging and its uncertain answers dealt with. */
@@ -103,8 +116,12 @@ export class Bucket {
   /** Streams a file up, in parts if it is large. Resolves to its ETag. */
   async upload(key: string, localPath: string, signal?: AbortSignal): Promise<string> {
     await this.#requireConditions(key);
-    const params = { ...this.#at(key), Body: createReadStream(localPath, { highWaterMark: 2 ** 20 }) };
-    const upload = new Upload({ client: this.client, params, partSize: PART_BYTES });
+    if ((await stat(localPath)).size <= PART_BYTES) {
+      const request = { ...this.#at(key), Body: await readFile(localPath) };
+      return (await this.client.putObject(request, { abortSignal: signal })).ETag ?? '';
+    }
+    const params = { ...this.#at(key), Body: createReadStream(localPath, { highWaterMark: PART_BYTES }) };
+    const upload = new Upload({ client: this.client, params, partSize: PART_BYTES, queueSize: 2 });
     const abort = () => void upload.abort();
     signal?.addEventListener('abort', abort);
     try {

@@ -79,7 +79,7 @@ describe.each(TABLE_KINDS)('copying a %s table', (kind) => {
       (call: any) =>
       (...args: any[]) =>
         budget-- > 0 ? call(...args) : Promise.reject(new Error('cut off'));
-    const { copy, create, write }: any = { ...localStorage };
+    const { copy, create, write } = localStorage as any;
     const t = await syncedTable(kind, '', {
       ...localStorage,
       copy: cut(copy),

@@ -13,7 +13,7 @@ import {
   EVENT_TIME_STRATEGY,
   PAYLOAD_STRATEGY,
 } from './merge-mode.ts';
-import { DEFINING, isDefining } from './defining.ts';
+import { DEFINING, isDefining, requireNoMisspelling } from './defining.ts';
 import { requireAcceptedProperties } from './policy.ts';
 import { fieldList, tableConfig } from './table-config.ts';
 
@@ -31,6 +31,7 @@ const KEY_GENERATOR_TYPES: Properties = {
 
 /** The `hoodie.properties` of a new table. */
 export function newTableProperties(job: Job, location: string, definition: TableDefinition): Properties {
+  requireNoMisspelling(Object.keys(definition.properties));
   requireAcceptedProperties(definition.properties);
   const typed = Object.entries(definition.properties);
   const given = (what: keyof typeof DEFINING) =>

@@ -1,3 +1,4 @@
+import { HeadpondError } from '../../../core/errors.ts';
 import { sameName } from '../../../core/schema.ts';
 
 /** What defines a table, by each spelling that Spark SQL and Hudi's writers take. */
@@ -25,4 +26,16 @@ export const DEFINING = {
 
 export function isDefining(key: string): boolean {
   return Object.values(DEFINING).some((names) => names.some((name) => sameName(name, key)));
+}
+
+/** Spark would keep `primary_key` as a property that means nothing, and the table would have no key. */
+export function requireNoMisspelling(keys: readonly string[]): void {
+  const letters = (name: string) => name.toLowerCase().replace(/[^a-z]|s$/g, '');
+  for (const key of keys.filter((typed) => !isDefining(typed))) {
+    const meant = Object.values(DEFINING)
+      .flat()
+      .find((name) => letters(name) === letters(key));
+    if (meant)
+      throw new HeadpondError('invalid', `Hudi has no property ${key}.`, { hint: `Did you mean ${meant}?` });
+  }
 }

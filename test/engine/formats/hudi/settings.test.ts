@@ -102,3 +102,16 @@ test('the listings describe a table and its commits', async () => {
   expect(await listed("show_fsview_latest('t')")).toContain('.parquet');
   expect(await listed("show_table_properties('t')")).toContain('MERGE_ON_READ');
 });
+
+test.each([
+  ['primary_key', 'primaryKey'],
+  ['precombine.field', 'preCombineField'],
+  ['orderingField', 'orderingFields'],
+])('%s is refused as a misspelling', async (typed, meant) => {
+  const { sql } = await testWorkspace();
+  await expect(
+    sql(`CREATE TABLE t (id INT) USING hudi TBLPROPERTIES ('${typed}' = 'id')`),
+  ).rejects.toMatchObject({
+    hint: `Did you mean ${meant}?`,
+  });
+});
