@@ -26,6 +26,8 @@ export class Database {
       const instance = await DuckDBInstance.create(':memory:', {
         autoinstall_known_extensions: 'false',
         autoload_known_extensions: 'false',
+        // It would keep a piece of every file ever read, and the operating system caches local files anyway.
+        enable_external_file_cache: 'false',
         temp_directory: path.join(scratchFolder, 'spill'),
         ...(memoryLimit && { memory_limit: memoryLimit }),
       });
