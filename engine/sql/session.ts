@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { asHeadpondError } from '../core/errors.ts';
+import type { Duck } from '../duck/duck.ts';
 import type { Relation } from '../duck/relation.ts';
 import { DEFAULT_DATABASE } from '../state/catalog.ts';
 import type { Job, Warning } from '../table/job.ts';
@@ -113,8 +114,10 @@ export class Session {
     setMaxListeners(0, signal);
     const { timeZone } = settings;
     const warnings: Warning[] = [];
+    const connecting = engine.duckdb.connect({ timeZone, signal });
+    const release = this.#jobs.add(connecting);
     const job: Job = {
-      duck: await engine.duckdb.connect({ timeZone, signal }),
+      duck: await connecting,
       storage: engine.storage,
       now: engine.now,
       signal,
@@ -128,7 +131,7 @@ export class Session {
       },
       progress: (step) => options.onProgress?.(step),
     };
-    return { engine, session: this, job, text, warnings, release: this.#jobs.add(job) };
+    return { engine, session: this, job, text, warnings, release };
   }
 }
 
@@ -138,11 +141,13 @@ export class OpenJobs {
   readonly #closing = new AbortController();
   readonly closing = this.#closing.signal;
 
-  /** Returns the job's release, which may be called more than once. */
-  add(job: Job): () => Promise<void> {
+  /** A job counts from when it starts to connect. Returns its release, which may be called more than once. */
+  add(connecting: Promise<Duck>): () => Promise<void> {
     let closed: Promise<void> | undefined;
-    const release = () => (closed ??= job.duck.close().finally(() => this.#releases.delete(release)));
+    const forget = () => this.#releases.delete(release);
+    const release = () => (closed ??= connecting.then((duck) => duck.close()).finally(forget));
     this.#releases.add(release);
+    connecting.catch(forget);
     return release;
   }
 
