@@ -2,3 +2,8 @@
 export function count(amount: number | bigint, noun: string, plural = `${noun}s`): string {
   return `${amount.toLocaleString('en-US')} ${Number(amount) === 1 ? noun : plural}`;
 }
+
+/** A setting's value as Java reads a boolean. */
+export function isTrue(value: string | undefined): boolean {
+  return value?.toLowerCase() === 'true';
+}

@@ -4,7 +4,7 @@ import { type DataType, field, type Field, isIntegral, type Schema, typeName } f
 import type { Snapshot } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
 import { AUTO_MERGE } from './setting-policy.ts';
-import { isTrue } from './settings.ts';
+import { isTrue } from '../core/words.ts';
 
 /** How a write may change a table's schema. */
 export interface Evolution {

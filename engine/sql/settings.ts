@@ -31,10 +31,6 @@ export function settingName(typed: string): string {
   return typed.replace(/^spark\.(?=hoodie\.)/, '');
 }
 
-export function isTrue(value: string | undefined): boolean {
-  return value?.toLowerCase() === 'true';
-}
-
 /** The name by which DuckDB knows a zone. */
 function zoneName(typed: string): string {
   if (/^(UTC|GMT|UT|Z|Etc\/UTC)$/.test(typed)) return 'UTC';
