@@ -5,6 +5,7 @@ const CAUSES: Record<string, [cause: string, hint: string]> = {
   EDQUOT: ['the disk quota is used up', 'Free some space and run it again.'],
   EACCES: ['permission was denied', 'Check who may read and write that folder.'],
   EPERM: ['permission was denied', 'Check who may read and write that folder.'],
+  EBUSY: ['another program has it open', 'Close that program and run it again.'],
   EROFS: ['the file system is read-only', 'Use a folder that can be written.'],
   ENAMETOOLONG: ['the name is too long', 'File and folder names hold about 255 bytes.'],
   EISDIR: ['it is a folder', 'Name a file.'],

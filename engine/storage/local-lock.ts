@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HeadpondError } from '../core/errors.ts';
-import { explainFailure, hasCode, ifPresent } from './local-errors.ts';
+import { explainFailure, hasCode } from './local-errors.ts';
 
 const PATIENCE_MS = 120_000;
 const HEARTBEAT_MS = 5000;
@@ -24,7 +24,7 @@ export async function withLocalLock<T>(folder: string, work: () => Promise<T>): 
     return await work();
   } finally {
     clearInterval(heartbeat);
-    await fs.rm(claim, { force: true });
+    await withdraw(claim);
   }
 }
 
@@ -33,11 +33,13 @@ async function acquire(folder: string, claim: string): Promise<void> {
   await fs.mkdir(folder, { recursive: true });
   for (let round = 1; Date.now() < deadline; round++) {
     await fs.writeFile(claim, '');
-    const rivals = (await fs.readdir(folder)).filter((name) => `${folder}/${name}` !== claim);
+    // A file manager may have left a file of its own here.
+    const claims = (await fs.readdir(folder)).filter((name) => name.includes('@'));
+    const rivals = claims.filter((name) => `${folder}/${name}` !== claim);
     if (rivals.length === 0) return;
-    await fs.unlink(claim);
+    await withdraw(claim);
     for (const name of rivals) {
-      if (await isAbandoned(folder, name)) await fs.rm(`${folder}/${name}`, { force: true });
+      if (await isAbandoned(folder, name)) await withdraw(`${folder}/${name}`);
     }
     await sleep(Math.random() * Math.min(5 * round, 100));
   }
@@ -46,10 +48,16 @@ async function acquire(folder: string, claim: string): Promise<void> {
   });
 }
 
+/** Windows refuses while another process looks at the file. Only a recursive removal tries again. */
+function withdraw(claim: string): Promise<void> {
+  return fs.rm(claim, { force: true, recursive: true, maxRetries: 5 });
+}
+
 async function isAbandoned(folder: string, name: string): Promise<boolean> {
   const [pid, host] = name.split('@');
   if (host === encodeURIComponent(hostname()) && !isRunning(Number(pid))) return true;
-  const stats = await ifPresent(folder, fs.stat(`${folder}/${name}`));
+  // On Windows, a claim that is being withdrawn gives EPERM.
+  const stats = await fs.stat(`${folder}/${name}`).catch(() => undefined);
   return stats !== undefined && Date.now() - stats.mtimeMs > SILENCE_MS;
 }
 

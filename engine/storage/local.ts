@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { HeadpondError } from '../core/errors.ts';
 import { explainFailure, hasCode, ifPresent } from './local-errors.ts';
 import { withLocalLock } from './local-lock.ts';
+import { replaceFile } from './local-replace.ts';
 import type { FileEntry, Listing, Storage } from './storage.ts';
 
 export const localStorage: Storage = {
@@ -19,17 +21,23 @@ export const localStorage: Storage = {
         return true;
       } catch (error) {
         if (hasCode(error, 'EEXIST')) return false;
-        throw error;
+        // What Windows, Linux and macOS each say of a disk such as exFAT.
+        if (!hasCode(error, 'EISDIR', 'EPERM', 'ENOTSUP')) throw error;
+        throw new HeadpondError('storage', `Cannot create ${location}: its disk allows no hard links.`, {
+          hint: 'A commit needs them. Use a disk with NTFS, APFS or ext4, and not FAT or exFAT.',
+          cause: error,
+        });
       }
     }),
 
-  write: (location, content) => publish(location, content, (draft) => fs.rename(draft, location)),
+  write: (location, content) => publish(location, content, (draft) => replaceFile(draft, location)),
 
   async remove(locations) {
     await Promise.all(locations.map((location) => ifPresent(location, fs.unlink(location))));
   },
 
-  removeFolder: (folder) => fs.rm(folder, { recursive: true, force: true }).catch(explainFailure(folder)),
+  removeFolder: (folder) =>
+    fs.rm(folder, { recursive: true, force: true, maxRetries: 5 }).catch(explainFailure(folder)),
 
   localPaths: (locations) => Promise.resolve([...locations]),
 
@@ -81,7 +89,7 @@ export async function fillAndRename(
 ): Promise<void> {
   const draft = draftBeside(location);
   await localStorage.produce(draft, fill);
-  await fs.rename(draft, location).catch(explainFailure(location));
+  await replaceFile(draft, location).catch(explainFailure(location));
   await syncParent(location);
 }
 

@@ -15,7 +15,8 @@ export function toLocation(typed: string, base = process.cwd()): string {
   const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(typed)?.[1];
   if (scheme) throw unsupported(`The scheme ${scheme}://`, { hint: 'Use a local path or an s3:// URL.' });
   const expanded = typed.replace(/^~(?=$|[/\\])/, () => homedir());
-  return path.resolve(base, expanded).split(path.sep).join('/');
+  const slashed = path.resolve(base, expanded).split(path.sep).join('/');
+  return slashed.replace(/^[a-z]:/, (drive) => drive.toUpperCase());
 }
 
 /** A location inside `folder`. Parts may come from a table's own files, so none may climb out. */
@@ -25,7 +26,16 @@ export function inside(folder: string, ...parts: string[]): string {
   if (steps.includes('..') || relative.includes('\0')) {
     throw new HeadpondError('corrupt', `The path ${JSON.stringify(relative)} leads outside ${folder}.`);
   }
+  if (path.sep !== '/' && !isRemote(folder)) steps.forEach(requireFitForWindows);
   return relative === '' ? folder : `${folder}/${relative}`;
+}
+
+/** Windows would drop a name's last dots and spaces, and take `a:b` for a hidden part of the file `a`. */
+function requireFitForWindows(name: string): void {
+  if (name === '.' || !/[<>:"|?*]|[. ]$/.test(name)) return;
+  throw new HeadpondError('invalid', `Windows cannot hold a file or folder named ${JSON.stringify(name)}.`, {
+    hint: 'If it is a partition value, partition by another column, or keep the table on S3.',
+  });
 }
 
 export function relativeTo(folder: string, location: string): string {

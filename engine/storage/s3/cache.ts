@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
+import { replaceFile } from '../local-replace.ts';
 import { localStorage } from '../local.ts';
 
 const DEFAULT_BYTES = 4 * 2 ** 30;
@@ -37,7 +38,7 @@ export class FileCache {
       if (etag === undefined) return undefined;
       const path = this.#pathOf(location, etag);
       this.#addedSinceTrim += (await fs.stat(draft)).size;
-      await fs.rename(draft, path);
+      await replaceFile(draft, path);
       if (this.#addedSinceTrim > this.#limit / 20) await this.#trim();
       return path;
     } finally {
