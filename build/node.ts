@@ -1,4 +1,5 @@
 import { cp, readFile, rm, readdir, mkdir } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { ROOT } from './paths.ts';
@@ -7,7 +8,7 @@ const ASSET = /new URL\('(\.[./]*\/[\w-][\w./-]*)', import\.meta\.url\)/g;
 
 /**
  * Bundles the command, the library and Electron's scripts into one flat folder. They share chunks, and each
- * `import()` in the source stays lazy. Packages are left in node_modules.
+ * `import()` in the source stays lazy. Packages but one are left in node_modules.
  */
 export async function buildNode(outdir: string): Promise<void> {
   await mkdir(outdir, { recursive: true });
@@ -29,7 +30,11 @@ export async function buildNode(outdir: string): Promise<void> {
       entryPoints: { index: 'engine/index.ts', cli: 'main/cli/main.ts', desktop: 'main/electron/main.ts' },
       format: 'esm',
       splitting: true,
-      plugins: [copyAssets(outdir)],
+      plugins: [copyAssets(outdir), inlineDuckApi(outdir)],
+      // For that package's own `require` of the native bindings.
+      banner: {
+        js: "import { createRequire as __require_at } from 'node:module';\nconst require = __require_at(import.meta.url);",
+      },
     }),
     build({
       ...shared,
@@ -43,6 +48,18 @@ export async function buildNode(outdir: string): Promise<void> {
       external: ['./cli.js', './desktop.js'],
     }),
   ]);
+}
+
+/** DuckDB's JavaScript is 180 small files, and finding and reading them would be a quarter of every start. */
+function inlineDuckApi(outdir: string): Plugin {
+  const entry = createRequire(import.meta.url).resolve('@duckdb/node-api');
+  return {
+    name: 'inline-duck-api',
+    async setup(bundler) {
+      bundler.onResolve({ filter: /^@duckdb\/node-api$/ }, () => ({ path: entry }));
+      await cp(path.join(entry, '../../LICENSE'), path.join(outdir, 'duckdb-node-api.LICENSE'));
+    },
+  };
 }
 
 /** What a module finds by `new URL('./path', import.meta.url)` is copied beside the bundles, by its last name. */

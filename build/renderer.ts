@@ -18,6 +18,7 @@ export async function buildRenderer(outdir: string): Promise<void> {
       assetsInlineLimit: 0,
       modulePreload: { polyfill: false },
       reportCompressedSize: false,
+      license: { fileName: 'LICENSES.md' },
       chunkSizeWarningLimit: 2000,
     },
   });

@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
+import { count } from '../../engine/core/words.ts';
 import type { Duck } from '../../engine/duck/duck.ts';
 import type { Relation } from '../../engine/duck/relation.ts';
 import { slotted } from '../../engine/results/columns.ts';
 import { exportFormatOf } from '../../engine/results/file-formats.ts';
-import { print, rowCount, type TextFormat } from '../../engine/results/print.ts';
+import { print, type TextFormat } from '../../engine/results/print.ts';
 import { store } from '../../engine/results/store.ts';
 import type { Engine } from '../../engine/sql/context.ts';
 import type { Job } from '../../engine/table/job.ts';
@@ -49,7 +50,7 @@ export function openOutput(engine: Engine, options: OutputOptions, signal: Abort
   async function deliver(duck: Duck, relation: Relation): Promise<void> {
     if (file) {
       const { exportRelation } = await import('../../engine/results/export.ts');
-      say(`Wrote ${rowCount(await exportRelation(duck, relation, file))} to ${file}.`);
+      say(`Wrote ${count(await exportRelation(duck, relation, file), 'row')} to ${file}.`);
     }
     if (format && format !== 'table') await writeResult(print(duck, relation, format));
     isDelivered = true;
