@@ -11,6 +11,7 @@ files:
   - '!dist/types/**'
   # Only Node 20 needs this one.
   - '!node_modules/better-sqlite3-node20/**'
+  - '!node_modules/better-sqlite3/{deps,src}/**'
 # The native modules use N-API, so they load in Electron as they are.
 npmRebuild: false
 asarUnpack:
@@ -36,7 +37,10 @@ mac:
     - { ext: md, name: Notebook, role: Editor, rank: Alternate }
 win:
   target: nsis
+nsis:
+  include: build/open-with.nsh
 linux:
   target: AppImage
+  syncDesktopName: true
   category: Development
   mimeTypes: [text/markdown]

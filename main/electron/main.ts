@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { app, dialog } from 'electron';
 import { toLocation } from '../../engine/storage/location.ts';
+import manifest from '../../package.json' with { type: 'json' };
 import { FOLDER, showFailure } from './dialogs.ts';
-import { type Launch, readLaunch } from './launch.ts';
+import { homeOf, type Launch, readLaunch } from './launch.ts';
 import { showMenu } from './menu.ts';
 import { readPreferences, rememberWorkspace } from './preferences.ts';
 import { declareScheme, servePage } from './security.ts';
@@ -15,7 +16,7 @@ function run(first: Launch): void {
 
   async function show({ workspace, notebooks }: Launch): Promise<void> {
     const showing = [...open].filter(({ window }) => !window.isDestroyed());
-    const folder = workspace ?? showing.at(-1)?.folder ?? lastWorkspace();
+    const folder = workspace ?? notebooks.map(homeOf).find(Boolean) ?? lastWorkspace(showing);
     const workbench =
       showing.find((each) => folder && each.folder === toLocation(folder)) ?? (await add(folder));
     if (workbench.window.isMinimized()) workbench.window.restore();
@@ -25,9 +26,11 @@ function run(first: Launch): void {
 
   async function add(folder: string | undefined): Promise<Workbench> {
     const workbench = await openWorkbench(folder, first.memoryLimit);
-    open.add(workbench);
     void workbench.closed.then(() => open.delete(workbench));
     const activate = () => {
+      // The set keeps the order in which windows were last in front.
+      open.delete(workbench);
+      open.add(workbench);
       rememberWorkspace(workbench.folder);
       showMenu(workbench, (workspace) => request({ workspace, notebooks: [] }));
     };
@@ -60,17 +63,21 @@ function run(first: Launch): void {
   // The windows have closed by now, but a commit may still be under way.
   app.on('will-quit', (event) => {
     event.preventDefault();
+    // A launch from now on would be handed to an app that is leaving.
+    app.releaseSingleInstanceLock();
     void Promise.all([...open].map(({ closed }) => closed)).then(() => app.exit(0));
   });
   request(first);
 }
 
-/** Undefined leaves the choice to the engine, which reads HEADPOND_WORKSPACE. */
-function lastWorkspace(): string | undefined {
+/** The one in front, or used last. Undefined leaves the choice to the engine, which reads HEADPOND_WORKSPACE. */
+function lastWorkspace(showing: readonly Workbench[]): string | undefined {
+  if (showing.length > 0) return showing.at(-1)?.folder;
   return process.env['HEADPOND_WORKSPACE'] ? undefined : readPreferences().recent.find(existsSync);
 }
 
 app.setName('Headpond');
+app.setAboutPanelOptions({ applicationName: 'Headpond', applicationVersion: manifest.version });
 const launch = readLaunch(process.argv.slice(1));
 if (app.requestSingleInstanceLock(launch)) run(launch);
 else app.quit();

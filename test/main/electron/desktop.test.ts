@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { expect, test, vi } from 'vitest';
 import { tempFolder } from '../../support/job.ts';
+import { testWorkspace } from '../../support/workspace.ts';
 import { allowed } from './stand-in.ts';
 import { launchDesktop, PATIENTLY } from './support.ts';
 
@@ -58,7 +59,7 @@ test("only our page's top frame is answered", async () => {
 test('notebooks from the launch, the file manager and a second launch reach the one window', async () => {
   const { app, window, windows, folder, seen } = await launch('--some-switch', '/a.md');
   app.emit('open-file', { preventDefault() {} }, '/b.md');
-  const second = await launchDesktop(folder, ['/c.md'], { isFirstInstance: false });
+  const second = await launchDesktop(folder, ['file:///c%20d.md'], { isFirstInstance: false });
   expect(second.seen.exitCode).toBe(0);
   app.emit('second-instance', {}, [], '/', JSON.parse(JSON.stringify(second.seen.handedOver)));
 
@@ -69,10 +70,48 @@ test('notebooks from the launch, the file manager and a second launch reach the 
   menuItem(seen.menu, 'Open Table…').click();
   await vi.waitUntil(() => heard.length === 4, PATIENTLY);
   expect(heard).toEqual([
-    ...['/a.md', '/b.md', '/c.md'].map((path) => ({ name: 'open-notebook', path })),
+    ...['/a.md', '/b.md', '/c d.md'].map((path) => ({ name: 'open-notebook', path })),
     { name: 'open-table', path: '/table' },
   ]);
   expect([windows.length, second.windows.length]).toEqual([1, 0]);
+});
+
+test('a notebook opens in the workspace that holds it, and any other in the window in front', async () => {
+  const { app, window, connect, folder } = await launch();
+  await testWorkspace({ folder: `${folder}/two` });
+  const heard = async (index: number) =>
+    new Promise((resolve) => void window(index).then(({ bridge }) => bridge!.onCommand(resolve)));
+
+  app.emit('open-file', { preventDefault() {} }, `${folder}/two/notebooks/a.md`);
+  expect(await heard(1)).toMatchObject({ path: `${folder}/two/notebooks/a.md` });
+  expect(await (await connect(1)).api.app.info()).toMatchObject({ workspace: `${folder}/two` });
+
+  (await window(0)).focus();
+  app.emit('open-file', { preventDefault() {} }, `${folder}/notebooks/b.md`);
+  expect(await heard(0)).toMatchObject({ path: `${folder}/notebooks/b.md` });
+});
+
+test('quitting stops a running pipeline between commits, and its next run loses and repeats nothing', async () => {
+  const { connect, quit, seen, folder } = await launch();
+  const { sql, tuples } = await testWorkspace({ folder: `${folder}/one` });
+  await sql(`
+    CALL create_topic('ids', partitions => 1);
+    CREATE TEMPORARY VIEW ids AS SELECT id FROM range(2000);
+    CALL produce('ids', rows => 'ids', key => 'id');
+    CREATE TABLE seen (id BIGINT) USING delta;
+    CREATE PIPELINE copy AS INSERT INTO seen SELECT id FROM STREAM
+      read_kafka(bootstrapServers => 'local', subscribe => 'ids', format => 'json', maxOffsetsPerTrigger => 250)`);
+  const { api } = await connect();
+  await api.pipelines.start({ name: 'copy', until: 'stopped' });
+  await vi.waitUntil(async () => (await api.pipelines.list()).pipelines[0].batch > 0, PATIENTLY);
+  await quit();
+
+  expect(seen.isLockReleased).toBe(true);
+  const [[stored]] = await tuples('SELECT count(*) FROM seen');
+  expect(stored % 250n).toBe(0n);
+  expect(await sql("SELECT * FROM pipeline_status('copy')")).toMatchObject([{ error: null }]);
+  await sql("CALL run_pipeline('copy')");
+  expect(await tuples('SELECT count(*), count(DISTINCT id) FROM seen')).toEqual([[2000n, 2000n]]);
 });
 
 test('the last workspace and window come back, and the others are listed', async () => {

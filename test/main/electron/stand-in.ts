@@ -36,6 +36,7 @@ export function standIn(options: { userData: string; isFirstInstance?: boolean }
     permits: undefined as Parameters<Electron.Session['setPermissionCheckHandler']>[0] | undefined,
     chosen: undefined as string | undefined,
     handedOver: undefined as unknown,
+    isLockReleased: false,
     exitCode: undefined as number | undefined,
   };
   let isReady = false;
@@ -118,6 +119,8 @@ export function standIn(options: { userData: string; isFirstInstance?: boolean }
   const app: EventEmitter & Pick<Electron.App, 'quit' | 'exit'> = emitting({
     whenReady: () => ready,
     setName: () => undefined,
+    setAboutPanelOptions: () => undefined,
+    releaseSingleInstanceLock: () => void (seen.isLockReleased = true),
     getPath: () => options.userData,
     requestSingleInstanceLock(data) {
       seen.handedOver = data;

@@ -23,8 +23,10 @@ export async function launchDesktop(
   // A module runs once for each path, so every launch has a copy.
   const dist = `${original}-${++launches}`;
   await cp(original, dist, { recursive: true });
-  await mkdir(`${dist}/renderer`, { recursive: true });
-  await writeFile(`${dist}/renderer/index.html`, '<title>Headpond</title>');
+  if (!built) {
+    await mkdir(`${dist}/renderer`);
+    await writeFile(`${dist}/renderer/index.html`, '<title>Headpond</title>');
+  }
   await mkdir(`${dist}/node_modules/electron`, { recursive: true });
   // Nothing is awaited from here until the bundle has run, or the app would be ready too soon.
   const desktop = standIn({ userData: `${folder}/profile`, isFirstInstance });
