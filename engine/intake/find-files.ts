@@ -9,7 +9,12 @@ export interface FoundFiles {
   readonly files: readonly FileEntry[];
 }
 
-const byName = new Intl.Collator('en', { numeric: true });
+let collator: Intl.Collator | undefined;
+
+/** Made on first use, since it loads ICU. */
+function byName(a: string, b: string): number {
+  return (collator ??= new Intl.Collator('en', { numeric: true })).compare(a, b);
+}
 
 /** A file, the files below a folder, or those that a glob matches. `part-9` comes before `part-10`. */
 export async function findFiles(storage: Storage, location: string, namePattern = '*'): Promise<FoundFiles> {
@@ -31,7 +36,7 @@ export async function findFiles(storage: Storage, location: string, namePattern 
     root,
     files: files
       .filter((entry, i) => !isHidden(paths[i] ?? '') && named.test(baseName(entry.location)))
-      .sort((a, b) => byName.compare(a.location, b.location)),
+      .sort((a, b) => byName(a.location, b.location)),
   };
 }
 

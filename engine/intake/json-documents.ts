@@ -66,6 +66,22 @@ export async function loadDocuments(
   };
 }
 
+const MAX_DEPTH = 1000;
+
+/** `documents` with those marked that nest too deeply. DuckDB would overflow its stack on them, and crash. */
+export function withinDepth(documents: string): string {
+  const brackets = String.raw`translate(regexp_replace(doc, '"(?:[^"\\]|\\.)*"|[^"\[\]{}]+', '', 'g'), '{}', '[]')`;
+  // Each round takes away the innermost pairs.
+  const isTooDeep = `CASE WHEN strlen(doc) <= ${2 * MAX_DEPTH} THEN false
+    WHEN strlen(doc) - strlen(replace(replace(doc, '[', ''), '{', '')) <= ${MAX_DEPTH} THEN false
+    WHEN contains(${brackets}, repeat('[', ${MAX_DEPTH + 1})) THEN true
+    ELSE list_reduce(list_resize([${brackets}], ${MAX_DEPTH + 1}), lambda rest, unused: replace(rest, '[]', '')) <> '' END`;
+  return `
+    SELECT * EXCLUDE (is_too_deep) REPLACE (CASE WHEN NOT is_too_deep THEN doc END AS doc,
+      CASE WHEN is_too_deep THEN 'it is nested over ${MAX_DEPTH} levels deep' ELSE ${PROBLEM} END AS ${PROBLEM})
+    FROM (SELECT *, ${isTooDeep} AS is_too_deep FROM (${documents}))`;
+}
+
 function layoutOf(head: string, multiLine: boolean | undefined): Layout {
   const start = head.trimStart();
   if (start.startsWith('[')) return 'array';

@@ -1,8 +1,17 @@
-import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
-import { BOOLEAN, type DataType, decimalOf, DOUBLE, LONG } from '../core/types.ts';
+import { BOOLEAN, type DataType, decimalOf, DOUBLE, LONG, type Schema } from '../core/types.ts';
 import { text } from '../duck/quote.ts';
 import type { Job } from '../table/job.ts';
+import { withinDepth } from './json-documents.ts';
+import {
+  columnNames,
+  elementsAt,
+  memberAt,
+  type Misfit,
+  type Spot,
+  TOP,
+  withoutMisfits,
+} from './json-keys.ts';
 import { fractionalType, type Measure, measure } from './numbers.ts';
 import type { Typing } from './options.ts';
 import { arrayReader, AS_TEXT, type Member, memberTexts, type Reader, structReader } from './readers.ts';
@@ -17,7 +26,8 @@ export interface JsonTyping extends Typing {
   readonly declared?: (type: DataType, written: 'string' | 'number' | 'object') => Reader | undefined;
 }
 
-const MAX_KEYS = 2000;
+/** DuckDB's time to plan a query doubles with each level, so what lies deeper is left as JSON text. */
+const MAX_LEVELS = 14;
 
 /** Only a number with eight digits on one side of its point can have more than a double holds. */
 const LONG_FRACTION = String.raw`[0-9]{8}\.[0-9]|\.[0-9]{8}`;
@@ -32,8 +42,9 @@ export function exactDocument(doc: string): string {
     THEN left(regexp_replace(${doc} || '0', '${upToNumber}', '\\1"\\2"', 'g'), -3) ELSE ${doc} END`;
 }
 
-/** `source` has ID, FILE, PROBLEM, `doc`, and `exact`, its `exactDocument`. Every document has a say in the types. */
-export async function typeDocuments(job: Job, source: string, typing: JsonTyping): Promise<Records> {
+/** `documents` has ID, FILE, PROBLEM, `doc`, and `exact`, its `exactDocument`. Every document has a say in the types. */
+export async function typeDocuments(job: Job, documents: string, typing: JsonTyping): Promise<Records> {
+  const source = withinDepth(documents);
   const { structure, hasLongNumbers } = await job.duck.row<{ structure: string; hasLongNumbers: boolean }>(`
     SELECT json_structure('[' || coalesce(string_agg(doc, ',' ORDER BY first), '') || ']') AS structure,
       bool_or(long) AS hasLongNumbers
@@ -42,33 +53,45 @@ export async function typeDocuments(job: Job, source: string, typing: JsonTyping
       FROM (${source}) WHERE doc IS NOT NULL GROUP BY json_structure(doc))`);
   const shape = (JSON.parse(structure) as Shape[])[0] ?? {};
 
-  async function numberType(name: string, path: string): Promise<DataType> {
+  const misfits: Misfit[] = [];
+
+  function newNames(own: Record<string, Shape>, spot: Spot, given: Schema): string[] {
+    const names = columnNames(Object.keys(own).filter((key) => !findField(given, key)));
+    if (!names) misfits.push({ spot, known: given.map(({ name }) => name) });
+    return names ?? [];
+  }
+
+  async function numberType(name: string, spot: Spot): Promise<DataType> {
     if (!hasLongNumbers) return name === 'DOUBLE' ? DOUBLE : LONG;
-    const texts = `json_extract_string(exact, ${text(path)})`;
     const { found, isLong } = await job.duck.row<{ found: Measure; isLong: boolean }>(`
       SELECT ${measure('n')} AS found, count(n) = count(TRY_CAST(n AS BIGINT)) AS isLong
-      FROM (SELECT ${path.includes('[*]') ? `unnest(${texts})` : texts} AS n FROM (${source})) WHERE n IS NOT NULL`);
+      FROM (SELECT unnest(${spot('exact')}) ->> '$' AS n FROM (${source})) WHERE n IS NOT NULL`);
     if (name === 'DOUBLE') return fractionalType(found);
     return isLong ? LONG : decimalOf(38, 0);
   }
 
   async function readerOf(
     own: Shape | undefined,
-    path: string,
+    spot: Spot,
+    level: number,
     type: DataType | undefined,
     strict: boolean,
   ): Promise<Reader> {
+    if (!type && typeof own === 'object' && level > MAX_LEVELS) return AS_TEXT;
     if (Array.isArray(own) && (!type || type.kind === 'array')) {
-      return arrayReader(await readerOf(own[0], `${path}[*]`, type?.element, strict));
+      return arrayReader(await readerOf(own[0], elementsAt(spot), level + 1, type?.element, strict));
     }
     if (isObject(own) && (!type || type.kind === 'struct')) {
       const given = type?.fields ?? [];
-      const added = type && !strict ? [] : namesOf(own).filter((name) => !findField(given, name));
+      const added = type && !strict ? [] : newNames(own, spot, given);
       const fields = [...given, ...added.map((name) => ({ name, type: undefined }))];
+      // There is no such thing as a struct with no fields.
+      if (fields.length === 0) return AS_TEXT;
       return structReader(
         await membersOf(
           own,
-          path,
+          spot,
+          level + 1,
           fields.map((f) => ({ ...f, strict })),
         ),
       );
@@ -83,28 +106,30 @@ export async function typeDocuments(job: Job, source: string, typing: JsonTyping
       return special ?? readerFor(type, conventions, { strict });
     }
     if (!isNumber && own !== 'BOOLEAN') return AS_TEXT;
-    return readerFor(isNumber ? await numberType(own, path) : BOOLEAN, conventions, { strict: true });
+    return readerFor(isNumber ? await numberType(own, spot) : BOOLEAN, conventions, { strict: true });
   }
 
   async function membersOf(
     own: Record<string, Shape>,
-    path: string,
+    spot: Spot,
+    level: number,
     fields: ReturnType<typeof chooseColumns>,
   ) {
     const members: Member[] = [];
     for (const { name, type, strict } of fields) {
       const keys = Object.keys(own).filter((key) => key.toLowerCase() === name.toLowerCase());
-      const shapes = keys.map((key) => own[key]).filter((one) => one !== 'NULL');
-      const [key = name] = keys;
-      const merged = shapes.reduce<Shape | undefined>((a, b) => (a && b ? mergeShapes(a, b) : b), undefined);
-      const reader = await readerOf(merged, `${path}.${JSON.stringify(key)}`, type, strict);
+      const merged = keys.map((key) => own[key] ?? 'NULL').reduce(mergeShapes, 'NULL');
+      const reader = await readerOf(merged, memberAt(spot, keys), level, type, strict);
       members.push({ name, keys: keys.length > 0 ? keys : [name], reader });
     }
     return members;
   }
 
   const top = isObject(shape) ? shape : {};
-  const members = await membersOf(top, '$', chooseColumns(job, namesOf(top), typing));
+  const added = newNames(top, TOP, typing.schema ?? typing.known ?? []);
+  const members = await membersOf(top, TOP, 1, chooseColumns(job, added, typing));
+  const [misfit] = misfits;
+  if (misfit) return typeDocuments(job, await withoutMisfits(job, source, misfit), typing);
   return readMembers(job, source, members);
 }
 
@@ -130,24 +155,16 @@ function isObject(shape: Shape | undefined): shape is Record<string, Shape> {
   return typeof shape === 'object' && !Array.isArray(shape);
 }
 
-/** `QTY` and `qty` are one column, under the first spelling. */
-function namesOf(shape: Record<string, Shape>): string[] {
-  const keys = Object.keys(shape);
-  if (keys.length > MAX_KEYS || keys.includes('')) {
-    const what = keys.includes('')
-      ? 'an empty key, which cannot name a column'
-      : `over ${MAX_KEYS} different keys`;
-    throw new HeadpondError('bad-data', `A JSON object has ${what}.`, {
-      hint: "Read a nested object as a map, with schemaHints => 'name MAP<STRING,STRING>'.",
-    });
-  }
-  const lower = keys.map((key) => key.toLowerCase());
-  return keys.filter((key, i) => lower.indexOf(key.toLowerCase()) === i);
-}
-
 function mergeShapes(a: Shape, b: Shape): Shape {
   if (JSON.stringify(a) === JSON.stringify(b)) return a;
-  if (isObject(a) && isObject(b)) return { ...a, ...b };
+  if (a === 'NULL' || b === 'NULL') return a === 'NULL' ? b : a;
+  if (Array.isArray(a) && Array.isArray(b)) return [mergeShapes(a[0] ?? 'NULL', b[0] ?? 'NULL')];
+  if (isObject(a) && isObject(b)) {
+    const merged = new Map(Object.entries(a));
+    for (const [key, shape] of Object.entries(b))
+      merged.set(key, mergeShapes(merged.get(key) ?? 'NULL', shape));
+    return Object.fromEntries(merged);
+  }
   const names = [a, b].map((shape) => (typeof shape === 'string' ? shape : 'JSON'));
   if (!names.every((name) => /INT$|DOUBLE/.test(name))) return 'JSON';
   return names.includes('DOUBLE') ? 'DOUBLE' : 'HUGEINT';

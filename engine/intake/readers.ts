@@ -39,10 +39,14 @@ export function fieldOfMember({ name, reader }: Member): Field {
   return { name, type: reader.type, nullable: true };
 }
 
+export function pointerTo(key: string): string {
+  return text(`/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`);
+}
+
 /** One parse of an object gives `list`, and `texts` picks each member's text out of it. */
 export function memberTexts(members: readonly Member[]) {
   const keys = members.flatMap((member) => member.keys);
-  const pointers = keys.map((key) => text(`/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`));
+  const pointers = keys.map(pointerTo);
   return {
     list: (sql: string) => `json_extract_string(${sql}, [${pointers.join(', ') || "'/'"}])`,
     texts: (list: string) =>
@@ -53,7 +57,7 @@ export function memberTexts(members: readonly Member[]) {
 let variables = 0;
 
 /** Nested lambdas need different names. */
-function lambda(body: (variable: string) => string): string {
+export function lambda(body: (variable: string) => string): string {
   const variable = `_hp_v${variables++ % 1e6}`;
   return `lambda ${variable}: ${body(variable)}`;
 }
@@ -90,8 +94,14 @@ export function arrayReader(element: Reader): Reader {
 }
 
 export function mapReader(value: Reader): Reader {
-  const build = (sql: string, values: string) => `map(json_keys(${sql}), ${values})`;
-  return collection(mapOf(STRING, value.type), '{', '$.*', value, build);
+  const isUnique = (sql: string) => `list_unique(json_keys(${sql})) = len(json_keys(${sql}))`;
+  const build = (sql: string, values: string) =>
+    `CASE WHEN ${isUnique(sql)} THEN map(json_keys(${sql}), ${values}) END`;
+  const reader = collection(mapOf(STRING, value.type), '{', '$.*', value, build);
+  return {
+    ...reader,
+    fails: (sql) => `CASE WHEN ${reader.fails?.(sql)} THEN true ELSE ${isUnique(sql)} IS false END`,
+  };
 }
 
 function collection(

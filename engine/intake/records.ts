@@ -90,8 +90,7 @@ export function chooseColumns(job: Job, found: readonly string[], typing: Typing
   });
 }
 
-export const MISFIT_HINT =
-  'Correct it, or say how to read it with schema, schemaHints, decimal or dateFormat.';
+const MISFIT_HINT = 'Correct it, or say how to read it with schema, schemaHints, decimal or dateFormat.';
 
 export async function requireUsable(job: Job, records: Pick<FileRecords, 'sql' | 'placeOf'>): Promise<void> {
   const { id, problem } = await job.duck.row<{ id: bigint | null; problem: string }>(`
@@ -99,8 +98,14 @@ export async function requireUsable(job: Job, records: Pick<FileRecords, 'sql' |
   if (id === null) return;
   throw new HeadpondError('bad-data', `A record is unusable: ${problem}.`, {
     place: await records.placeOf(Number(id)),
-    hint: problem.includes('does not fit') ? MISFIT_HINT : 'Correct or remove it.',
+    hint: hintFor(problem),
   });
+}
+
+function hintFor(problem: string): string {
+  if (problem.includes('does not fit')) return MISFIT_HINT;
+  if (!/(in one object|cannot name a column)$/.test(problem)) return 'Correct or remove it.';
+  return "Correct it, or read a nested object as a map, with schemaHints => 'name MAP<STRING,STRING>'.";
 }
 
 /** The file that a record is in, and how many of that file's records come before it. */

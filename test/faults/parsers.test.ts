@@ -92,6 +92,7 @@ test('any properties read back as written, and any text can be read', () => {
 });
 
 const ENVELOPES = {
+  json: (id: number) => ({ id, v: 'good', list: [[1]] }),
   debezium: (id: number) => ({
     schema: {
       type: 'struct',
@@ -121,7 +122,7 @@ function replaced(value: any, [turn, ...turns]: number[], part: unknown): unknow
   return Object.assign(structuredClone(value), { [key]: replaced(value[key], turns, part) });
 }
 
-test.for(['debezium', 'dms'] as const)(
+test.for(['json', 'debezium', 'dms'] as const)(
   'garbled %s messages never keep good ones from their table',
   async (format) => {
     const { send, sql, run, lines } = await pipelineWorkspace();
@@ -138,7 +139,8 @@ test.for(['debezium', 'dms'] as const)(
         .map(([turns, part]) => JSON.stringify(replaced(message(-1), turns, part))),
       fc.nat(text.length - 1).map((end) => text.slice(0, end)),
     );
-    await send([...fc.sample(garbled, runs(100)), '['.repeat(100_000), message(1_000_003)]);
+    const deep = text.replace('"good"', '['.repeat(100_000) + ']'.repeat(100_000));
+    await send([...fc.sample(garbled, runs(100)), '['.repeat(100_000), deep, message(1_000_003)]);
     await run();
     expect(await lines('SELECT id, v FROM t WHERE id IN (1, 1000003) ORDER BY id')).toEqual([
       '1|good',

@@ -4,6 +4,7 @@ import { field, type Schema, STRING } from '../../core/types.ts';
 import { type CsvLayout, detectLayout, splitRows, tidyName } from '../../intake/csv-layout.ts';
 import { type Arranged, readCsv } from '../../intake/csv.ts';
 import { formatOfFiles, type FoundFiles } from '../../intake/find-files.ts';
+import { withinDepth } from '../../intake/json-documents.ts';
 import { exactDocument, typeDocuments } from '../../intake/json.ts';
 import type { FileOptions } from '../../intake/options.ts';
 import { loadFiles } from '../../intake/read-files.ts';
@@ -117,7 +118,7 @@ export async function unwrapDms(job: Job, documents: string, options: FileOption
       CASE WHEN is_control THEN 't' ELSE ${opOf('operation')} END AS _hp_x_op,
       CASE WHEN operation = 'load' THEN 0 ELSE coalesce(epoch_us(TRY_CAST(parts[3] AS TIMESTAMPTZ)), ${UNTIMED}) END AS _hp_x_time,
       ${row('doc')} AS image, ${row(exactDocument('doc'))} AS exact_image
-    FROM (SELECT *, json_extract_string(doc, [${paths.join()}, '/Op']) AS parts FROM (${documents}))
+    FROM (SELECT *, json_extract_string(doc, [${paths.join()}, '/Op']) AS parts FROM (${withinDepth(documents)}))
     WHERE bytes IS NOT NULL AND (is_control IS NOT true OR operation = 'truncate-table')`);
   const source = `
     SELECT ${CARRIED}, coalesce(earlier, CASE WHEN is_control THEN NULL WHEN image IS NULL THEN 'it has no data' ELSE ${badOp('operation')} END) AS ${PROBLEM},

@@ -62,6 +62,19 @@ test('keys that cannot be columns are refused, and can be read as a map', async 
   ]);
 });
 
+test('long numbers keep their digits under any key, in either case', async () => {
+  const content = String.raw`{"n":{"*":1,"\n":0.5},"a":1}
+    {"n":{"*":18446744073709551615,"\n":1.123456789012345678901},"A":18446744073709551615}`;
+  expect((await json(content)).columns).toBe('n struct<*:decimal(38,0),\n:decimal(38,21)>, a decimal(38,0)');
+});
+
+test('deep values stay text, up to a limit', async () => {
+  const nested = (depth) => `{"a":${'['.repeat(depth - 1)}"]"${']'.repeat(depth - 1)}}`;
+  const { columns } = await json(nested(1000));
+  expect(columns).toBe(`a ${'array<'.repeat(14)}string${'>'.repeat(14)}`);
+  await expect(json(nested(1001))).rejects.toThrow('nested over 1000 levels');
+});
+
 test('an array that is cut off is refused', async () => {
   await expect(json('[{"a":1},{"a":2}')).rejects.toThrow('cut off');
   await expect(json('[{"a":1},{"a":')).rejects.toThrow('cut off');

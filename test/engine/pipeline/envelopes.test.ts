@@ -186,3 +186,38 @@ test("DMS's Kafka messages are unwrapped, and its control records passed over", 
     '1|d',
   ]);
 });
+
+test('a message whose keys cannot be columns is a dead letter, and the others land', async () => {
+  const { send, sql, run, lines } = await pipelineWorkspace();
+  await sql(`CREATE PIPELINE p OPTIONS (deadLetterTable 'dead') AS APPLY CHANGES INTO t USING delta
+    FROM STREAM ${TOPIC}, format => 'json', schemaHints => 'tags MAP<STRING,INT>') KEYS (id) SEQUENCE BY _offset`);
+  const keys = (prefix, count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, i) => [prefix + i, 1]));
+  await send([
+    { id: 0, tags: { '': 1 }, list: [{ n: 1 }] },
+    { id: 1, '': 1 },
+    { id: 2, LIST: [{ n: 1 }, { '': 1 }] },
+    { id: 3, 'a\0': 1 },
+    { id: 4, _hp_problem: 'x' },
+    { id: 5, ...keys('k', 2001) },
+    { id: 6, ...keys('a', 1500) },
+    { id: 7, ...keys('b', 1500) },
+    '{"id":8,"tags":{"a":1,"a":2}}',
+    { id: 9, list: [] },
+  ]);
+  await run();
+  expect(await lines('SELECT id, size(list), map_keys(tags)[0] FROM t ORDER BY id')).toEqual([
+    '0|1|',
+    '9|0|null',
+  ]);
+  expect(await lines('SELECT reason FROM dead ORDER BY origin')).toEqual([
+    'it has an empty key, which cannot name a column',
+    'it has an empty key, which cannot name a column',
+    'it has the key "a\\u0000", which cannot name a column',
+    'it has the key "_hp_problem", which cannot name a column',
+    'it has over 2000 keys in one object',
+    'its key "a0" is one of over 2000 in one object',
+    'its key "b0" is one of over 2000 in one object',
+    `its column tags holds '{"a":1,"a":2}', which does not fit map<string,int>`,
+  ]);
+});
