@@ -1,8 +1,8 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { Duck } from './duck.ts';
+import { Duck, removeScratch } from './duck.ts';
 import { explainDuckError } from './errors.ts';
 
 export interface DatabaseOptions {
@@ -33,7 +33,7 @@ export class Database {
       });
       return new Database(instance, scratchFolder);
     } catch (error) {
-      await rm(scratchFolder, { recursive: true, force: true });
+      await removeScratch(scratchFolder);
       throw explainDuckError(error);
     }
   }
@@ -51,6 +51,6 @@ export class Database {
 
   async close(): Promise<void> {
     this.#instance.closeSync();
-    await rm(this.#scratchFolder, { recursive: true, force: true });
+    await removeScratch(this.#scratchFolder);
   }
 }

@@ -86,7 +86,7 @@ export class Duck {
       if (drops.length > 0) await this.#connection.run(drops.join(';'));
     } finally {
       this.#connection.closeSync();
-      await Promise.all(this.#files.map((file) => rm(file, { recursive: true, force: true })));
+      await Promise.all(this.#files.map(removeScratch));
     }
   }
 
@@ -105,6 +105,11 @@ export class Duck {
       this.#signal?.removeEventListener('abort', interrupt);
     }
   }
+}
+
+/** On Windows a virus scanner may hold a new file for a moment. */
+export function removeScratch(file: string): Promise<void> {
+  return rm(file, { recursive: true, force: true, maxRetries: 5 });
 }
 
 export interface WorkingTable {

@@ -1,7 +1,11 @@
+import type { Duck } from '../duck/duck.ts';
 import { text } from '../duck/quote.ts';
+import { entrants, oldTruncates } from './entrants.ts';
 import { leavesOf } from './leaves.ts';
 import {
   allSame,
+  bestFirstOf,
+  type Candidates,
   changedMemory,
   identityOf,
   keyOf,
@@ -15,10 +19,41 @@ import {
  * Partial updates, for the resolver. Each leaf of a row is its own contest among the candidates that give it
  * a value, and a delete gives null to all. A stored row competes as fragments, each at the sequence that its
  * leaves date from, so a late event still finds its place between them.
+ *
+ * In `standings`, every candidate has a `place` (lower is better) and its key's `winner`. What the table already
+ * has counts as batch -1 and has a negative id, so it loses ties.
  */
+export async function foldRows(duck: Duck, shape: Shape, given: Candidates) {
+  const inputs = `stored AS NOT MATERIALIZED (${given.stored}), memory AS NOT MATERIALIZED (${given.memory}),
+    valid AS (${validMemory(shape)})`;
+  const held = [
+    storedFragments(shape),
+    `SELECT -3 AS id, 'tombstone' AS origin, true AS gone, ${identityOf(shape)} FROM valid WHERE kind = 'tombstone'`,
+    oldTruncates(shape, given),
+  ].filter(Boolean);
+  const key = keyOf(shape).join(', ');
+  const byBatch = `PARTITION BY ${key} ORDER BY batch RANGE BETWEEN UNBOUNDED PRECEDING AND`;
+  const { name: standings } = await duck.table(`
+    WITH ${inputs}, candidates AS (${entrants(shape, given, true)}
+      UNION ALL BY NAME SELECT *, -1 AS batch FROM (${held.join(' UNION ALL BY NAME ')}))
+    SELECT place, id, origin, gone, ${identityOf(shape)}, min(place) OVER whole AS winner, ${foldColumns(shape)}
+    FROM (SELECT *, row_number() OVER (ORDER BY ${key}, ${bestFirstOf(shape)}) AS place FROM candidates)
+    WINDOW earlier AS (${byBatch} 1 PRECEDING), so_far AS (${byBatch} CURRENT ROW),
+      whole AS (${byBatch} UNBOUNDED FOLLOWING)`);
+
+  const edits = `
+    SELECT CASE WHEN w.gone THEN 'delete' WHEN s.address IS NULL THEN 'insert' ELSE 'update' END AS action,
+      s.address, CASE WHEN NOT w.gone THEN w.folded END AS row, s.rest, ${identityOf(shape, 'w')}
+    FROM ${standings} w LEFT JOIN (${given.stored}) s ON ${sameKey(shape, 'w', 's')}
+    WHERE w.place = w.winner
+      AND CASE WHEN w.gone THEN s.address IS NOT NULL
+        ELSE s.row IS DISTINCT FROM w.folded OR NOT ${sameSequence(shape, 'w', 's')} END`;
+  const memory = `WITH ${inputs}, standings AS NOT MATERIALIZED (FROM ${standings}), ${foldMemory(shape)}`;
+  return { standings, edits, memory };
+}
 
 /** The stored rows and their fragments. `columns` is what a fragment gives, and what its row does not. */
-export function storedFragments(shape: Shape): string {
+function storedFragments(shape: Shape): string {
   return `
     SELECT -1 AS id, 'row' AS origin, false AS gone, ${identityOf(shape, 's')}, s.row,
       (SELECT flatten(list(m.columns)) FROM valid m WHERE ${sameKey(shape, 'm', 's')}) AS columns
@@ -32,7 +67,7 @@ export function storedFragments(shape: Shape): string {
  * Memory holds for a live row only if it has a fragment at that row's sequence. Otherwise a native statement
  * has written the row since, and the row overrides it.
  */
-export function validMemory(shape: Shape): string {
+function validMemory(shape: Shape): string {
   return `
     SELECT m.* FROM memory m LEFT JOIN stored s ON ${sameKey(shape, 'm', 's')}
     QUALIFY CASE WHEN s.address IS NULL THEN m.kind = 'tombstone'
@@ -41,10 +76,10 @@ export function validMemory(shape: Shape): string {
 }
 
 /**
- * Columns over the resolver's windows: the leaves that a candidate `changes` in its batch, those it `gives`
+ * Columns over `standings`' windows: the leaves that a candidate `changes` in its batch, those it `gives`
  * to the final row, those that are `unknown` because no upsert has given them since the last delete, and the final row.
  */
-export function foldColumns(shape: Shape): string {
+function foldColumns(shape: Shape): string {
   const leaves = leavesOf(shape);
   const contests = leaves.all.map(({ name, value, given }) => {
     const listed = `coalesce(list_contains(columns, ${text(name)}), false)`;
@@ -72,7 +107,7 @@ export function foldColumns(shape: Shape): string {
 }
 
 /** CTEs over `standings` that end in the memory to write. A row that one event gave whole needs none. */
-export function foldMemory(shape: Shape): string {
+function foldMemory(shape: Shape): string {
   const key = keyOf(shape).join(', ');
   const nulls = sequenceOf(shape).map((part) => `NULL AS ${part}`);
   return `

@@ -37,9 +37,10 @@ export async function resolveHistory(duck: Duck, shape: Shape, given: Candidates
 
   const context = `WITH ${inputs}, ranked AS NOT MATERIALIZED (FROM ${ranked.name}),
     timeline AS NOT MATERIALIZED (FROM ${timeline.name})`;
+  const judged = `${context}, ${verdicts(shape)}`;
   return {
-    contenders: `FROM ${ranked.name}`,
-    verdicts: `${context}, ${verdicts(shape)}`,
+    verdicts: judged,
+    deciding: judged,
     edits: `${context} ${edits(shape)}`,
     memory: `${context}, ${memory(shape)}`,
   };

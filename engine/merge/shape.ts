@@ -22,10 +22,12 @@ export interface Candidates {
   /** Also `id` (the order of arrival, from 0), `batch`, `kind` (upsert, delete or truncate) and `row`. */
   readonly events: string;
   /**
-   * The table's rows for those keys. Also `address`, `row` (may be null where no event ties with it), `rest`
-   * (the columns outside `row`) and, for SCD type 2, the version's end as `e0, e1…`.
+   * The table's rows for those keys. Also `address`, `row` (only if `whole`), `rest` (the columns outside
+   * `row`) and, for SCD type 2, the version's end as `e0, e1…`.
    */
   readonly stored: string;
+  /** Whether `stored` has `row`. It must where an event ties with it. */
+  readonly whole: boolean;
   /**
    * What earlier batches left for those keys. Also `kind`, `columns` and `row`:
    * - `tombstone`: a delete.
@@ -33,22 +35,30 @@ export interface Candidates {
    * - `event`: an upsert that SCD type 2 cannot read back from its versions.
    */
   readonly memory: string;
+  /** Whether `memory` has any rows. */
+  readonly remembers: boolean;
   /** The newest truncate of an earlier batch. */
   readonly truncate?: string;
   /** Whether any of `events` is a truncate. Those have a null key, and `stored` is then the whole table. */
   readonly truncates: boolean;
+  /** Whether any is a delete. */
+  readonly deletes: boolean;
+  /** Whether they may be of several batches, as in a preview. */
+  readonly batched: boolean;
+  /** Whether an event may leave columns as they were. */
+  readonly partial: boolean;
 }
 
 /** What the resolver decided, each as a SELECT. */
 export interface Resolution {
-  /** The key and the sequence of every candidate, stored ones included. */
-  readonly contenders: string;
   /** `id`, `verdict`, `reason`, `rival` (an event's id), `rival_sequence`, `decided_by` and `wins`. */
   readonly verdicts: string;
+  /** The `verdict`s alone, for counting. Superseded events may be left out, which is cheaper. */
+  readonly deciding: string;
   /** `action`, `address`, `row`, `rest`, the key, the sequence and, for SCD type 2, the end. */
   readonly edits: string;
   /** As in `Candidates`, and whole for each key in it. Keys whose memory is unchanged are left out. */
-  readonly memory: string;
+  readonly memory?: string;
   /** The newest truncate, if it is newer than the one that the table remembers. */
   readonly truncate?: string;
 }
@@ -75,9 +85,9 @@ export function allSame(a: readonly string[], b: readonly string[]): string {
   return `(${a.map((part, i) => `${part} IS NOT DISTINCT FROM ${b[i]}`).join(' AND ')})`;
 }
 
-export function sameKey(shape: Shape, a: string, b: string): string {
+export function sameKey(shape: Shape, a: string, b: string, { nullsMatch = false } = {}): string {
   return keyOf(shape)
-    .map((part) => `${a}.${part} = ${b}.${part}`)
+    .map((part) => `${a}.${part} ${nullsMatch ? 'IS NOT DISTINCT FROM' : '='} ${b}.${part}`)
     .join(' AND ');
 }
 

@@ -32,7 +32,7 @@ export async function gather(experiment: Experiment): Promise<Evidence> {
   const { changes, context } = experiment;
   const { rule } = changes;
   const { shape } = layoutOf(rule, changes.fitting);
-  const loaded = await loadEvents(context.job, changes, shape);
+  const loaded = await loadEvents(context.job, changes, shape, 'all');
   const operation = operationColumn(changes.events.schema);
   const [k, s] = [keyParts(experiment), rule.sequence.map((_, i) => `s${i}`)];
   const { name } = await context.job.duck.table(`

@@ -1,5 +1,6 @@
 import { HeadpondError } from '../../core/errors.ts';
 import { type Verdict, type VerdictCounts, VERDICTS } from '../../merge/rule.ts';
+import type { Duck } from '../../duck/duck.ts';
 import type { Relation } from '../../duck/relation.ts';
 import type { ChangeSet } from '../change-set.ts';
 import type { Snapshot, TableRef } from '../format.ts';
@@ -50,12 +51,12 @@ export async function planChanges(
   { skipRejected = false } = {},
 ): Promise<ChangesPlan> {
   const { duck } = job;
-  const judgement = await judge(job, snapshot, sidecar.rule, changes);
-  const { layout, events, firstRejected } = judgement;
-  if (firstRejected && !skipRejected) {
+  const judgement = await judge(job, snapshot, sidecar.rule, changes, skipRejected ? 'rejected' : 'none');
+  const { layout, events, rejected } = judgement;
+  if (rejected && !skipRejected) {
     throw new HeadpondError(
       'bad-data',
-      `Row ${firstRejected.id + 1} of the source is unusable: ${firstRejected.problem}.`,
+      `Row ${rejected.id + 1} of the source is unusable: ${rejected.problem}.`,
       {
         hint: 'Nothing was written. Fix or filter out such rows; EXPLAIN APPLY CHANGES lists them as rejected.',
       },
@@ -64,12 +65,12 @@ export async function planChanges(
   await warnOfNumbersAsText(job, judgement);
 
   const tally = await duck.rows<Tally>(
-    `SELECT verdict, count(*) AS events FROM (${judgement.verdicts}) GROUP BY 1`,
+    `SELECT verdict, count(*) AS events FROM (${judgement.deciding}) GROUP BY 1`,
   );
   const edits = await duck.table(judgement.tableEdits);
-  const memory = await duck.table(judgement.memory);
-  const truncate = judgement.truncate === undefined ? undefined : await duck.table(judgement.truncate);
-  const remembers = memory.count > 0 || (truncate?.count ?? 0) > 0;
+  const memory = await unlessEmpty(duck, judgement.memory);
+  const truncate = await unlessEmpty(duck, judgement.truncate);
+  const remembers = memory !== undefined || truncate !== undefined;
 
   const state: RuleState = {
     memory: [],
@@ -82,10 +83,10 @@ export async function planChanges(
   };
   const remembered = async (): Promise<RuleState> => ({
     ...state,
-    ...(memory.count > 0 && {
-      memory: await extendMemory(job, snapshot, state.memory, memoryTypes(layout), `FROM ${memory.name}`),
+    ...(memory && {
+      memory: await extendMemory(job, snapshot, state.memory, memoryTypes(layout), memory),
     }),
-    ...(truncate?.count && { truncate: await writeMemory(job, snapshot, `FROM ${truncate.name}`) }),
+    ...(truncate && { truncate: await writeMemory(job, snapshot, truncate) }),
   });
 
   return {
@@ -93,9 +94,14 @@ export async function planChanges(
     sidecar: async () => ({ ...sidecar, rule: await remembered() }),
     changesSidecar: remembers || JSON.stringify(state) !== JSON.stringify(sidecar.rule),
     isEmpty: edits.count === 0 && !remembers,
-    counts: countsOf(tally, events.count),
+    counts: countsOf(tally, events.count, rejected?.count),
     rejected: rejectedEvents(events),
   };
+}
+
+async function unlessEmpty(duck: Duck, sql: string | undefined): Promise<string | undefined> {
+  const rows = sql === undefined ? undefined : await duck.table(sql);
+  return rows?.count ? `FROM ${rows.name}` : undefined;
 }
 
 interface Tally {
@@ -103,19 +109,20 @@ interface Tally {
   readonly events: bigint;
 }
 
-/** The resolver never sees a rejected event, so those are the remainder. */
-function countsOf(tally: readonly Tally[], total: number): VerdictCounts {
+/** The events that are neither tallied nor rejected were superseded. */
+function countsOf(tally: readonly Tally[], total: number, rejected = 0): VerdictCounts {
   const counts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
   for (const { verdict, events } of tally) counts[verdict] = Number(events);
-  return { ...counts, rejected: total - tally.reduce((sum, { events }) => sum + Number(events), 0) };
+  const untallied = total - rejected - Object.values(counts).reduce((a, b) => a + b);
+  return { ...counts, superseded: counts.superseded + untallied, rejected };
 }
 
-async function warnOfNumbersAsText(job: Job, { layout, contenders }: Judgement): Promise<void> {
+async function warnOfNumbersAsText(job: Job, { layout, sequences }: Judgement): Promise<void> {
   for (const [i, { name, type }] of layout.shape.sequence.entries()) {
     if (type.kind !== 'string') continue;
     const { suspect } = await job.duck.row<{ suspect: boolean | null }>(`
       SELECT bool_and(regexp_full_match(s${i}, '-?[0-9]+')) AND min(length(s${i})) < max(length(s${i})) AS suspect
-      FROM (${contenders})`);
+      FROM (${sequences})`);
     if (!suspect) continue;
     job.warn({
       message: `The sequence ${name} holds numbers as text, so '9' beats '10'.`,

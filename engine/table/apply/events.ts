@@ -4,9 +4,9 @@ import { ident, text } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
 import { shownKey } from '../../merge/reasons.ts';
 import type { Rule } from '../../merge/rule.ts';
-import type { Shape } from '../../merge/shape.ts';
+import { identityOf, type Shape } from '../../merge/shape.ts';
 import type { Job } from '../job.ts';
-import type { Fitting } from './layout.ts';
+import { fitted, type Fitting } from './layout.ts';
 
 /** A rule and the events to put through it. */
 export interface Changes {
@@ -22,11 +22,20 @@ export interface Changes {
 export interface LoadedEvents {
   readonly count: number;
   readonly schema: Schema;
-  /** Every event: `id`, the struct `event`, its `kind`, its sequence as `q0, q1…` and its `problem`, if any. */
+  /**
+   * Every event: `id`, its `kind` and its `problem`, if any. Those that were kept also have the struct `event`
+   * and their sequence as `q0, q1…`, both as they came.
+   */
   readonly all: string;
   /** The events without a problem, as `Candidates.events`. */
   readonly usable: string;
 }
+
+/** Which events to keep as they came, beside what the rule makes of them. */
+export type Kept = 'all' | 'rejected' | 'none';
+
+const KIND = '_hp_event_kind';
+const PROBLEM = '_hp_problem';
 
 export function packRow(fields: Schema, valueOf: (field: Field) => string): string {
   if (fields.length === 0) return 'NULL';
@@ -37,42 +46,56 @@ export function fieldOf(struct: string, name: string): string {
   return `struct_extract(${struct}, ${text(name)})`;
 }
 
-export async function loadEvents(job: Job, changes: Changes, shape: Shape): Promise<LoadedEvents> {
+export async function loadEvents(
+  job: Job,
+  changes: Changes,
+  shape: Shape,
+  kept: Kept,
+): Promise<LoadedEvents> {
   const { rule, events, fitting } = changes;
   requireUniqueNames(events.schema);
   job.progress('Reading events');
-  const loaded = await job.duck.table(`
-    SELECT ${packRow(events.schema, ({ name }) => ident(name))} AS event,
-      CAST(${changes.batch ?? 0} AS BIGINT) AS batch,
-      CASE WHEN ${rule.truncateWhen ?? false} THEN 'truncate' WHEN ${rule.deleteWhen ?? false} THEN 'delete'
-        ELSE 'upsert' END AS kind,
-      ${rule.sequence.map((part, i) => `${part.sql} AS ${ident(`_hp_q${i}`)}`).join(', ')}
-    FROM (${events.sql})`);
+  const read = `
+    SELECT *, ${rule.sequence.map((part, i) => `${part.sql} AS _hp_q${i}`).join(', ')},
+      CASE ${rule.truncateWhen ? `WHEN ${rule.truncateWhen} THEN 'truncate'` : ''}
+        WHEN ${rule.deleteWhen ?? false} THEN 'delete' ELSE 'upsert' END AS ${KIND}
+    FROM (${events.sql})`;
 
-  const sequence = rule.sequence.map((_, i) => `_hp_q${i} AS q${i}`);
-  const all = `SELECT rowid AS id, event, batch, kind, ${sequence.join(', ')},
-    ${problemOf(rule, events.schema)} AS problem FROM ${loaded.name}`;
-
-  const value = (to: Field) =>
-    fitting.convert(fieldOf('event', to.name), requireField(events.schema, to.name).type, to);
-  const parts = [
-    ...shape.key.map((to, i) => `CASE WHEN kind <> 'truncate' THEN ${value(to)} END AS k${i}`),
+  const value = (to: Field) => fitted(fitting, events.schema, to);
+  const ifUsable = (test: string, sql: string) => `CASE WHEN ${PROBLEM} IS NULL${test} THEN ${sql} END`;
+  const event = packRow(events.schema, ({ name }) => ident(name));
+  const asCame = [
+    `${kept === 'all' ? event : `CASE WHEN ${PROBLEM} IS NOT NULL THEN ${event} END`} AS event`,
+    ...rule.sequence.map((_, i) => `_hp_q${i} AS q${i}`),
+  ];
+  const columns = [
+    `CAST(${changes.batch ?? 0} AS BIGINT) AS batch, ${KIND} AS kind, ${PROBLEM} AS problem`,
+    ...shape.key.map((to, i) => `${ifUsable(` AND ${KIND} <> 'truncate'`, value(to))} AS k${i}`),
     ...shape.sequence.map(
-      (to, i) => `${fitting.convert(`q${i}`, rule.sequence[i]?.type ?? to.type, to)} AS s${i}`,
+      (to, i) =>
+        `${ifUsable('', fitting.convert(`_hp_q${i}`, rule.sequence[i]?.type ?? to.type, to))} AS s${i}`,
     ),
     // Only a delete's key counts, so nothing else in it can fail the batch.
-    `CASE WHEN kind = 'upsert' THEN ${packRow(shape.columns, value)} END AS row`,
+    `${ifUsable(` AND ${KIND} = 'upsert'`, packRow(shape.columns, value))} AS row`,
+    ...(kept === 'none' ? [] : asCame),
   ];
-  const usable = `SELECT id, batch, kind, ${parts.join(', ')} FROM (${all}) WHERE problem IS NULL`;
-  return { count: loaded.count, schema: events.schema, all, usable };
+  const { name, count } = await job.duck.table(
+    `SELECT ${columns.join(', ')} FROM (SELECT *, ${problemOf(rule, events.schema)} AS ${PROBLEM} FROM (${read}))`,
+  );
+  return {
+    count,
+    schema: events.schema,
+    all: `SELECT rowid AS id, * FROM ${name}`,
+    usable: `SELECT rowid AS id, batch, kind, ${identityOf(shape)}, row FROM ${name} WHERE problem IS NULL`,
+  };
 }
 
 function problemOf(rule: Rule, schema: Schema): string {
   const key = rule.key.map((name) => requireField(schema, name));
-  const values = key.map(({ name }) => fieldOf('event', name));
+  const values = key.map(({ name }) => ident(name));
   const blankKeys = key.flatMap(({ name, type }, i) => {
     const when = (test: string, what: string) =>
-      `WHEN kind <> 'truncate' AND ${values[i]} ${test} THEN ${text(`its key column ${name} is ${what}`)}`;
+      `WHEN ${values[i]} ${test} AND ${KIND} <> 'truncate' THEN ${text(`its key column ${name} is ${what}`)}`;
     const canBeEmpty = type.kind === 'string' || type.kind === 'binary';
     return [when('IS NULL', 'null'), ...(canBeEmpty ? [when("= ''", 'empty')] : [])];
   });

@@ -41,7 +41,8 @@ export async function explainChanges(
   snapshot: Snapshot | undefined,
   changes: Changes,
 ): Promise<Explanation> {
-  const judgement = await judge(job, snapshot, snapshot && (await readSidecar(job, snapshot)).rule, changes);
+  const state = snapshot && (await readSidecar(job, snapshot)).rule;
+  const judgement = await judge(job, snapshot, state, changes, 'all');
   const { events, layout } = judgement;
   const sequence = shownTuple(
     layout.shape.sequence.map((_, i) => `e.q${i}`),

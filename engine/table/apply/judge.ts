@@ -7,23 +7,25 @@ import { resolveHistory } from '../../merge/history.ts';
 import { holdsPlaceholder } from '../../merge/leaves.ts';
 import { shownKey } from '../../merge/reasons.ts';
 import { resolve } from '../../merge/resolve.ts';
-import { endOf, identityOf, keyOf, type Resolution, sequenceOf } from '../../merge/shape.ts';
+import { endOf, identityOf, keyOf, type Resolution, sequenceOf, type Shape } from '../../merge/shape.ts';
 import { ACTION, ADDRESS } from '../change-set.ts';
 import type { Snapshot } from '../format.ts';
 import type { Job } from '../job.ts';
 import type { RuleState } from '../sidecar.ts';
-import { type Changes, fieldOf, type LoadedEvents, loadEvents } from './events.ts';
+import { type Changes, fieldOf, type Kept, type LoadedEvents, loadEvents } from './events.ts';
 import { END_AT, type Layout, layoutOf, packSequence } from './layout.ts';
 import { type MemoryTypes, readMemory, readTruncate } from './memory.ts';
 import { deriveChanges } from './snapshots.ts';
-import { storedRows } from './stored.ts';
+import { type StoredQuery, storedRows } from './stored.ts';
 
 /** What a rule makes of some events. Applying and explaining both start from one of these. */
 export interface Judgement extends Resolution {
   readonly layout: Layout;
   readonly events: LoadedEvents;
-  /** The first event that has a problem. */
-  readonly firstRejected: { readonly id: number; readonly problem: string } | undefined;
+  /** How many events have a problem, and the first of them. */
+  readonly rejected: { readonly count: number; readonly id: number; readonly problem: string } | undefined;
+  /** The sequence of every candidate, stored ones included. */
+  readonly sequences: string;
   /** `edits` with the table's columns, ACTION and ADDRESS. */
   readonly tableEdits: string;
 }
@@ -34,43 +36,51 @@ export async function judge(
   snapshot: Snapshot | undefined,
   state: RuleState | undefined,
   given: Changes,
+  kept: Kept = 'none',
 ): Promise<Judgement> {
   const changes = given.rule.fromSnapshot
     ? await deriveChanges(job, snapshot, given, (state?.snapshots ?? 0) + 1)
     : given;
   const layout = layoutOf(changes.rule, changes.fitting, snapshot, state);
   const { shape } = layout;
-  const events = await loadEvents(job, changes, shape);
-  const survey = await job.duck.row<{ id: bigint | null; problem: string; truncates: boolean | null }>(`
-    SELECT min(id) FILTER (problem IS NOT NULL) AS id, arg_min(problem, id) AS problem,
-      bool_or(kind = 'truncate' AND problem IS NULL) AS truncates FROM (${events.all})`);
-  const truncates = survey.truncates ?? false;
+  const events = await loadEvents(job, changes, shape, kept);
+  const { rejected, deletes, truncates, placeholders } = await survey(job, shape, events);
   if (truncates && shape.tracked) {
     throw unsupported('A truncate event with SCD type 2', { hint: 'Leave such events out with WHERE.' });
   }
 
   job.progress('Finding the stored rows');
   const keys = truncates ? undefined : `SELECT ${keyOf(shape).join(', ')} FROM (${events.usable})`;
-  const recalled = await readMemory(job, snapshot, state?.memory ?? [], memoryTypes(layout), keys);
-  const memory = state?.memory.length ? `FROM ${(await job.duck.table(recalled)).name}` : recalled;
-  const fold = shape.ignoreNulls || (await meetsPlaceholders(job, layout, events, memory));
-  const stored = await findStored(job, snapshot, layout, changes, events, {
+  const files = state?.memory ?? [];
+  const recalled = await readMemory(job, snapshot, files, memoryTypes(layout), keys);
+  const found = files.length > 0 ? await job.duck.table(recalled) : undefined;
+  const memory = found ? `FROM ${found.name}` : recalled;
+  const remembers = (found?.count ?? 0) > 0;
+  // Folding costs more, so a stream that may hold placeholders pays only in the batches that they touch.
+  const partial =
+    shape.ignoreNulls ||
+    placeholders ||
+    (remembers && shape.placeholder !== undefined && (await holdsFragments(job, memory)));
+  const { stored, whole } = await findStored(job, snapshot, layout, changes, events, {
     keys,
-    whole: fold || !!shape.tracked,
+    whole: partial || !!shape.tracked,
   });
   const truncate =
     snapshot && state?.truncate && (await readTruncate(job, snapshot, state.truncate, shape.sequence));
 
   job.progress('Choosing winners');
-  const candidates = { events: events.usable, stored, memory, truncate, truncates };
-  const resolution = shape.tracked
-    ? await resolveHistory(job.duck, shape, candidates)
-    : await resolve(job.duck, shape, candidates, fold);
+  const batched = changes.batch !== undefined;
+  const facts = { whole, remembers, truncates, deletes, batched, partial };
+  const candidates = { events: events.usable, stored, memory, truncate, ...facts };
+  const resolution = await (shape.tracked ? resolveHistory : resolve)(job.duck, shape, candidates);
   return {
     ...resolution,
     layout,
     events,
-    firstRejected: survey.id === null ? undefined : { id: Number(survey.id), problem: survey.problem },
+    rejected,
+    sequences: [events.usable, stored, memory]
+      .map((sql) => `SELECT ${sequenceOf(shape).join(', ')} FROM (${sql})`)
+      .join(' UNION ALL '),
     tableEdits: asTableRows(layout, resolution.edits),
   };
 }
@@ -79,18 +89,30 @@ export function memoryTypes({ shape }: Layout): MemoryTypes {
   return { key: shape.key, sequence: shape.sequence, columns: shape.tracked && shape.columns };
 }
 
-/** Folding costs more, so a stream that may hold placeholders pays only in the batches that they touch. */
-async function meetsPlaceholders(
-  job: Job,
-  { shape }: Layout,
-  events: LoadedEvents,
-  memory: string,
-): Promise<boolean> {
-  if (shape.placeholder === undefined) return false;
-  const { met } = await job.duck.row<{ met: boolean }>(`
-    SELECT EXISTS (FROM (${events.usable}) WHERE ${holdsPlaceholder(shape)})
-      OR EXISTS (FROM (${memory}) WHERE kind = 'fragment') AS met`);
-  return met;
+/** What sorts of event there are. */
+async function survey(job: Job, shape: Shape, events: LoadedEvents) {
+  const sorts = await job.duck.rows<{ sort: string; count: bigint; id: bigint }>(`
+    SELECT CASE WHEN problem IS NOT NULL THEN 'rejected' WHEN ${holdsPlaceholder(shape)} THEN 'partial' ELSE kind END
+      AS sort, count(*) AS count, min(id) AS id FROM (${events.all}) GROUP BY 1`);
+  const find = (wanted: string) => sorts.find(({ sort }) => sort === wanted);
+  const unusable = find('rejected');
+  const rejected = unusable && {
+    count: Number(unusable.count),
+    id: Number(unusable.id),
+    ...(await job.duck.row<{ problem: string }>(
+      `SELECT problem FROM (${events.all}) WHERE id = ${unusable.id}`,
+    )),
+  };
+  return {
+    rejected,
+    deletes: !!find('delete'),
+    truncates: !!find('truncate'),
+    placeholders: !!find('partial'),
+  };
+}
+
+async function holdsFragments(job: Job, memory: string): Promise<boolean> {
+  return (await job.duck.rows(`SELECT 1 FROM (${memory}) WHERE kind = 'fragment' LIMIT 1`)).length > 0;
 }
 
 async function findStored(
@@ -99,29 +121,32 @@ async function findStored(
   layout: Layout,
   { fitting }: Changes,
   events: LoadedEvents,
-  query: { keys: string | undefined; whole: boolean },
-): Promise<string> {
+  query: StoredQuery,
+): Promise<{ stored: string; whole: boolean }> {
   const sql = await storedRows(job, snapshot, layout, fitting, query);
-  if (!snapshot) return sql;
+  if (!snapshot) return { stored: sql, whole: query.whole };
   const found = await job.duck.table(sql);
-  if (found.count === 0) return `FROM ${found.name}`;
+  const asFound = { stored: `FROM ${found.name}`, whole: query.whole };
+  if (found.count === 0) return asFound;
 
   const { shape } = layout;
   const identity = shape.tracked ? identityOf(shape) : keyOf(shape).join(', ');
-  const { repeated, ties } = await job.duck.row<{ repeated: string | null; ties: boolean }>(`
-    SELECT (SELECT ${shownKey(keyOf(shape), shape.key)} FROM ${found.name} GROUP BY ${identity}
-        HAVING count(*) > 1 LIMIT 1) AS repeated,
-      EXISTS (FROM ${found.name} SEMI JOIN (${events.usable}) USING (${identityOf(shape)})) AS ties`);
-  if (repeated) {
-    throw new HeadpondError('bad-data', `The table has more than one row for ${repeated}.`, {
+  const { repeats, ties } = await job.duck.row<{ repeats: boolean; ties: boolean }>(`
+    SELECT count(DISTINCT row(${identity})) < count(*) AS repeats, count(is_tie) > 0 AS ties FROM ${found.name}
+    LEFT JOIN (SELECT DISTINCT ${identityOf(shape)}, true AS is_tie FROM (${events.usable})) USING (${identityOf(shape)})`);
+  if (repeats) {
+    const { key } = await job.duck.row<{ key: string }>(
+      `SELECT ${shownKey(keyOf(shape), shape.key)} AS key FROM ${found.name} GROUP BY ${identity} HAVING count(*) > 1 LIMIT 1`,
+    );
+    throw new HeadpondError('bad-data', `The table has more than one row for ${key}.`, {
       hint: 'A rule needs one row per key, across all partitions. Delete the extra rows first.',
     });
   }
-  if (query.whole || !ties) return `FROM ${found.name}`;
+  if (query.whole || !ties) return asFound;
 
   // Only the whole row tells a repeat from another event with the same sequence.
   const whole = await storedRows(job, snapshot, layout, fitting, { ...query, whole: true });
-  return `FROM ${(await job.duck.table(whole)).name}`;
+  return { stored: `FROM ${(await job.duck.table(whole)).name}`, whole: true };
 }
 
 function asTableRows({ schema, shape, rest }: Layout, edits: string): string {

@@ -1,7 +1,6 @@
 import { findField, requireField } from '../../core/schema.ts';
-import { type Field, structOf } from '../../core/types.ts';
+import type { Field } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
-import { typedNull } from '../../duck/types.ts';
 import { ADDRESS } from '../change-set.ts';
 import type { Snapshot } from '../format.ts';
 import type { Job } from '../job.ts';
@@ -11,7 +10,7 @@ import { END_AT, fitted, type Fitting, type Layout, SEQUENCE, START_AT, unpackSe
 export interface StoredQuery {
   /** SQL with the wanted keys as `k0, k1…`. Without it, every row. */
   readonly keys?: string;
-  /** Whether to read `row` and `rest`. Most writes need only keys and sequences, which is far less to read. */
+  /** Whether to read `row`. Most writes need only keys and sequences, which is far less to read. */
   readonly whole: boolean;
 }
 
@@ -39,7 +38,7 @@ export async function storedRows(
     ...as('k', shape.key.map(value)),
     ...as('s', sequence),
     ...as('e', layout.home === 'history' ? parts(END_AT) : []),
-    `${whole ? packRow(shape.columns, value) : typedNull(structOf(shape.columns))} AS row`,
+    ...(whole ? [`${packRow(shape.columns, value)} AS row`] : []),
     `${packRow(layout.rest, value)} AS rest`,
   ].join(', ');
 
