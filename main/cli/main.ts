@@ -10,6 +10,11 @@ import { fail } from './terminal.ts';
 
 const WRONG_USAGE = 2;
 const LEAST_MEGABYTES = 16;
+const EXAMPLES = `
+To begin:
+  headpond serve                    the workbench, with its lessons
+  headpond run railway-station      the first lesson, in the terminal
+  headpond sql -e 'SHOW TABLES'     a statement; with no -e, a prompt`;
 
 const program = new Command('headpond')
   .description(manifest.description)
@@ -17,6 +22,7 @@ const program = new Command('headpond')
   .option('--workspace <dir>', 'the workspace (default: HEADPOND_WORKSPACE, or ~/Headpond)')
   .option('--memory-limit <size>', 'cap the engine, which then spills to disk, such as 512MB', size)
   .configureHelp({ showGlobalOptions: true })
+  .addHelpText('after', EXAMPLES)
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 

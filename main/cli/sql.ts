@@ -16,6 +16,7 @@ export function addSql(program: Command): void {
     .description('Run Spark SQL, stopping at the first error. With no -e or -f: standard input, or a prompt.')
     .addOption(new Option('-e, --execute <sql>', 'the statements').argParser(onlyOnce).conflicts('file'))
     .option('-f, --file <file>', 'a file of statements', onlyOnce)
+    .showHelpAfterError('Give statements with -e SQL or -f FILE. Add --help for usage.')
     .action(async (options: Options, command: Command) => {
       const { execute, file } = options;
       if (execute === undefined && file === undefined && process.stdin.isTTY) {

@@ -82,6 +82,8 @@ test.each([
   [['sql', '-e', 'SELECT 1', '-e', 'SELECT 2'], 2, 'Give it once'],
   [['sql', '--output', 'a.xlsx'], 2, '.parquet, .csv or .jsonl'],
   [['sql', '--memory-limit', 'lots'], 2, '512MB'],
+  [['sql', 'SELECT 1'], 2, 'with -e SQL'],
+  [['run', 'a.sql'], 2, 'headpond sql -f'],
   [['serve', '--port', '70000'], 2, 'from 0 to 65535'],
   [['sql', '-f', 'missing.sql'], 1, 'There is no file at missing.sql.'],
 ])('%j exits with %i before it touches the workspace', async (args, code, message) => {
@@ -122,6 +124,12 @@ test('run fails when an expectation does, and says where', async () => {
     code: 1,
     stderr: expect.stringMatching(/at bad\.md, line 8\n[^]*1 of 1 expectations failed/),
   });
+});
+
+test('run warns of a notebook that has nothing to run', async () => {
+  const { run, folder } = await testCommand();
+  await writeFile(`${folder}/prose.md`, '```\nSELECT 1\n```\n');
+  expect((await run(['run', 'prose.md'])).stderr).toContain('warning: prose.md ran no statement.');
 });
 
 test('the prompt waits for a semicolon, keeps its session, and outlives an error', async () => {
