@@ -1,7 +1,9 @@
 name: Desktop
 on:
   workflow_dispatch:
+  pull_request:
   push:
+    branches: [main]
     tags: ['v*']
 permissions:
   contents: read
@@ -21,8 +23,12 @@ jobs:
           cache: npm
       - run: npm ci
       - run: node node_modules/electron/install.js
+      - name: Test commits, locks and paths on this system, by running every lesson
+        run: npm test -- test/main/cli/lessons.test.ts
       - name: Test the app in Electron
         run: ${{ runner.os == 'Linux' && 'xvfb-run' || '' }} npm run test:e2e -- desktop.spec.ts
+        env:
+          HEADPOND_NEEDS_ELECTRON: '1'
       - run: npm run package
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: 'false'

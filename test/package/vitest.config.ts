@@ -1,4 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
-/** These install the package from the registry, and on Node 20 compile SQLite, so they take minutes. */
-export default defineConfig({ test: { include: ['test/package/*.test.ts'], testTimeout: 900_000 } });
+/** These install the package's dependencies from the registry, so they take a minute or two. */
+export default defineConfig({
+  test: {
+    include: ['test/package/*.test.ts'],
+    globalSetup: 'test/package/pack.ts',
+    maxWorkers: '100%',
+    testTimeout: 900_000,
+    hookTimeout: 120_000,
+  },
+});
