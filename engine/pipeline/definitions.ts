@@ -9,7 +9,9 @@ import { savedSql } from '../storage/saved-sql.ts';
 
 const saved = savedSql('pipeline', 1);
 
-export const { names: pipelineNames, remove: removeDefinition, missing: noSuchPipeline } = saved;
+export const pipelineNames = (engine: Engine) => saved.names(engine);
+export const removeDefinition = (engine: Engine, name: string) => saved.remove(engine, name);
+export const noSuchPipeline = saved.missing;
 
 /** A file in the workspace's `pipelines` folder: comments that say how to read it, and then the statement. */
 export interface Definition {

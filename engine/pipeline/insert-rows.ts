@@ -17,7 +17,7 @@ export function planStreamedInsert(target: Target, insert: Insert, rows: Relatio
   return planInsert(target, statement, exactly(target, statement, rows));
 }
 
-function hasStar(body: QueryBody): boolean {
+export function hasStar(body: QueryBody): boolean {
   if (body.kind === 'query') return hasStar(body.body);
   if (body.kind === 'set-operation') return hasStar(body.left);
   return body.kind === 'select' && body.items.some(({ expression }) => expression.kind === 'star');

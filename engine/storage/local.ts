@@ -5,6 +5,7 @@ import { HeadpondError } from '../core/errors.ts';
 import { explainFailure, hasCode, ifPresent } from './local-errors.ts';
 import { withLocalLock } from './local-lock.ts';
 import { replaceFile } from './local-replace.ts';
+import { makeFolder, syncFile, syncNames } from './local-sync.ts';
 import type { FileEntry, Listing, Storage } from './storage.ts';
 
 export const localStorage: Storage = {
@@ -14,30 +15,51 @@ export const localStorage: Storage = {
   walk,
 
   create: (location, content) =>
-    publish(location, content, async (draft) => {
-      try {
-        // Unlike a rename, a link fails when the name is taken.
-        await fs.link(draft, location);
-        return true;
-      } catch (error) {
-        if (hasCode(error, 'EEXIST')) return false;
-        // What Windows, Linux and macOS each say of a disk such as exFAT.
-        if (!hasCode(error, 'EISDIR', 'EPERM', 'ENOTSUP')) throw error;
-        throw new HeadpondError('storage', `Cannot create ${location}: its disk allows no hard links.`, {
-          hint: 'A commit needs them. Use a disk with NTFS, APFS or ext4, and not FAT or exFAT.',
-          cause: error,
-        });
-      }
-    }),
+    publish(
+      location,
+      (draft) => writeSynced(draft, content),
+      async (draft) => {
+        try {
+          // Unlike a rename, a link fails when the name is taken.
+          await fs.link(draft, location);
+          return true;
+        } catch (error) {
+          if (hasCode(error, 'EEXIST')) return false;
+          // What Windows, Linux and macOS each say of a disk such as exFAT.
+          if (!hasCode(error, 'EISDIR', 'EPERM', 'ENOTSUP')) throw error;
+          throw new HeadpondError('storage', `Cannot create ${location}: its disk allows no hard links.`, {
+            hint: 'A commit needs them. Use a disk with NTFS, APFS or ext4, and not FAT or exFAT.',
+            cause: error,
+          });
+        }
+      },
+    ),
 
-  write: (location, content) => publish(location, content, (draft) => replaceFile(draft, location)),
+  write: (location, content, { fleeting } = {}) =>
+    publish(
+      location,
+      (draft) => (fleeting ? fs.writeFile(draft, content) : writeSynced(draft, content)),
+      (draft) => replaceFile(draft, location),
+      fleeting,
+    ),
 
-  async remove(locations) {
-    await Promise.all(locations.map((location) => ifPresent(location, fs.unlink(location))));
+  async remove(locations, { fleeting } = {}) {
+    const removed = await Promise.all(
+      locations.map((location) =>
+        ifPresent(
+          location,
+          fs.unlink(location).then(() => location),
+        ),
+      ),
+    );
+    if (!fleeting) await syncRemovals(removed.filter((location) => location !== undefined));
   },
 
-  removeFolder: (folder) =>
-    fs.rm(folder, { recursive: true, force: true, maxRetries: 5 }).catch(explainFailure(folder)),
+  async removeFolder(folder) {
+    if (!(await ifPresent(folder, fs.lstat(folder)))) return;
+    await fs.rm(folder, { recursive: true, force: true, maxRetries: 5 }).catch(explainFailure(folder));
+    await syncRemovals([folder]);
+  },
 
   localPaths: (locations) => Promise.resolve([...locations]),
 
@@ -45,7 +67,7 @@ export const localStorage: Storage = {
     try {
       await makeFolder(path.dirname(location));
       const result = await write(location);
-      const [{ size }] = await Promise.all([fs.stat(location), sync(location, 'r+'), syncParent(location)]);
+      const [{ size }] = await Promise.all([fs.stat(location), syncFile(location), syncNames([location])]);
       return { result, size };
     } catch (error) {
       await fs.rm(location, { force: true }).catch(() => undefined);
@@ -83,65 +105,47 @@ async function walk(folder: string): Promise<FileEntry[]> {
 }
 
 /** Replaces a file with what `fill` writes at another path. */
-export async function fillAndRename(
-  location: string,
-  fill: (draft: string) => Promise<unknown>,
-): Promise<void> {
-  const draft = draftBeside(location);
-  await localStorage.produce(draft, fill);
-  await replaceFile(draft, location).catch(explainFailure(location));
-  await syncParent(location);
+export function fillAndRename(location: string, fill: (draft: string) => Promise<unknown>): Promise<void> {
+  return publish(
+    location,
+    (draft) => fill(draft).then(() => syncFile(draft)),
+    (draft) => replaceFile(draft, location),
+  );
 }
 
-function draftBeside(location: string): string {
-  return path.join(path.dirname(location), `.${randomUUID()}.tmp`);
-}
-
-/** Writes a hidden draft to disk, so that `name` can make it appear whole. */
+/** `fill` puts a hidden draft on disk, so that `name` can make it appear whole. The draft's own name need not last. */
 async function publish<T>(
   location: string,
-  content: Uint8Array | string,
+  fill: (draft: string) => Promise<void>,
   name: (draft: string) => Promise<T>,
+  fleeting = false,
 ): Promise<T> {
-  const draft = draftBeside(location);
+  const draft = path.join(path.dirname(location), `.${randomUUID()}.tmp`);
+  const discard = () => fs.unlink(draft).catch(() => undefined);
   try {
     await makeFolder(path.dirname(location));
-    const file = await fs.open(draft, 'wx');
-    try {
-      await file.writeFile(content);
-      if (content.length > 0) await file.sync();
-    } finally {
-      await file.close();
-    }
+    await fill(draft);
     const result = await name(draft);
-    await syncParent(location);
+    await Promise.all([discard(), syncNames(fleeting ? [] : [location])]);
     return result;
   } catch (error) {
+    await discard();
     return explainFailure(location)(error);
-  } finally {
-    await fs.unlink(draft).catch(() => undefined);
   }
 }
 
-/** A new folder survives a power cut only once its parent is synced. */
-async function makeFolder(folder: string): Promise<void> {
-  const first = await fs.mkdir(folder, { recursive: true });
-  if (first === undefined) return;
-  for (let made = path.resolve(folder); made.length >= first.length; made = path.dirname(made)) {
-    await syncParent(made);
-  }
-}
-
-async function syncParent(location: string): Promise<void> {
-  // Windows cannot sync a folder; NTFS journals its entries.
-  if (process.platform !== 'win32') await sync(path.dirname(location), 'r');
-}
-
-async function sync(location: string, flags: string): Promise<void> {
-  const handle = await fs.open(location, flags);
+async function writeSynced(location: string, content: Uint8Array | string): Promise<void> {
+  const file = await fs.open(location, 'wx');
   try {
-    await handle.sync();
+    await file.writeFile(content);
+    if (content.length > 0) await file.sync();
   } finally {
-    await handle.close();
+    await file.close();
   }
+}
+
+/** Upkeep removes files in an order that a power cut must not change. Another process may take a folder meanwhile. */
+async function syncRemovals(locations: readonly string[]): Promise<void> {
+  const oneEach = new Map(locations.map((location) => [path.dirname(location), location]));
+  await Promise.all([...oneEach].map(([folder, location]) => ifPresent(folder, syncNames([location]))));
 }

@@ -25,15 +25,18 @@ export function routedStorage(options: RemoteOptions): Storage {
     list: async (folder) => (await at(folder)).list(folder),
     walk: async (folder) => (await at(folder)).walk(folder),
     create: async (location, content) => (await at(location)).create(location, content),
-    write: async (location, content) => (await at(location)).write(location, content),
+    write: async (location, content, durability) => (await at(location)).write(location, content, durability),
     removeFolder: async (folder) => (await at(folder)).removeFolder(folder),
     produce: async (location, write) => (await at(location)).produce(location, write),
     copy: async (from, to, signal) => (await at(isRemote(from) ? from : to)).copy(from, to, signal),
     lock: async (location, work) => (await at(location)).lock(location, work),
 
-    async remove(locations) {
+    async remove(locations, durability) {
       const remote = locations.filter(isRemote);
-      await localStorage.remove(locations.filter((location) => !isRemote(location)));
+      await localStorage.remove(
+        locations.filter((location) => !isRemote(location)),
+        durability,
+      );
       if (remote[0]) await (await at(remote[0])).remove(remote);
     },
 

@@ -1,6 +1,6 @@
 /**
  * Files, wherever they are. A location is an absolute path or an `s3://` URL, with `/` between its parts
- * and nothing escaped. Folders are made on demand, and a write is durable once it resolves.
+ * and nothing escaped. Folders are made on demand, and a change is durable once it resolves.
  */
 export interface Storage {
   /** Undefined when there is no such file. */
@@ -13,9 +13,9 @@ export interface Storage {
   /** Writes the whole file or nothing, and only if it is absent. False when it was already there. */
   create(location: string, content: Uint8Array | string): Promise<boolean>;
   /** Replaces the whole file or nothing. */
-  write(location: string, content: Uint8Array | string): Promise<void>;
+  write(location: string, content: Uint8Array | string, durability?: Durability): Promise<void>;
   /** Absent files count as removed. */
-  remove(locations: readonly string[]): Promise<void>;
+  remove(locations: readonly string[], durability?: Durability): Promise<void>;
   removeFolder(folder: string): Promise<void>;
   /** Paths on this machine with the same bytes, for DuckDB to read. */
   localPaths(locations: readonly string[]): Promise<string[]>;
@@ -25,6 +25,11 @@ export interface Storage {
   copy(from: string, to: string, signal?: AbortSignal): Promise<void>;
   /** Runs `work` while no other process holds the same lock. A dead holder's lock is taken over. */
   lock<T>(location: string, work: () => Promise<T>): Promise<T>;
+}
+
+export interface Durability {
+  /** A power cut may undo the change, or leave the file empty. It saves waiting for the disk. */
+  readonly fleeting?: boolean;
 }
 
 export interface FileEntry {

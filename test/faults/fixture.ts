@@ -1,4 +1,5 @@
-import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { cpSync, existsSync, rmSync } from 'node:fs';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
@@ -16,8 +17,11 @@ export const SEED = Number(process.env.HEADPOND_SEED ?? 1);
 
 /** All the items in a full run, and otherwise a few that the seed chooses. */
 export function slice<T>(items: readonly T[], few: number, salt = 0): T[] {
-  if (IS_FULL || items.length <= few) return [...items];
-  const some = fc.shuffledSubarray([...items], { minLength: few, maxLength: few });
+  return IS_FULL || items.length <= few ? [...items] : shuffled(items, few, salt);
+}
+
+export function shuffled<T>(items: readonly T[], count = items.length, salt = 0): T[] {
+  const some = fc.shuffledSubarray([...items], { minLength: count, maxLength: count });
   return fc.sample(some, { seed: SEED + salt, numRuns: 1, unbiased: true })[0];
 }
 
@@ -53,13 +57,16 @@ async function build(kind: Kind, folder: string) {
   await engine.close();
 }
 
-const root = mkdtemp(path.join(tmpdir(), 'headpond-faults-')).then(toLocation);
+// In memory where the system offers it, since waiting for syncs would be much of a run.
+const root = mkdtemp(path.join(existsSync('/dev/shm') ? '/dev/shm' : tmpdir(), 'headpond-faults-')).then(
+  toLocation,
+);
 const built = new Map<Kind, Promise<void>>();
 afterAll(async () => rm(await root, { recursive: true, force: true }));
 
-export async function replaceFolder(to: string, from: string) {
-  await rm(to, { recursive: true, force: true });
-  await cp(from, to, { recursive: true, preserveTimestamps: true });
+export function replaceFolder(to: string, from: string) {
+  rmSync(to, { recursive: true, force: true });
+  cpSync(from, to, { recursive: true, preserveTimestamps: true });
 }
 
 /** The folder of a fresh copy of the workspace above. It is always the same one, since a pipeline names its files. */
@@ -71,7 +78,7 @@ export async function fixture(kind: Kind) {
       build(kind, folder).then(() => replaceFolder(saved, folder)),
     );
   await built.get(kind);
-  await replaceFolder(folder, saved);
+  replaceFolder(folder, saved);
   return folder;
 }
 
