@@ -13,8 +13,9 @@ export function findField(schema: Schema, name: string): Field | undefined {
 export function requireField(schema: Schema, name: string, span?: Span): Field {
   const found = findField(schema, name);
   if (found) return found;
+  const shown = schema.filter((f) => !f.name.startsWith('_hp_'));
   throw new HeadpondError('invalid', `There is no column named ${name}.`, {
-    hint: `The columns are ${schema.map((f) => f.name).join(', ')}.`,
+    hint: `The columns are ${shown.map((f) => f.name).join(', ')}.`,
     span,
   });
 }

@@ -31,6 +31,8 @@ export class Database {
         temp_directory: path.join(scratchFolder, 'spill'),
         ...(memoryLimit && { memory_limit: memoryLimit }),
       });
+      const connection = await instance.connect();
+      await connection.run(`SET GLOBAL TimeZone = 'UTC'`).finally(() => connection.closeSync());
       return new Database(instance, scratchFolder);
     } catch (error) {
       await removeScratch(scratchFolder);
@@ -41,7 +43,7 @@ export class Database {
   async connect(options: { timeZone?: string; signal?: AbortSignal } = {}): Promise<Duck> {
     const duck = new Duck(await this.#instance.connect(), this.#scratchFolder, options.signal);
     try {
-      await duck.setTimeZone(options.timeZone ?? 'UTC');
+      if (options.timeZone && options.timeZone !== 'UTC') await duck.setTimeZone(options.timeZone);
       return duck;
     } catch (error) {
       await duck.close();

@@ -9,6 +9,8 @@ import { duckType } from './types.ts';
 export const FILE_INDEX = '_hp_file';
 export const ROW_NUMBER = '_hp_row';
 
+const USUAL_ROWS = 500_000;
+
 export interface ReadOptions {
   /** The zone of the connection that will run the query. */
   readonly timeZone: string;
@@ -18,6 +20,8 @@ export interface ReadOptions {
   readonly storedAs?: Schema;
   /** No column has a narrower type in any file, so filters on every type may skip row groups. */
   readonly neverWidened?: boolean;
+  /** About how many rows the files hold. DuckDB would guess a few, and so hold them all in memory for a join. */
+  readonly rows?: number;
 }
 
 /**
@@ -25,7 +29,13 @@ export interface ReadOptions {
  * every depth, and what a file lacks is null.
  */
 export function readParquet(localPaths: readonly string[], schema: Schema, options: ReadOptions): string {
-  const { timeZone, positions, storedAs = schema, neverWidened } = options;
+  const {
+    timeZone,
+    positions,
+    storedAs = schema,
+    neverWidened,
+    rows = localPaths.length * USUAL_ROWS,
+  } = options;
   if (localPaths.length === 0) {
     const position = (name: string) => ({ name, type: { kind: 'long' as const }, nullable: false });
     return emptyRelation(positions ? [...schema, position(FILE_INDEX), position(ROW_NUMBER)] : schema).sql;
@@ -47,7 +57,8 @@ export function readParquet(localPaths: readonly string[], schema: Schema, optio
   if (positions)
     columns.push(`CAST(file_index AS BIGINT) AS ${FILE_INDEX}`, `file_row_number AS ${ROW_NUMBER}`);
   const layout = wanted.join(', ') || wantedColumn('_hp_nothing', 'c0', 'INTEGER');
-  const source = `read_parquet(${fileList(localPaths)}, schema = MAP {${layout}}, hive_partitioning = false)`;
+  const source = `read_parquet(${fileList(localPaths)}, schema = MAP {${layout}}, hive_partitioning = false,
+    explicit_cardinality = ${Math.ceil(Math.max(rows, 1))})`;
   return `SELECT ${columns.join(', ') || 'NULL'} FROM ${source}`;
 }
 

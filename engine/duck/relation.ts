@@ -9,6 +9,8 @@ import { duckType, typedNull } from './types.ts';
 export interface Relation {
   readonly sql: string;
   readonly schema: Schema;
+  /** The rows are known to be few enough to fetch at once. */
+  readonly isFew?: boolean;
 }
 
 export function emptyRelation(schema: Schema): Relation {
@@ -24,7 +26,7 @@ export function relationOf(schema: Schema, rows: readonly (readonly Scalar[])[])
   const values = rows.map((row) => `(${schema.map((_, i) => asText(row[i])).join(', ')})`);
   const columns = schema.map((f) => `CAST(${ident(f.name)} AS ${duckType(f.type)}) AS ${ident(f.name)}`);
   const sql = `SELECT ${columns.join(', ')} FROM (VALUES ${values.join(', ')}) v(${columnList(schema)})`;
-  return { sql, schema };
+  return { sql, schema, isFew: true };
 }
 
 function asText(value: Scalar): string {

@@ -73,15 +73,9 @@ function outsideBounds(ranges: string, bounds: readonly Bound[]): string {
   return `SELECT i FROM (${ranges}) WHERE only_nulls OR NOT (${possible.join(' AND ')})`;
 }
 
-/**
- * Sorts the keys in among the files' lower ends, so that each file finds the first key that could be in it.
- * A null key keeps every file, in case the caller matches nulls.
- */
+/** Each file finds the first key that could be in it. A null key keeps every file, in case the caller matches nulls. */
 function withoutKeys(ranges: string, keys: string): string {
-  return `SELECT i FROM (
-      SELECT i, hi, only_nulls, min(k) OVER later AS next_key, bool_or(i IS NULL AND k IS NULL) OVER later AS null_key
-      FROM (SELECT i, lo, hi, only_nulls, NULL AS k FROM (${ranges})
-            UNION ALL SELECT NULL, k, NULL, NULL, k FROM (${keys}))
-      WINDOW later AS (ORDER BY (i IS NULL AND k IS NULL) DESC, lo DESC NULLS LAST, i NULLS FIRST ROWS UNBOUNDED PRECEDING))
-    WHERE i IS NOT NULL AND NOT null_key AND (only_nulls OR next_key IS NULL OR next_key > hi)`;
+  return `SELECT i FROM (${ranges}) CROSS JOIN (SELECT min(k) AS least, count(k) = count(*) AS no_nulls FROM (${keys}))
+    ASOF LEFT JOIN (${keys}) ON coalesce(lo, least) <= k
+    WHERE no_nulls AND (only_nulls OR k IS NULL OR k > hi)`;
 }

@@ -34,8 +34,14 @@ export function comparison(shape: Shape, a: string, b: string, sign: string): st
     const tied = shape.sequence.slice(0, i).map((part) => part.name);
     const lead = i === 0 ? '' : `same ${tied.join(', ')}; ${name} `;
     const [mine, theirs] = [`${a}.s${i}`, `${b}.s${i}`];
+    // Without quotes, '10' < '9' would look like a mistake.
+    const isDigits = `regexp_full_match(${mine} || ${theirs}, '[-0-9.]+') AND length(${mine}) <> length(${theirs})`;
+    const side = (sql: string) =>
+      type.kind === 'string'
+        ? `CASE WHEN ${isDigits} THEN '''' || ${sql} || '''' ELSE ${shown(sql, type)} END`
+        : shown(sql, type);
     return `WHEN ${mine} IS DISTINCT FROM ${theirs}
-      THEN concat(${text(lead)}, ${shown(mine, type)}, ' ', ${sign}, ' ', ${shown(theirs, type)})`;
+      THEN concat(${text(lead)}, ${side(mine)}, ' ', ${sign}, ' ', ${side(theirs)})`;
   });
   return `CASE ${cases.join(' ')} END`;
 }

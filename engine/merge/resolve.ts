@@ -88,13 +88,15 @@ function roundsOf(shape: Shape, given: Candidates): string {
   }
 
   const isLast = `batch = max(CASE WHEN leads THEN batch END) OVER (PARTITION BY ${key.join(', ')})`;
+  // A delete that ties with a truncate gets its own tombstone, since the two can expire apart.
+  const outlastsTruncate = given.truncate ? `OR (held.origin = 'truncate' AND k0 IS NOT NULL)` : '';
   return `
     SELECT id, batch, origin, gone, ${identityOf(shape)}, address, rest, ${packed(holder, {})} AS r, leads, repeats,
       CASE WHEN NOT leads THEN 'stale'
         WHEN coalesce(${holder}.gone, true) THEN CASE WHEN gone THEN 'ignored' ELSE 'inserted' END
         WHEN gone THEN 'deleted' WHEN repeats THEN 'ignored' ELSE 'updated' END AS verdict,
       ${given.batched ? `leads AND ${isLast}` : 'leads'} AS wins,
-      wins AND NOT ${given.batched ? repeats('held') : 'repeats'} AS is_news
+      wins AND (NOT ${given.batched ? repeats('held') : 'repeats'} ${outlastsTruncate}) AS is_news
     FROM (SELECT *, ${beats('c', holder)} AS leads, ${repeats(holder)} AS repeats FROM (${met}) c) c`;
 }
 

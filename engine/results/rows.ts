@@ -23,7 +23,7 @@ export async function* rowBatches(duck: Duck, relation: Relation): AsyncGenerato
   const leaf = (sql: string, type: DataType) =>
     AS_TEXT.includes(type.kind) ? asText(sql, type, 'exchanged') : sql;
   const query = selectEach(relation, (sql, { type }) => reshape(sql, type, type, leaf));
-  for await (const chunk of chunksOf(duck, query)) {
+  for await (const chunk of chunksOf(duck, query, relation.isFew)) {
     yield chunk.getRows().map((row) => Object.fromEntries(names.map((name, i) => [name, toValue(row[i])])));
   }
 }

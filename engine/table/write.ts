@@ -10,8 +10,8 @@ const MAX_ATTEMPTS = 20;
 /** What to commit on top of one snapshot. */
 export interface Plan {
   readonly changes: ChangeSet;
-  /** Replaces the table's sidecar in the same commit. A function runs only once the rows are staged. */
-  readonly sidecar?: Sidecar | (() => Promise<Sidecar>);
+  /** Replaces the table's sidecar in the same commit. It runs only once the rows are staged. */
+  readonly sidecar?: () => Promise<Sidecar>;
   readonly metadata?: Properties;
 }
 
@@ -48,7 +48,7 @@ export async function write(
 
     let outcome: CommitOutcome | undefined;
     try {
-      const sidecar = typeof planned.sidecar === 'function' ? await planned.sidecar() : planned.sidecar;
+      const sidecar = await planned.sidecar?.();
       const sidecarId = sidecar && (await writeSidecar(job, snapshot, sidecar));
       job.signal.throwIfAborted();
       outcome = await staged.commit({ sidecarId, metadata: planned.metadata });

@@ -61,9 +61,9 @@ async function scan(job: Job, table: DeltaTable, options: ScanOptions): Promise<
   table.log.readers.add(job);
   let files = numbered(table.files);
   if (options.groups) {
-    const wanted = new Set(options.groups);
-    files = files.filter(({ file }) => wanted.delete(decodePath(file.path)));
-    const [unknown] = wanted;
+    const groups = new Set(options.groups);
+    files = files.filter(({ file }) => groups.delete(decodePath(file.path)));
+    const [unknown] = groups;
     if (unknown !== undefined) {
       throw new HeadpondError(
         'not-found',
@@ -71,7 +71,9 @@ async function scan(job: Job, table: DeltaTable, options: ScanOptions): Promise<
       );
     }
   }
-  const kept = await skipFiles(job.duck, files, layout.schema, options, (column) => {
+  // Asking which files hold the keys costs about as much as reading one file's.
+  const wanted = files.length > 1 ? options : { bounds: options.bounds };
+  const kept = await skipFiles(job.duck, files, layout.schema, wanted, (column) => {
     const rangeOf = rangesOf(layout, column);
     return ({ file }) => rangeOf(file);
   });

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { mapConcurrently } from '../../core/concurrently.ts';
 import { arrayOf, field, type Schema, STRING, structOf } from '../../core/types.ts';
-import { fileList, text } from '../../duck/quote.ts';
+import { FILE_INDEX, readParquet, ROW_NUMBER } from '../../duck/parquet.ts';
+import { columnList, text } from '../../duck/quote.ts';
 import { emptyRelation } from '../../duck/relation.ts';
-import { duckType } from '../../duck/types.ts';
 import { inside } from '../../storage/location.ts';
 import type { Snapshot } from '../format.ts';
 import type { Job } from '../job.ts';
@@ -32,15 +33,10 @@ export async function readMemory(
   const schema = memorySchema(types);
   if (!snapshot || files.length === 0) return emptyRelation(schema).sql;
   const key = types.key.map((_, i) => `k${i}`).join(', ');
-  const generations = await Promise.all(
-    files.map(
-      async (file, i) => `SELECT *, ${i} AS generation FROM (${await read(job, snapshot, file, schema)})`,
-    ),
-  );
   return `
-    SELECT * EXCLUDE (generation) FROM (${generations.join(' UNION ALL ')})
+    SELECT * EXCLUDE (${FILE_INDEX}, ${ROW_NUMBER}) FROM (${await read(job, snapshot, files, schema)})
     ${keys ? `SEMI JOIN (${keys}) USING (${key})` : ''}
-    ${files.length > 1 ? `QUALIFY generation = max(generation) OVER (PARTITION BY ${key})` : ''}`;
+    ${files.length > 1 ? `QUALIFY ${FILE_INDEX} = max(${FILE_INDEX}) OVER (PARTITION BY ${key})` : ''}`;
 }
 
 /** Writes `changed` as a new file, and gives the table's new list of memory files. */
@@ -67,16 +63,18 @@ export async function writeMemory(job: Job, snapshot: Snapshot, rows: string): P
   return name;
 }
 
-export function readTruncate(job: Job, snapshot: Snapshot, file: string, sequence: Schema): Promise<string> {
-  return read(job, snapshot, file, numbered('s', sequence));
+export async function readTruncate(job: Job, snapshot: Snapshot, file: string, sequence: Schema) {
+  const schema = numbered('s', sequence);
+  return `SELECT ${columnList(schema)} FROM (${await read(job, snapshot, [file], schema)})`;
 }
 
-async function read(job: Job, snapshot: Snapshot, file: string, schema: Schema): Promise<string> {
-  const location = inside(snapshot.sidecarFolder, file);
-  if (!(await job.storage.stat(location))) throw lostSidecarFile(location, 'missing');
-  const paths = await job.storage.localPaths([location]);
-  const columns = schema.map(({ name, type }) => `CAST(${name} AS ${duckType(type)}) AS ${name}`);
-  return `SELECT ${columns.join(', ')} FROM read_parquet(${fileList(paths)}, hive_partitioning = false)`;
+async function read(job: Job, snapshot: Snapshot, files: readonly string[], schema: Schema): Promise<string> {
+  const locations = files.map((file) => inside(snapshot.sidecarFolder, file));
+  await mapConcurrently(locations, async (location) => {
+    if (!(await job.storage.stat(location))) throw lostSidecarFile(location, 'missing');
+  });
+  const paths = await job.storage.localPaths(locations);
+  return readParquet(paths, schema, { timeZone: job.timeZone, positions: true });
 }
 
 function memorySchema({ key, sequence, columns }: MemoryTypes): Schema {

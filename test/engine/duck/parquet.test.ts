@@ -136,3 +136,11 @@ test('a written file has its footer values, field ids and statistics', async () 
   );
   expect(ids.map(({ name }) => name)).toEqual(['s', 'a."b', 'l', 'x']);
 });
+
+test('a join holds its few keys in memory, and not the files', async () => {
+  const { duck, paths } = await files({ a: 'SELECT range AS id FROM range(50000)' });
+  const keys = await duck.table('SELECT range AS id FROM range(5000)');
+  const rows = readParquet(paths, [field('id', LONG)], { timeZone: 'UTC' });
+  const plan = await duck.row(`EXPLAIN FROM (${rows}) SEMI JOIN ${keys.name} USING (id)`);
+  expect(plan.explain_value).toContain('Join Type: SEMI');
+});

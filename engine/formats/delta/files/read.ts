@@ -1,3 +1,4 @@
+import { sum } from '../../../core/collections.ts';
 import { HeadpondError, required } from '../../../core/errors.ts';
 import type { Schema } from '../../../core/types.ts';
 import { FILE_INDEX, readParquet, ROW_NUMBER } from '../../../duck/parquet.ts';
@@ -37,6 +38,7 @@ const MAX_SHARED_BITS = 2 ** 28;
 /** A large file repays a scan of its own, whose mask needs no arithmetic. */
 const LONG_MASK = 200_000;
 const MAX_LONE_SCANS = 100;
+const USUAL_ROW_BYTES = 50;
 
 interface Opened extends FileToRead {
   readonly path: string;
@@ -85,6 +87,7 @@ export async function readFiles(
       positions: true,
       storedAs,
       neverWidened: !layout.hasWidened,
+      rows: sum(batch, ({ file }) => storedRows(file) ?? (file.size ?? 0) / USUAL_ROW_BYTES),
     });
     return `SELECT ${[...columns, `${fileIndex} AS ${FILE_INDEX}`, ROW_NUMBER].join(', ')}
       FROM (${rows}) ${await rowFilter(job, batch)}`;

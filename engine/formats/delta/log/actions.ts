@@ -1,3 +1,4 @@
+import { sum } from '../../../core/collections.ts';
 import { HeadpondError } from '../../../core/errors.ts';
 import type { Properties } from '../../../table/format.ts';
 
@@ -85,7 +86,7 @@ export function commitInfoOf(actions: readonly Action[]): CommitInfo {
 }
 
 export function totalSize(files: readonly { readonly size: number }[]): number {
-  return files.reduce((sum, { size }) => sum + size, 0);
+  return sum(files, ({ size }) => size);
 }
 
 export function vectorId({ storageType, pathOrInlineDv, offset }: DeletionVector): string {

@@ -64,7 +64,7 @@ export async function replaceInPlace(
         redefine,
       },
       // The old table's tombstones and stream positions go with it.
-      sidecar: (await snapshot.sidecarId(job)) === undefined ? undefined : {},
+      sidecar: (await snapshot.sidecarId(job)) === undefined ? undefined : () => Promise.resolve({}),
     };
   });
   return location;

@@ -166,7 +166,7 @@ test('the first write sets the schema and the partitioning, and later ones evolv
   const table = await newTable([], { partitionBy: ['part'] });
   await write(table.job, table, async () => ({
     changes: { operation: 'apply-changes', semantics: 'exact', schema: [] },
-    sidecar: {},
+    sidecar: () => Promise.resolve({}),
   }));
   expect(await table.rows()).toEqual([]);
   await table.insert(`VALUES (1, 'a', 'x')`, { schema });
@@ -189,7 +189,7 @@ test('an empty change set commits its sidecar, which outlives checkpoints and fo
     const changes = { operation: 'apply-changes', semantics: 'exact', schema } as const;
     await write(job, table, async () => ({
       changes,
-      sidecar: { streams: { position } },
+      sidecar: () => Promise.resolve({ streams: { position } }),
       metadata: { by: 'test' },
     }));
   }

@@ -23,6 +23,7 @@ describe.each(KINDS)('what goes wrong in CDC, under a rule on $kind', ({ using }
   test('numbers held as text compare as text, with a warning that offers a cast', async () => {
     const t = await ruleTable(using, { select: 'id, seq, v' });
     await t.apply("('U', 'a', '9', 'old')");
+    expect(await t.explain("('U', 'a', '10', 'new')")).toEqual(["stale: '10' < '9' stored"]);
     expect(await t.apply("('U', 'a', '10', 'new')")).toEqual({ stale: 1 });
     expect(await t.rows()).toEqual([['a', '9', 'old']]);
     expect(t.warnings).toContainEqual({

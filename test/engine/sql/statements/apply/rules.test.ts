@@ -77,8 +77,9 @@ describe.each(KINDS)('rules on $kind', ({ using }) => {
     ]);
     expect(await t.rows()).toEqual([['b', 9, 'x']]);
     expect(await t.values('SHOW TOMBSTONES FROM t')).toEqual([[null, 5]]);
-    await t.sql('EXPIRE TOMBSTONES FROM t');
-    expect(await t.apply("('U', 'c', 4, 'x')")).toEqual({ inserted: 1 });
+    await t.apply("('D', 'e', 5, NULL)");
+    await t.sql('EXPIRE TOMBSTONES FROM t WHERE id IS NULL');
+    expect(await t.apply("('U', 'c', 4, 'x'), ('U', 'e', 4, 'x')")).toEqual({ inserted: 1, stale: 1 });
   });
 
   test('SCD type 2 slots a late event into history', async () => {
