@@ -62,7 +62,7 @@ function readsStream(node: unknown, common: readonly CommonTable[]): boolean {
   });
 }
 
-function partsOf(node: unknown): Part[] {
+export function partsOf(node: unknown): Part[] {
   if (typeof node !== 'object' || node === null) return [];
   const inner = Object.values(node).flatMap(partsOf);
   return 'kind' in node ? [node as Part, ...inner] : inner;

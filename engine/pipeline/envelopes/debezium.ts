@@ -31,6 +31,14 @@ const POSITION_SQL = `CAST(coalesce(
   (TRY_CAST(regexp_extract(s.file, '[0-9]{1,12}$') AS HUGEINT) * 1000000000000 + s.pos) * 100000000 + coalesce(s.row, 0)
 ) AS DECIMAL(38,0))`.replaceAll('s.', '_hp_x_source.');
 
+export const DEBEZIUM_COLUMNS = [
+  hidden(POSITION, LOG_POSITION, POSITION_SQL),
+  hidden(OP, STRING, "CASE WHEN _hp_x_op IN ('c', 'r') THEN 'i' ELSE _hp_x_op END"),
+  hidden('_source', SOURCE, '_hp_x_source'),
+  hidden('_debezium_op', STRING, '_hp_x_op'),
+  hidden('_debezium_ts_ms', LONG, '_hp_x_processed'),
+];
+
 /** Each change's row: `after`, or for a delete `before`. Tombstones and logical messages give no record. */
 export async function unwrapDebezium(job: Job, documents: string, decoding: Decoding): Promise<Decoded> {
   const row = (list: string) =>
@@ -60,16 +68,7 @@ export async function unwrapDebezium(job: Job, documents: string, decoding: Deco
   const records = await typeBySchemas(job, source, typing, (spec) =>
     spec.fields?.find((own) => own.field === 'after'),
   );
-  return {
-    ...records,
-    hidden: [
-      hidden(POSITION, LOG_POSITION, POSITION_SQL),
-      hidden(OP, STRING, "CASE WHEN _hp_x_op IN ('c', 'r') THEN 'i' ELSE _hp_x_op END"),
-      hidden('_source', SOURCE, '_hp_x_source'),
-      hidden('_debezium_op', STRING, '_hp_x_op'),
-      hidden('_debezium_ts_ms', LONG, '_hp_x_processed'),
-    ],
-  };
+  return { ...records, hidden: DEBEZIUM_COLUMNS };
 }
 
 /** Without schemas, only a declared type can give a decimal its scale, or show that a number is a date. */
