@@ -3,7 +3,7 @@ import type { DataType, Schema } from '../core/types.ts';
 import { DEFAULT_DATABASE } from '../state/catalog.ts';
 import type { Job } from '../table/job.ts';
 import { parseExpression } from './syntax/parse.ts';
-import { cast, type Environment, translateExpression } from './translate/index.ts';
+import { cast, type Environment, isRandom, translateExpression } from './translate/index.ts';
 
 /** DuckDB SQL for an expression that a table stores, such as a constraint, over its columns' bare names. */
 export async function compileExpression(
@@ -23,9 +23,13 @@ export async function compileExpression(
     tableFunction: refuse,
   };
   try {
-    return cast(await translateExpression(parseExpression(text), [{ schema }], environment), type, {
-      timeZone,
-    }).sql;
+    const expression = parseExpression(text);
+    if (isRandom(expression)) {
+      throw new HeadpondError('invalid', 'It is random, so a row that fits it once may not fit it again.', {
+        hint: 'Leave out rand, randn, uuid and shuffle.',
+      });
+    }
+    return cast(await translateExpression(expression, [{ schema }], environment), type, { timeZone }).sql;
   } catch (cause) {
     // Its span points into the expression, not into the user's statement.
     const { code, message, hint } = asHeadpondError(cause);

@@ -60,6 +60,7 @@ function parse<T extends object>(text: string, rule: (c: Cursor) => T): T {
 function requireShallow(part: object, height: number): void {
   const isNode = 'kind' in part && 'span' in part;
   if (isNode && height >= MAX_HEIGHT) throw tooDeep(part.span as Span);
+  if (isNode && part.kind === 'literal') return;
   for (const child of Object.values(part) as unknown[]) {
     if (typeof child === 'object' && child !== null) requireShallow(child, height + Number(isNode));
   }

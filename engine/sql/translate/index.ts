@@ -22,6 +22,7 @@ import { typed } from './value.ts';
 export { assign } from './cast/assign.ts';
 export { cast } from './cast/cast.ts';
 export { widerType } from './coercion.ts';
+export { isRandom } from './expression/constant.ts';
 export type { Environment, InScope, Readable, Typed } from './environment.ts';
 export { type FunctionEntry, listFunctions } from './functions/table.ts';
 

@@ -1,4 +1,4 @@
-import { HeadpondError, type Span } from '../../core/errors.ts';
+import { HeadpondError, type Span, unsupported } from '../../core/errors.ts';
 import { sameName } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import type { Bound } from '../../table/format.ts';
@@ -115,8 +115,10 @@ export function findColumn(scope: Scope, node: ColumnNode | PinnedColumn): Found
 }
 
 export function unknownColumn(scope: Scope, parts: readonly string[]): HeadpondError {
+  if (parts.join('.').toUpperCase() === 'DEFAULT')
+    return unsupported('DEFAULT as a value', { hint: 'Columns have no defaults. Write the value, or NULL.' });
   const shown = (c: Column) => [...(parts.length > 1 ? c.qualifier.slice(-1) : []), c.name].join('.');
-  const names = [...new Set(scope.columns.map(shown))];
+  const names = [...new Set(scope.columns.filter(({ name }) => !name.startsWith('_hp_')).map(shown))];
   const list = names.slice(0, 40).join(', ') + (names.length > 40 ? ', …' : '');
   return invalid(
     `There is no column named ${parts.join('.')}.`,

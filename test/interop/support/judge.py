@@ -18,6 +18,12 @@ FLAVOURS = {
     ),
     "delta": ("io.delta.sql.DeltaSparkSessionExtension", "org.apache.spark.sql.delta.catalog.DeltaCatalog"),
 }
+# Delta rebuilds a table's state with several Spark jobs at every version, and planning them is nearly all their cost.
+SMALL_JOBS = {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+}
 SECRET_PATH = "/" + secrets.token_hex(16)
 
 scratch = tempfile.TemporaryDirectory(prefix="headpond-judge-")
@@ -36,10 +42,13 @@ def spark_context():
         "spark.driver.extraClassPath": os.pathsep.join(sys.argv[1:]),
         # Tiny jobs never repay the optimising compiler.
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m"
-        " -XX:+UseSerialGC -Duser.timezone=UTC -Dfile.encoding=UTF-8",
+        " -Xms2g -XX:+UseSerialGC -Duser.timezone=UTC -Dfile.encoding=UTF-8",
         "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
         "spark.kryo.registrator": "org.apache.spark.HoodieSparkKryoRegistrar",
         "spark.ui.enabled": "false",
+        "spark.sql.ui.explainMode": "simple",
+        "spark.sql.ui.retainedExecutions": "10",
+        "spark.sql.codegen.cache.maxEntries": "2000",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "OFF",
         "spark.default.parallelism": "1",
@@ -63,6 +72,8 @@ def new_session(flavour):
     if flavour in FLAVOURS:
         extension, catalog = FLAVOURS[flavour]
         builder = builder.withExtensions(getattr(jvm, extension)()).config("spark.sql.catalog.spark_catalog", catalog)
+    for key, value in SMALL_JOBS.items() if flavour == "delta" else ():
+        builder = builder.config(key, value)
     return SparkSession(context, builder.create())
 
 

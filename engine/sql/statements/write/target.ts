@@ -77,7 +77,7 @@ export function stored(
 ): string {
   const settings = { timeZone: environment.timeZone, ...options };
   const { sql } = isTextFor(value, column)
-    ? cast(value, column.type, settings)
+    ? cast(value, column.type, { ...settings, column: column.name })
     : assign(value, column, settings);
   const width = charWidth(column);
   return width ? `rpad(${sql}, CAST(greatest(length(${sql}), ${width}) AS INTEGER), ' ')` : sql;
@@ -109,7 +109,8 @@ export async function partitionValues(
       throw new HeadpondError('invalid', `The partition column ${name} is given twice.`, { span });
     if (!value) continue;
     const constant = await translateExpression(value, [], environment);
-    values.set(column, cast(constant, column.type, { timeZone: environment.timeZone, span: value.span }).sql);
+    const options = { timeZone: environment.timeZone, span: value.span, column: column.name };
+    values.set(column, cast(constant, column.type, options).sql);
   }
   return values;
 }

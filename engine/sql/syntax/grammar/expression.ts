@@ -1,7 +1,7 @@
 import { unsupported } from '../../../core/errors.ts';
 import type { Aliased, Binary, Expression, Like, SortKey } from '../tree.ts';
 import { alias, type Cursor, identifier, lowerCase, string, syntaxError } from './cursor.ts';
-import { atNegativeNumber } from './literals.ts';
+import { atNegativeNumber, literal } from './literals.ts';
 import { primary } from './primary.ts';
 import { atBracketedQuery, query } from './query.ts';
 import { dataType } from './types.ts';
@@ -22,9 +22,12 @@ const OPERATORS = new Map(
   ),
 );
 const SYNONYMS: Readonly<Record<string, string>> = { '==': '=', '!=': '<>' };
+const ENDS_AN_ITEM = new Set([',', ')']);
 
 export function expression(c: Cursor): Expression {
-  return c.nested(() => chain(c, 'or', () => chain(c, 'and', negation)));
+  // Pasted data is mostly lone literals, which need not descend through every level.
+  const lone = ENDS_AN_ITEM.has(c.spelling(1)) ? literal(c) : undefined;
+  return lone ?? c.nested(() => chain(c, 'or', () => chain(c, 'and', negation)));
 }
 
 export function aliased(c: Cursor): Aliased {

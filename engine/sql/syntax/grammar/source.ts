@@ -1,3 +1,4 @@
+import { unsupported } from '../../../core/errors.ts';
 import type { Derived, FunctionSource, Join, Source, TableAlias, TableSource, TimeTravel } from '../tree.ts';
 import { call, callArguments } from './call.ts';
 import { alias, type Cursor, identifier, lowerCase, qualifiedName } from './cursor.ts';
@@ -95,6 +96,11 @@ function named(c: Cursor, lateral: boolean): TableSource | FunctionSource {
 
 export function timeTravel(c: Cursor): TimeTravel | undefined {
   const { start } = c;
+  if (c.peek()?.text === '@')
+    throw unsupported('Time travel with @', {
+      span: c.here,
+      hint: 'Write VERSION AS OF or TIMESTAMP AS OF.',
+    });
   if (!c.at('AS OF', c.at('FOR') ? 2 : 1)) return undefined;
   c.take('FOR');
   const word = c.expect('VERSION', 'TIMESTAMP', 'SYSTEM_VERSION', 'SYSTEM_TIME');

@@ -18,7 +18,8 @@ export interface AssignOptions {
 export function assign(value: Value, column: Field, { timeZone, byName, span }: AssignOptions): Value {
   return located(span, () => {
     const source = byName ? reorder(value, column.type, column.name) : value;
-    if (canAssign(source.type, column.type)) return cast(source, column.type, { timeZone });
+    if (canAssign(source.type, column.type))
+      return cast(source, column.type, { timeZone, column: column.name });
     const [from, to] = [typeName(value.type), typeName(column.type)];
     throw invalid(
       `The column ${column.name} is ${to}, and cannot safely take a value of type ${from}.`,

@@ -29,6 +29,8 @@ export interface CastOptions {
   /** Gives null for a value that does not convert. */
   readonly isTry?: boolean;
   readonly span?: Span;
+  /** The column that the value is for, to name in an error. */
+  readonly column?: string;
 }
 
 /** SQL that always works, or SQL that gives null for a value that does not convert. */
@@ -77,7 +79,8 @@ function convert(value: Value, to: DataType, options: CastOptions): string {
   if ('sure' in conversion) return conversion.sure;
   if (options.isTry) return conversion.attempt;
   const shown = `left(${as(value.sql, STRING)}, 200)`;
-  const error = fail`The value '${shown}' cannot be cast to ${text(typeName(to))}. Correct it, or use try_cast to get NULL instead.`;
+  const target = typeName(to) + (options.column === undefined ? '' : ` for the column ${options.column}`);
+  const error = fail`The value '${shown}' cannot be cast to ${text(target)}. Correct it, or use try_cast to get NULL instead.`;
   // No decimal is NaN or infinite, and for those Spark gives null.
   const isLost =
     isFloating(value.type) && to.kind === 'decimal' ? `isfinite(${value.sql})` : `${value.sql} IS NOT NULL`;

@@ -61,6 +61,11 @@ export function padded<const T extends readonly Value[]>(values: T): T {
   return values.map(pad) as readonly Value[] as T;
 }
 
+/** For what Spark turns into comparisons only after it has done its padding. */
+export function unpadded(value: Value): Value {
+  return { ...value, width: undefined };
+}
+
 export function compare(operator: Comparison, left: Value, right: Value, timeZone: string): Value {
   const type = comparisonType([left.type, right.type]);
   const sides = padded([left, right]);

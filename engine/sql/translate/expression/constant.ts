@@ -19,6 +19,16 @@ export function isConstant(expression: Expression, scope: Scope): boolean {
   });
 }
 
+/** Whether an expression can give one row different values. Those that only raise an error cannot. */
+export function isRandom(expression: Expression): boolean {
+  return contains(
+    expression,
+    (node) =>
+      node.kind === 'call' &&
+      findFunction(node.name).some(({ kind, volatile }) => volatile && kind === 'scalar'),
+  );
+}
+
 /** A constant as CAST(… AS STRING) gives it. */
 export function constantText(value: Value, context: Context): string | null {
   if (value.literal === null) return null;

@@ -5,11 +5,12 @@ import { cast } from '../cast/cast.ts';
 import { bareFunction } from '../functions/table.ts';
 import { findColumn, located, type Scope, unknownColumn, valueOf } from '../scope.ts';
 import { shareValues } from '../share.ts';
-import { invalid, nullOf, structValue, truth, type Value } from '../value.ts';
+import { invalid, nullOf, structValue, textValue, truth, type Value } from '../value.ts';
 import { elementOf, expandStars, fieldOf } from './access.ts';
 import { arithmetic, bitwise, complement, signed } from './arithmetic.ts';
 import { callValue } from './call.ts';
 import { compare, unify } from './comparison.ts';
+import { constantText, isConstant } from './constant.ts';
 import { intervalValue, literalValue, namedTime } from './literal.ts';
 import { ownName } from './names.ts';
 import { predicateValue } from './predicate.ts';
@@ -128,8 +129,19 @@ function binaryValue({ operator, left, right, span }: Binary, scope: Scope): Val
     case 'div':
       return arithmetic(operator, ...operands());
     default:
-      return compare(operator, ...operands());
+      return compare(operator, ...comparands([left, right], scope), timeZone);
   }
+}
+
+/** Beside a CHAR column, constant text is worked out first, because its length decides the padding. */
+export function comparands<const T extends readonly Expression[]>(nodes: T, scope: Scope) {
+  const pairs = nodes.map((node) => ({ node, value: translate(node, scope) }));
+  const hasChar = pairs.some(({ value }) => value.width !== undefined);
+  return pairs.map(({ node, value }) => {
+    if (!hasChar || value.type.kind !== 'string' || !isConstant(node, scope)) return value;
+    const known = constantText(value, scope.context);
+    return known === null ? nullOf(value.type) : textValue(known);
+  }) as { readonly [I in keyof T]: Value };
 }
 
 function caseValue({ operand, branches, otherwise }: Case, scope: Scope): Value {

@@ -6,8 +6,8 @@ import type { Scope } from '../scope.ts';
 import { share, shareValues } from '../share.ts';
 import { choose, truth, type Value } from '../value.ts';
 import { argumentOf } from './call.ts';
-import { compare, comparisonType, padded } from './comparison.ts';
-import { booleanOperand, translate } from './expression.ts';
+import { compare, comparisonType, padded, unpadded } from './comparison.ts';
+import { booleanOperand, comparands, translate } from './expression.ts';
 import { exists, inQuery } from './subquery.ts';
 
 type Test = Is | Between | InList | InQuery | Like;
@@ -54,13 +54,13 @@ function testValue(node: Is | Between | InList, scope: Scope): Value {
         `${booleanOperand(node.operand, scope)} IS ${node.test === 'unknown' ? 'NULL' : node.test.toUpperCase()}`,
       );
     case 'between': {
-      const [low, high] = [translate(node.low, scope), translate(node.high, scope)];
-      return shareValues([translate(node.operand, scope)], (value) =>
+      const [low, high] = [unpadded(translate(node.low, scope)), unpadded(translate(node.high, scope))];
+      return shareValues([unpadded(translate(node.operand, scope))], (value) =>
         truth(`${compare('>=', value, low, timeZone).sql} AND ${compare('<=', value, high, timeZone).sql}`),
       );
     }
     case 'in-list': {
-      const values = padded([node.operand, ...node.values].map((value) => translate(value, scope)));
+      const values = padded(comparands([node.operand, ...node.values], scope));
       const type = comparisonType(values.map((value) => value.type));
       const [subject, ...choices] = values.map((value) => cast(value, type, { timeZone }).sql);
       return truth(choices.length > 0 ? `${subject} IN (${choices.join(', ')})` : 'false');

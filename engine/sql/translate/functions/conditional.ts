@@ -1,6 +1,6 @@
 import { isNested, typeName, VOID } from '../../../core/types.ts';
 import { raise } from '../../../duck/errors.ts';
-import { compare, requireComparable, sortable, unify } from '../expression/comparison.ts';
+import { compare, requireComparable, sortable, unify, unpadded } from '../expression/comparison.ts';
 import { filterList, mapList, shareValues } from '../share.ts';
 import { as, choose, intValue, invalid, nullOf, type Value, zip } from '../value.ts';
 import { type Call, conditional, scalar, simple } from './define.ts';
@@ -16,7 +16,10 @@ function either({ name, timeZone }: Call, condition: string, then: Value, otherw
 }
 
 function nullIf({ timeZone }: Call, value: Value, other: Value): Value {
-  return { sql: choose(compare('=', value, other, timeZone).sql, 'NULL', value.sql), type: value.type };
+  return {
+    sql: choose(compare('=', unpadded(value), unpadded(other), timeZone).sql, 'NULL', value.sql),
+    type: value.type,
+  };
 }
 
 /** The first or last of a list in Spark's order, leaving out nulls. */

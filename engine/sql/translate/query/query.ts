@@ -1,26 +1,18 @@
 import { unsupported } from '../../../core/errors.ts';
-import { field, type Schema, typeName } from '../../../core/types.ts';
-import type {
-  Expression,
-  Identifier,
-  Query,
-  QueryBody,
-  SetOperation,
-  SortKey,
-  Values,
-} from '../../syntax/tree.ts';
+import { field, type Schema } from '../../../core/types.ts';
+import type { Expression, Identifier, Query, QueryBody, SetOperation, SortKey } from '../../syntax/tree.ts';
 import { cast } from '../cast/cast.ts';
 import { commonType } from '../coercion.ts';
 import { requireComparable } from '../expression/comparison.ts';
 import { constantText, isConstant } from '../expression/constant.ts';
 import { translate } from '../expression/expression.ts';
-import { ownName } from '../expression/names.ts';
 import { located, type Rows, type Scope, withColumns } from '../scope.ts';
 import { invalid, zip } from '../value.ts';
 import { withTimeWindow } from './generate.ts';
 import { orderClause } from './order.ts';
 import { openRows } from './rows.ts';
 import { selectRows } from './select.ts';
+import { valuesRows } from './values.ts';
 
 export function queryRows(query: Query, base: Scope): Rows {
   if (query.recursive) throw unsupported('WITH RECURSIVE', { span: query.span });
@@ -80,37 +72,6 @@ function bodyRows(body: QueryBody, orderBy: readonly SortKey[], scope: Scope): R
       sql: `SELECT * FROM ${from}${orderClause(orderBy, columns, withColumns(scope, columns))}`,
     };
   });
-}
-
-function valuesRows({ rows }: Values, scope: Scope): Rows {
-  const [first = []] = rows;
-  const cells = rows.map((row) => {
-    if (row.length === first.length) return row.map((cell) => translate(cell, scope));
-    throw invalid(`This row has ${row.length} values, and the first has ${first.length}.`).with({
-      span: row[0]?.span,
-    });
-  });
-  const schema = first.map((cell, i) => {
-    const types = [...new Set(cells.flatMap((row) => row[i]?.type ?? []))];
-    const name = (cell.kind === 'member' && ownName(cell)) || `col${i + 1}`;
-    const type = commonType(types, `The values of column ${i + 1}`);
-    // Unlike UNION, VALUES does not read text as another type.
-    const other = types.find(({ kind }) => kind !== 'string' && kind !== 'void');
-    if (other && types.some(({ kind }) => kind === 'string')) {
-      throw invalid(
-        `The values of column ${i + 1} have no common type: string and ${typeName(other)}.`,
-        'Cast one to the type of the other.',
-      );
-    }
-    return field(name, type);
-  });
-  const tuples = cells.map(
-    (row) =>
-      `(${zip(row, schema)
-        .map(([value, { type }]) => cast(value, type, scope.context).sql)
-        .join(', ')})`,
-  );
-  return { sql: `SELECT * FROM (VALUES ${tuples.join(', ')})`, schema };
 }
 
 function setRows(node: SetOperation, scope: Scope): Rows {
