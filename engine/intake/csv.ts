@@ -28,6 +28,7 @@ export async function readCsv(
   const files = texts.flatMap((file, index): CsvFile[] => {
     const arranged = arrange(file);
     if (!arranged) return [];
+    if (!options.schema) requireRelated(job, file, arranged.names, names, options);
     names.push(...arranged.names.filter((name) => indexOf(name) < 0));
     return [{ ...file, index, layout: arranged.layout, columns: arranged.names.map(indexOf) }];
   });
@@ -99,6 +100,23 @@ export function arrangeCsv(job: Job, file: TextFile, options: FileOptions): Arra
     place: { file: file.location, line: layout.skip },
     hint: 'Rename one. If the line is data, pass header => false.',
   });
+}
+
+/** A file with none of the columns so far has most likely lost its header, or had its first row taken for one. */
+function requireRelated(
+  job: Job,
+  file: TextFile,
+  own: readonly string[],
+  earlier: readonly string[],
+  { known = [] }: FileOptions,
+): void {
+  const others = known.length > 0 ? known.map(({ name }) => name) : earlier;
+  if (others.length === 0 || own.some((name) => others.some((other) => sameName(name, other)))) return;
+  const message = `${file.location} has none of the columns of the files before it: ${others.join(', ')}.`;
+  const hint = 'Give every file the same header, or name the columns with schema.';
+  // A stream would add the new columns to its target for good.
+  if (known.length > 0) throw new HeadpondError('bad-data', message, { hint });
+  job.warn({ message, hint });
 }
 
 /** Otherwise one file's first row would be lost as a header, or its columns would not line up. */

@@ -14,7 +14,15 @@ import {
 } from './json-keys.ts';
 import { fractionalType, type Measure, measure } from './numbers.ts';
 import type { Typing } from './options.ts';
-import { arrayReader, AS_TEXT, type Member, memberTexts, type Reader, structReader } from './readers.ts';
+import {
+  arrayReader,
+  AS_TEXT,
+  MAX_LEVELS,
+  type Member,
+  memberTexts,
+  type Reader,
+  structReader,
+} from './readers.ts';
 import { CARRIED, chooseColumns, ID, PROBLEM, type Records, typeRecords } from './records.ts';
 import { readerFor } from './scalars.ts';
 
@@ -25,9 +33,6 @@ export interface JsonTyping extends Typing {
   /** Another reader for a declared type whose values are JSON strings or numbers. */
   readonly declared?: (type: DataType, written: 'string' | 'number' | 'object') => Reader | undefined;
 }
-
-/** DuckDB's time to plan a query doubles with each level, so what lies deeper is left as JSON text. */
-const MAX_LEVELS = 14;
 
 /** Only a number with eight digits on one side of its point can have more than a double holds. */
 const LONG_FRACTION = String.raw`[0-9]{8}\.[0-9]|\.[0-9]{8}`;

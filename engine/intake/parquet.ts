@@ -20,7 +20,7 @@ export async function readParquetFiles(
   typing: Typing,
 ): Promise<FileRecords> {
   const paths = await job.storage.localPaths(locations);
-  const stored = await storedSchema(job, locations, paths, typing);
+  const { stored, count } = await survey(job, locations, paths, typing);
   const columns = chooseColumns(
     job,
     stored.map(({ name }) => name),
@@ -35,7 +35,7 @@ export async function readParquetFiles(
     const value = reader?.value(text) ?? (own ? ident(name) : `CAST(NULL AS ${duckType(wanted)})`);
     return { name, type: wanted, value, checks: reader ? [{ name, reader, text }] : [] };
   });
-  const rows = readParquet(paths, stored, { timeZone: job.timeZone, positions: true });
+  const rows = readParquet(paths, stored, { timeZone: job.timeZone, positions: true, rows: count });
   const id = `${FILE} * ${ROWS_PER_FILE} + ${ROW_NUMBER} AS ${ID}`;
   const object = jsonOfRow(stored);
   return {
@@ -51,15 +51,12 @@ export async function readParquetFiles(
   };
 }
 
-async function storedSchema(
-  job: Job,
-  locations: readonly string[],
-  paths: readonly string[],
-  typing: Typing,
-) {
+/** The files' columns, and how many rows they hold. */
+async function survey(job: Job, locations: readonly string[], paths: readonly string[], typing: Typing) {
   const layouts = await job.duck
-    .rows<{ path: string; legacy: string[] | null; nanos: string[] | null }>(`
-      SELECT min(file_name) AS path, any_value(legacy) AS legacy, any_value(nanos) AS nanos FROM (
+    .rows<{ path: string; legacy: string[] | null; nanos: string[] | null; count: number }>(`
+      SELECT min(file_name) AS path, any_value(legacy) AS legacy, any_value(nanos) AS nanos,
+        (SELECT sum(num_rows)::DOUBLE FROM parquet_file_metadata(${fileList(paths)})) AS count FROM (
         SELECT file_name, list([name, type, converted_type, logical_type, scale::VARCHAR, precision::VARCHAR]) AS layout,
           list(name) FILTER (type = 'INT96') AS legacy, list(name) FILTER (logical_type LIKE '%NanoSeconds%') AS nanos
         FROM parquet_schema(${fileList(paths)}) GROUP BY 1)
@@ -89,7 +86,7 @@ async function storedSchema(
     };
     schema = mergeSchemas(schema.map(asText), own.map(asText), `in ${locations[paths.indexOf(path)]}`);
   }
-  return schema;
+  return { stored: schema, count: layouts[0]?.count };
 }
 
 async function warnOfNanos(job: Job, source: string, name: string): Promise<void> {

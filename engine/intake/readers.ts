@@ -20,6 +20,9 @@ export interface Member {
   readonly reader: Reader;
 }
 
+/** Of objects and arrays in one column. DuckDB's time to plan their readers doubles with each. */
+export const MAX_LEVELS = 14;
+
 export const AS_TEXT: Reader = { type: STRING, value: (sql) => sql };
 
 /** A reader whose `value` is null exactly where it fails. */

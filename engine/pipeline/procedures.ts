@@ -3,8 +3,9 @@ import { requireField } from '../core/schema.ts';
 import { field, LONG } from '../core/types.ts';
 import { ident } from '../duck/quote.ts';
 import { type Relation, relationOf } from '../duck/relation.ts';
-import { Options } from '../intake/options.ts';
+import type { Options } from '../intake/options.ts';
 import { jsonOfRow } from '../intake/records.ts';
+import { readArguments } from '../sql/arguments.ts';
 import type { Arguments, Context } from '../sql/context.ts';
 import { queryRows } from '../sql/resolve.ts';
 import type { JobOptions } from '../sql/session.ts';
@@ -20,20 +21,8 @@ import type { NewMessage } from './topics/topic.ts';
 const MAX_PRODUCED = 100_000;
 
 /** Reads a call's subject, which comes first or by its name, and its other arguments. */
-function parse<T>(
-  call: string,
-  subject: string,
-  { positional, named }: Arguments,
-  read: (options: Options) => T,
-) {
-  const options = new Options(named);
-  const [name = options.text(subject), ...rest] = positional;
-  if (name === undefined || rest.length > 0) {
-    throw new HeadpondError('invalid', `${call} takes a ${subject} first, and anything else by name.`);
-  }
-  const own = read(options);
-  options.finish(call);
-  return { name, ...own };
+function parse<T>(call: string, subject: string, args: Arguments, read: (options: Options) => T) {
+  return readArguments(call, args, [subject], (options, need) => ({ name: need(subject), ...read(options) }));
 }
 
 const pipelineName = (call: string, args: Arguments) => parse(call, 'pipeline', args, () => ({})).name;

@@ -1,7 +1,7 @@
 import { asHeadpondError, HeadpondError } from '../core/errors.ts';
-import { sameName } from '../core/schema.ts';
 import { field, LONG, STRING } from '../core/types.ts';
 import { relationOf } from '../duck/relation.ts';
+import { readArguments } from '../sql/arguments.ts';
 import type { Arguments, Context, Dialect, Procedure } from '../sql/context.ts';
 import { dispatch } from '../sql/dispatch.ts';
 import { quoteName } from '../sql/syntax/names.ts';
@@ -15,11 +15,11 @@ import { sync } from './sync.ts';
 
 export const syncDialect: Dialect = {
   procedures: {
-    push: copying('table', 'to'),
-    pull: copying('from', 'table'),
+    push: copying('push', 'table', 'to'),
+    pull: copying('pull', 'from', 'table'),
 
     async athena_ddl(context, args) {
-      const { table, name } = take(args, ['table', 'name']);
+      const { table, name } = tableAndName('athena_ddl', args);
       const definition = await definitionOf(context.job, await tableFromText(context, table));
       return relationOf(
         [field('statement', STRING)],
@@ -28,7 +28,7 @@ export const syncDialect: Dialect = {
     },
 
     async register_in_glue(context, args) {
-      const { table, name } = take(args, ['table', 'name']);
+      const { table, name } = tableAndName('register_in_glue', args);
       const definition = await definitionOf(context.job, await tableFromText(context, table));
       const { register } = await import('./glue/client.ts');
       await register(await context.engine.remotes.remoteFor(definition.location), glueName(name), definition);
@@ -40,17 +40,21 @@ export const syncDialect: Dialect = {
   },
 };
 
-function copying<From extends string, To extends string>(from: From, to: To): Procedure {
+function tableAndName(call: string, args: Arguments) {
+  return readArguments(call, args, ['table', 'name'], (_, need) => ({
+    table: need('table'),
+    name: need('name'),
+  }));
+}
+
+function copying(call: string, from: string, to: string): Procedure {
   return async (context, args) => {
-    const given = take(args, [from, to], ['dry_run', 'prune']);
-    const isOn = (name: 'dry_run' | 'prune') => {
-      if (/^(true|false)$/i.test(given[name] ?? 'false')) return given[name]?.toLowerCase() === 'true';
-      throw new HeadpondError('invalid', `${name} is true or false, not ${given[name]}.`);
-    };
-    const { files, removed } = await sync(context, given[from], given[to], {
-      dryRun: isOn('dry_run'),
-      prune: isOn('prune'),
-    });
+    const given = readArguments(call, args, [from, to, 'dry_run', 'prune'], (options, need) => ({
+      from: need(from),
+      to: need(to),
+      options: { dryRun: options.flag('dry_run'), prune: options.flag('prune') },
+    }));
+    const { files, removed } = await sync(context, given.from, given.to, given.options);
     return relationOf(
       [field('action', STRING), field('path', STRING), field('bytes', LONG)],
       [...files.map(({ path, size }) => ['copy', path, size]), ...removed.map((path) => ['remove', path])],
@@ -61,7 +65,15 @@ function copying<From extends string, To extends string>(from: From, to: To): Pr
 /** Gives each Hudi or Delta table of a Glue database a name here. Run again, it picks up new and moved tables. */
 async function attachGlue(context: Context, args: Arguments) {
   const { catalog, remotes } = context.engine;
-  const { database, as: alias = database, remote = '' } = take(args, ['database'], ['as', 'remote']);
+  const {
+    database,
+    as: alias = database,
+    remote = '',
+  } = readArguments('attach_glue', args, ['database', 'as', 'remote'], (options, need) => ({
+    database: need('database'),
+    as: options.text('as'),
+    remote: options.text('remote'),
+  }));
   const { listTables } = await import('./glue/client.ts');
   const tables = await listTables(await remotes.remoteFor(remote), database);
   const text = `CREATE DATABASE IF NOT EXISTS ${quoteName(alias)}`;
@@ -101,25 +113,4 @@ function glueName(typed: string): EntryName {
   throw new HeadpondError('invalid', `${typed} is not a name that Athena takes.`, {
     hint: 'Write database.table, in letters, digits and underscores.',
   });
-}
-
-/** A procedure's arguments, by position or by name. */
-function take<Required extends string, Optional extends string = never>(
-  { positional, named }: Arguments,
-  required: readonly Required[],
-  optional: readonly Optional[] = [],
-): Record<Required, string> & Partial<Record<Optional, string>> {
-  const names = [...required, ...optional];
-  const hint = `The arguments are ${names.join(', ')}.`;
-  const given = new Map<string, string | undefined>(names.map((name, i) => [name, positional[i]]));
-  for (const [typed, value] of Object.entries(named)) {
-    const name = names.find((known) => sameName(known, typed));
-    if (!name) throw new HeadpondError('invalid', `There is no argument named ${typed}.`, { hint });
-    given.set(name, value);
-  }
-  if (positional.length > names.length)
-    throw new HeadpondError('invalid', 'There are too many arguments.', { hint });
-  const missing = required.find((name) => given.get(name) === undefined);
-  if (missing) throw new HeadpondError('invalid', `The argument ${missing} is missing.`, { hint });
-  return Object.fromEntries(given) as Record<Required, string> & Partial<Record<Optional, string>>;
 }

@@ -19,6 +19,7 @@ import {
   arrayReader,
   AS_TEXT,
   mapReader,
+  MAX_LEVELS,
   type Member,
   type Reader,
   scalarReader,
@@ -88,17 +89,19 @@ const PLAIN: Record<string, DataType> = {
   float64: DOUBLE,
 };
 
-/** Whether a message's own schema is whole enough to read it by. */
-export function isConnectSchema(value: unknown): value is ConnectSchema {
+/** Whether a message's own schema is whole enough, and shallow enough, to read it by. The envelope and its row are two levels. */
+export function isConnectSchema(value: unknown, levels = MAX_LEVELS + 2): value is ConnectSchema {
+  if (levels < 0) return false;
+  const isInner = (inner: unknown): inner is ConnectSchema => isConnectSchema(inner, levels - 1);
   const { type, name, fields, items, keys, values, parameters } = (value ?? {}) as Record<string, unknown>;
   if (typeof type !== 'string' || (name !== undefined && typeof name !== 'string') || parameters === null)
     return false;
-  if (type === 'array') return isConnectSchema(items);
-  if (type === 'map') return isConnectSchema(keys) && isConnectSchema(values);
+  if (type === 'array') return isInner(items);
+  if (type === 'map') return isInner(keys) && isInner(values);
   if (type !== 'struct') return fields === undefined && (type === 'bytes' || Object.hasOwn(PLAIN, type));
   return (
     Array.isArray(fields) &&
-    fields.every((own) => isConnectSchema(own) && typeof own.field === 'string' && own.field !== '')
+    fields.every((own) => isInner(own) && typeof own.field === 'string' && own.field !== '')
   );
 }
 

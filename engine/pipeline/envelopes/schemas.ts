@@ -27,7 +27,7 @@ export async function typeBySchemas(
     const isBad = `doc IS NOT NULL AND spec IN (${malformed.join(', ')})`;
     const marked = `
       SELECT * REPLACE (
-        CASE WHEN ${isBad} THEN 'its schema is not a Kafka Connect schema' ELSE ${PROBLEM} END AS ${PROBLEM},
+        CASE WHEN ${isBad} THEN 'its schema is not a Kafka Connect schema, or nests too deeply' ELSE ${PROBLEM} END AS ${PROBLEM},
         CASE WHEN ${isBad} THEN NULL ELSE doc END AS doc, CASE WHEN ${isBad} THEN NULL ELSE exact END AS exact)
       FROM (${source})`;
     return typeBySchemas(job, marked, typing, rowSchema);

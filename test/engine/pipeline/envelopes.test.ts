@@ -221,3 +221,28 @@ test('a message whose keys cannot be columns is a dead letter, and the others la
     `its column tags holds '{"a":1,"a":2}', which does not fit map<string,int>`,
   ]);
 });
+
+test.for(TABLE_KINDS)(
+  'events 800 ns apart give a warning in %s, and keep their order as text',
+  async (kind) => {
+    const { send, sql, run, lines, said } = await pipelineWorkspace();
+    const pipeline = (
+      table,
+      type,
+    ) => `CREATE OR REPLACE PIPELINE p AS APPLY CHANGES INTO ${table} ${using(kind)}
+    FROM STREAM ${TOPIC}, format => 'json', schemaHints => 'at ${type}') KEYS (id) SEQUENCE BY at`;
+    await send([
+      { id: 1, v: 'newer', at: '2024-01-02T03:04:05.000000900Z' },
+      { id: 1, v: 'older', at: '2024-01-02T03:04:05.000000100Z' },
+    ]);
+    await sql(pipeline('exact', 'STRING'));
+    await run();
+    expect([await lines('SELECT v FROM exact'), said()]).toEqual([
+      ['newer'],
+      expect.not.stringContaining('equal'),
+    ]);
+    await sql(pipeline('cut', 'TIMESTAMP'));
+    await run();
+    expect(said()).toContain('05.000000100Z and 2024-01-02T03:04:05.000000900Z in at became equal');
+  },
+);

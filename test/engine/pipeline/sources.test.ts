@@ -117,3 +117,20 @@ test('a column called rowid does not decide the order', async () => {
   await run();
   expect(await lines('SELECT rowid FROM t')).toEqual(['2']);
 });
+
+test.for(['3,cy\n', 'three,cy\nfour,di\n'])(
+  'a CSV file that has lost its header stops the run: %j',
+  async (rows) => {
+    const { write, sql, run, lines } = await pipelineWorkspace();
+    await write({ 'in/1.csv': 'id,name\none,ann\n' });
+    await sql(
+      `CREATE PIPELINE p AS APPLY CHANGES INTO t USING delta FROM STREAM read_files('in') KEYS (id) SEQUENCE BY _position`,
+    );
+    await run();
+    await write({ 'in/2.csv': rows });
+    await expect(run()).rejects.toThrow('2.csv has none of the columns of the files before it: id, name.');
+    await write({ 'in/2.csv': `id,name\n${rows}` });
+    await run();
+    expect(await lines('SELECT name FROM t ORDER BY name LIMIT 2')).toEqual(['ann', 'cy']);
+  },
+);
