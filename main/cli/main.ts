@@ -1,5 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addExport } from './export.ts';
 import { addPipeline } from './pipeline.ts';
 import { addRun } from './run.ts';
 import { addServe } from './serve.ts';
@@ -26,7 +27,7 @@ const program = new Command('headpond')
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
 
-for (const add of [addSql, addRun, addStreamer, addPipeline, addServe, addSync]) add(program);
+for (const add of [addSql, addRun, addStreamer, addPipeline, addExport, addServe, addSync]) add(program);
 
 function size(typed: string): string {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([kmgt])(?:i?b)?$/i.exec(typed) ?? [];

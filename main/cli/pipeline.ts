@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Flow } from '../../engine/pipeline/flow.ts';
 import type { RunOptions } from '../../engine/pipeline/runner.ts';
 import { type Reporting, wholeNumber, withEngine } from './command.ts';
@@ -9,6 +9,8 @@ interface RunFlags {
   readonly continuous?: boolean;
   readonly interval?: number;
   readonly acceptDataLoss?: boolean;
+  readonly engine: 'headpond' | 'spark';
+  readonly master?: string;
 }
 
 const runner = () => import('../../engine/pipeline/runner.ts');
@@ -20,20 +22,27 @@ export function addPipeline(program: Command): void {
     .description('run or look at a pipeline made by CREATE PIPELINE');
 
   pipeline
-    .command('run <name>')
+    .command('run <name> [spark-submit-options...]')
     .description('catch up with the source, and exit')
     .option('--continuous', 'keep going until stopped')
     .option('--interval <seconds>', 'the least time between batches', wholeNumber(0))
     .option('--accept-data-loss', 'go on when offsets were removed before they were read')
-    .action((name: string, { continuous, interval = 0 }: RunFlags, command: Command) =>
-      withFlow(command, name, (flow, reporting) =>
-        runAndReport(flow, {
-          ...reporting,
-          until: continuous ? 'stopped' : 'caught-up',
-          intervalMillis: interval * 1000,
-        }),
-      ),
-    );
+    .addOption(
+      new Option('--engine <engine>', 'what runs it').choices(['headpond', 'spark']).default('headpond'),
+    )
+    .option('--master <url>', "Spark's master; options after -- go to spark-submit")
+    .action((name: string, sparkArguments: string[], flags: RunFlags, command: Command) => {
+      const { continuous, interval = 0, master } = flags;
+      const misuse = misuseOf(flags, sparkArguments);
+      if (misuse) command.error(`error: ${misuse}`);
+      return withFlow(command, name, async (flow, reporting) => {
+        const until = continuous ? 'stopped' : 'caught-up';
+        const options = { ...reporting, until, intervalMillis: interval * 1000 } as const;
+        if (master === undefined) return runAndReport(flow, options);
+        const { runOnSpark } = await import('../../engine/export/submit.ts');
+        return runOnSpark(flow, { ...options, master, sparkArguments, onLine: say });
+      });
+    });
 
   withOutputOptions(pipeline.command('status <name>'))
     .description('show its checkpoint, lag and dead letters')
@@ -70,6 +79,19 @@ export function addPipeline(program: Command): void {
         say(record ? (await reports()).batchLine(record, flow.source.unit) : 'No dead letter is waiting.');
       }),
     );
+}
+
+function misuseOf(
+  { engine, master, acceptDataLoss }: RunFlags,
+  sparkArguments: string[],
+): string | undefined {
+  if (engine === 'headpond') {
+    const extra = master === undefined ? sparkArguments[0] : '--master';
+    return extra === undefined ? undefined : `${extra} goes with --engine spark`;
+  }
+  if (acceptDataLoss)
+    return '--accept-data-loss does not go with --engine spark; set failOnDataLoss => false';
+  return master ? undefined : '--engine spark needs --master, such as spark://host:7077 or local[*]';
 }
 
 function withFlow(

@@ -1,0 +1,1 @@
+"""What job.py runs on. Only the driver imports it, since every step is a Spark expression."""

@@ -1,0 +1,121 @@
+"""A Hudi table. The job chooses the winners itself, and each commit's extraMetadata names the sidecar."""
+
+from dataclasses import dataclass, field
+
+from pyspark.sql import functions as F
+
+from .expressions import RIVAL, Stop, column, find, parse_columns
+from .storage import Storage
+
+SIDECAR_KEY = "headpond.sidecar"
+META_COLUMNS = [f"_hoodie_{name}" for name in ("commit_time", "commit_seqno", "record_key", "partition_path", "file_name")]
+
+# A key is one row across all partitions, and moves when its partition's value changes.
+GLOBAL_KEYS = {"hoodie.index.type": "GLOBAL_SIMPLE", "hoodie.simple.index.update.partition.path": "true"}
+KEEPING_DUPLICATES = {"hoodie.combine.before.insert": "false", "hoodie.merge.allow.duplicate.on.inserts": "true"}
+
+
+@dataclass
+class HudiTable:
+    location: str
+    # Added where the table lacks them.
+    columns: list[str] = field(default_factory=list)
+    # Whether to make the table if it is missing, and its hoodie.properties.
+    create: bool = False
+    properties: dict[str, str] = field(default_factory=dict)
+    # More write options, such as those for cleaning, compaction and catalog sync.
+    options: dict[str, str] = field(default_factory=dict)
+
+    FILLS_IN_COLUMNS = False
+    SETTINGS = {
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+        "spark.kryo.registrator": "org.apache.spark.HoodieSparkKryoRegistrar",
+    }
+
+    @property
+    def sidecar_folder(self):
+        return f"{self.location}/.hoodie/headpond"
+
+    def read(self, spark):
+        is_empty = self._commits(self._client(spark)).empty()
+        rows = spark.range(0).select() if is_empty else spark.read.format("hudi").load(self.location)
+        added = [own for own in parse_columns(self.columns) if not find(rows.schema, own.name)]
+        rows = rows.select(*map(column, rows.columns), *[F.lit(None).cast(own.dataType).alias(own.name) for own in added])
+        # As a target, it has only the columns that are written.
+        return rows.drop(*META_COLUMNS) if self.columns else rows
+
+    def prepare(self, spark):
+        storage, folder = Storage(spark), f"{self.location}/.hoodie"
+        if storage.exists(f"{folder}/hoodie.properties"):
+            return
+        if not self.create:
+            raise Stop(f"There is no Hudi table at {self.location}.")
+        properties, text = spark._jvm.java.util.Properties(), spark._jvm.java.io.ByteArrayOutputStream()
+        properties.putAll(self.properties)
+        properties.store(text, None)
+        storage.make_folder(f"{folder}/{self.properties.get('hoodie.timeline.path', '')}")
+        storage.create(f"{folder}/hoodie.properties", text.toString())
+
+    def _client(self, spark):
+        hudi = spark._jvm.org.apache.hudi
+        conf = hudi.hadoop.fs.HadoopFSUtils.getStorageConf(Storage(spark).conf)
+        return hudi.common.table.HoodieTableMetaClient.builder().setConf(conf).setBasePath(self.location).build()
+
+    def _commits(self, client):
+        return client.getCommitsTimeline().filterCompletedInstants()
+
+    def version(self, spark):
+        return None
+
+    def sidecar_id(self, spark):
+        client = self._client(spark)
+        timeline = self._commits(client)
+        for instant in reversed(list(timeline.getInstants())):
+            metadata = spark._jvm.org.apache.hudi.common.table.timeline.TimelineUtils.getCommitMetadata(instant, timeline)
+            if named := metadata.getMetadata(SIDECAR_KEY):
+                return int(named)
+        if Storage(spark).names(self.sidecar_folder) and not client.getArchivedTimeline().empty():
+            raise Stop("The last commit to name the table's sidecar has been archived. Run one batch in Headpond.")
+        return None
+
+    def require_not_restored(self, spark, progress):
+        """Hudi's restore removes the later commits, and their positions with them."""
+
+    def edit(self, spark, edits):
+        """The commits that apply a rule's edits.
+
+        Spark could delete in the commit that upserts only by adding a column to the table. So deletes follow in a
+        second one, and only the last commit moves the position.
+        """
+        is_delete = F.col("_action") == "delete"
+        parts = []
+        if edits.counts["inserted"] + edits.counts["updated"] > 0 or edits.counts["deleted"] == 0:
+            parts.append(("upsert", edits.rows.where(~is_delete)))
+        if edits.counts["deleted"] > 0:
+            parts.append(("delete", edits.rows.where(is_delete)))
+        return [self._commit(spark, rows.drop("_action"), operation, GLOBAL_KEYS) for operation, rows in parts]
+
+    def append(self, spark, rows):
+        return [self._commit(spark, rows, "insert", KEEPING_DUPLICATES)]
+
+    def _commit(self, spark, rows, operation, options):
+        def write(previous, sidecar):
+            if self.sidecar_id(spark) != previous:
+                raise Stop(RIVAL)
+            config = self._client(spark).getTableConfig()
+            own = {
+                "hoodie.table.name": config.getTableName(),
+                "hoodie.datasource.write.table.type": config.getTableType().name(),
+                "hoodie.datasource.write.operation": operation,
+                # The table stays as it is, so that Headpond can go on writing it.
+                "hoodie.write.table.version": config.getTableVersion().versionCode(),
+                "hoodie.write.auto.upgrade": False,
+                "hoodie.metadata.enable": config.isMetadataTableAvailable(),
+                "hoodie.datasource.write.commitmeta.key.prefix": SIDECAR_KEY,
+                SIDECAR_KEY: sidecar,
+            }
+            rows.write.format("hudi").options(**{**options, **self.options, **own}).mode("append").save(self.location)
+            if self.sidecar_id(spark) != sidecar:
+                raise Stop(f"The newest commit of {self.location} is not this job's. Is another runner writing it?")
+
+        return write

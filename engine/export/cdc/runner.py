@@ -1,0 +1,150 @@
+"""Runs a job. Structured Streaming finds what is new, and each micro-batch commits its rows with its position."""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+from .expressions import RIVAL, Stop
+from .progress import Progress
+from .sidecar import Sidecar
+
+# What the job's meaning rests on, whatever the cluster's defaults are.
+SETTINGS = {
+    "spark.sql.ansi.enabled": "true",
+    "spark.sql.caseSensitive": "false",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+}
+
+
+@dataclass
+class CatalogTable:
+    """A table or view in Spark's own catalog."""
+
+    name: str
+
+    def read(self, spark):
+        return spark.table(self.name)
+
+
+@dataclass
+class Job:
+    # A pipeline's position is saved under this name.
+    name: str
+    # What the query reads, by the names that it uses.
+    inputs: dict[str, Any]
+    query: str
+    write: Any
+    target: Any
+    # The input that is read batch by batch. Without one, the job reads everything once.
+    stream: str = ""
+    time_zone: str = "UTC"
+
+    def main(self):
+        parser = argparse.ArgumentParser(prog="spark-submit job.py")
+        if self.stream:
+            parser.add_argument("--continuous", action="store_true", help="keep going until stopped")
+            parser.add_argument("--interval", type=int, default=0, help="the least seconds between batches")
+        options = parser.parse_args()
+        builder = SparkSession.builder.appName(self.name)
+        for table in [self.target, *self.inputs.values()]:
+            builder = builder.config(map=getattr(table, "SETTINGS", {}))
+        spark = builder.getOrCreate()
+        try:
+            self.run(spark, **vars(options))
+        except Stop as reason:
+            sys.exit(f"Stopped: {reason}")
+        finally:
+            spark.stop()
+
+    def run(self, spark, continuous=False, interval=0):
+        for name, value in {**SETTINGS, "spark.sql.session.timeZone": self.time_zone}.items():
+            spark.conf.set(name, value)
+        try:
+            self.target.prepare(spark)
+            if self.stream:
+                self._follow(spark, {"processingTime": f"{interval} seconds"} if continuous else {"availableNow": True})
+            else:
+                sidecar = Sidecar(spark, self.target)
+                commits, changes, counts = self._plan(spark, sidecar)
+                commit_all(sidecar, commits, changes, changes)
+                print(f"{describe(counts)}.", flush=True)
+        except PySparkException as error:
+            if error.getCondition() != "USER_RAISED_EXCEPTION":
+                raise
+            raise Stop(error.getMessageParameters()["errorMessage"]) from None
+
+    def _plan(self, spark, sidecar, streamed=None):
+        for name, source in self.inputs.items():
+            (streamed if name == self.stream else source.read(spark)).createOrReplaceTempView(name)
+        return self.write.plan(spark, spark.sql(self.query), self.target, sidecar)
+
+    def _progress(self, spark):
+        progress = Progress(Sidecar(spark, self.target), self.name, self.inputs[self.stream])
+        self.target.require_not_restored(spark, progress)
+        return progress
+
+    def _follow(self, spark, trigger):
+        source, progress, failure, batches = self.inputs[self.stream], self._progress(spark), None, 0
+        view = f"{self.name}_micro_batch"
+
+        def write(micro_batch, number):
+            nonlocal progress, failure, batches
+            try:
+                started, token = time.time(), progress.saved["token"]
+                progress = self._progress(spark)
+                if progress.saved["token"] != token:
+                    raise Stop(RIVAL)
+                planned = json.loads(Path(checkpoint, "offsets", str(number)).read_text().splitlines()[-1])
+                # A micro-batch has a session of its own, in which adaptive execution is off.
+                micro_batch.createOrReplaceGlobalTempView(view)
+                for batch in source.batches(spark, spark.table(f"global_temp.{view}"), lambda: progress, planned):
+                    progress = self._commit(spark, progress, batch, started)
+                    started, batches = time.time(), batches + 1
+            except Exception as error:
+                failure = error
+                raise Stop("The batch failed.") from None
+
+        # The table holds the position, so Spark's own checkpoint lasts for one run only.
+        with tempfile.TemporaryDirectory(prefix="headpond-") as checkpoint:
+            writer = source.follow(spark, progress).writeStream.foreachBatch(write).trigger(**trigger)
+            try:
+                writer.option("checkpointLocation", Path(checkpoint).as_uri()).start().awaitTermination()
+            except PySparkException as error:
+                raise failure or error from None
+        if batches == 0:
+            print("Nothing new, so nothing was committed.", flush=True)
+
+    def _commit(self, spark, progress, batch, started):
+        commits, changes, counts = self._plan(spark, progress.sidecar, batch.rows)
+        after = progress.after(batch, counts, started, self.target.version(spark))
+        commit_all(progress.sidecar, commits, {**changes, **progress.midway(batch)}, {**changes, **after})
+        own = after["streams"][self.name]
+        print(f"Batch {own['last']['batch']} ({batch.covers}): {batch.records} read, {describe(counts)}.", flush=True)
+        progress = self._progress(spark)
+        if progress.saved["token"] != own["token"]:
+            raise Stop(RIVAL)
+        return progress
+
+
+def commit_all(sidecar, commits, midway, final):
+    previous = sidecar.id
+    for commit in commits:
+        number = sidecar.publish(final if commit is commits[-1] else midway)
+        commit(previous, number)
+        previous = number
+
+
+def describe(counts):
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items() if count) or "no row changed"

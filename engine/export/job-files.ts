@@ -1,0 +1,91 @@
+import { readFile } from 'node:fs/promises';
+import type { Draft } from './draft.ts';
+import { type Call, callsIn, toPython } from './python.ts';
+
+const RUNTIME = new URL('./cdc/', import.meta.url);
+
+/** The Maven packages that each module needs. */
+const PACKAGES: Readonly<Record<string, string>> = {
+  delta: 'io.delta:delta-spark_2.13:4.0.1',
+  hudi: 'org.apache.hudi:hudi-spark4.0-bundle_2.13:1.2.1',
+  kafka: 'org.apache.spark:spark-sql-kafka-0-10_2.13:4.0.1',
+};
+
+export interface SparkJob {
+  readonly name: string;
+  /** `job.py` first. Paths are relative, with `/`. */
+  readonly files: readonly { readonly path: string; readonly text: string }[];
+  readonly packages: readonly string[];
+  readonly notes: readonly string[];
+  /** Environment variables that stand for what was kept out of the files. */
+  readonly secrets: ReadonlyMap<string, string>;
+}
+
+export async function jobFiles({ notes, secrets }: Draft, name: string, job: Call): Promise<SparkJob> {
+  const calls = callsIn(job);
+  const modules = [...new Set(calls.map(({ module }) => module))].sort();
+  const packages = modules.flatMap((module) => PACKAGES[module] ?? []);
+  const imports = modules.map((module) => {
+    const names = new Set(calls.filter((own) => own.module === module).map((own) => own.name));
+    return `from cdc.${module} import ${[...names].sort().join(', ')}`;
+  });
+  const script = `"""A Spark job, exported from Headpond. README.md says how to run it."""
+
+${imports.join('\n')}
+
+job = ${toPython(job)}
+
+if __name__ == "__main__":
+    job.main()
+`;
+  const files = [
+    { path: 'job.py', text: script },
+    { path: 'README.md', text: readme(name, job.args.has('stream'), packages, [...notes]) },
+    ...(await runtimeFiles(modules)),
+  ];
+  return { name, files, packages, notes: [...notes], secrets };
+}
+
+/** The modules, and those that they import. */
+async function runtimeFiles(modules: readonly string[]) {
+  const needed = new Set(['__init__', ...modules]);
+  const files = [];
+  for (const module of needed) {
+    const text = await readFile(new URL(`${module}.py`, RUNTIME), 'utf8');
+    for (const [, from, names = ''] of text.matchAll(/^from \.(\w*) import (.*)/gm)) {
+      for (const imported of from ? [from] : names.split(', ')) needed.add(imported.trim());
+    }
+    files.push({ path: `cdc/${module}.py`, text });
+  }
+  return files.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+function readme(
+  name: string,
+  isStream: boolean,
+  packages: readonly string[],
+  notes: readonly string[],
+): string {
+  const does = isStream
+    ? 'It catches up with its source and exits. Add `--continuous` after `job.py` to keep going, and `--interval SECONDS` to space\nthe batches. Its position is in the table and commits with the rows, so there is no checkpoint folder to keep.'
+    : 'It reads its source once, and applies it. Applying the same events again changes nothing.';
+  const rules = [
+    'The job and Headpond may take turns on the table, but must not write it at the same time.',
+    'A bad record or a new column stops the job before its batch is written.',
+    ...notes,
+  ];
+  return `# ${name}
+
+A PySpark job for Spark 4.0, exported from Headpond. It needs nothing from Headpond to run.
+
+\`\`\`sh
+spark-submit --master URL --packages ${packages.join(',')} job.py
+\`\`\`
+
+${does}
+
+${rules.map((rule) => `- ${rule}\n`).join('')}
+\`job.py\` says what is read and written. \`cdc/\` does the work: start at \`runner.py\`. In cluster deploy mode, zip that folder
+and pass it with \`--py-files\`.
+`;
+}

@@ -1,0 +1,153 @@
+import { HeadpondError } from '../core/errors.ts';
+import { findField } from '../core/schema.ts';
+import { field, INT, LONG, type Schema, STRING, TIMESTAMP } from '../core/types.ts';
+import { emptyRelation } from '../duck/relation.ts';
+import { Options } from '../intake/options.ts';
+import type { Standing } from '../pipeline/batch.ts';
+import { DEBEZIUM_COLUMNS } from '../pipeline/envelopes/debezium.ts';
+import type { Decoding } from '../pipeline/envelopes/decode.ts';
+import type { Flow } from '../pipeline/flow.ts';
+import { pathArgument } from '../pipeline/functions.ts';
+import { OP, ORIGIN, POSITION } from '../pipeline/input.ts';
+import { metadataColumn } from '../pipeline/sources/file-columns.ts';
+import { readFileOptions } from '../pipeline/sources/file-input.ts';
+import type { Streamed } from '../pipeline/sources/open.ts';
+import { readTopicOptions } from '../pipeline/sources/topic.ts';
+import type { Context, Rows } from '../sql/context.ts';
+import { argumentsOf, sourceRows } from '../sql/resolve.ts';
+import { isFormatName, pathOf } from '../sql/tables.ts';
+import { type Draft, refused } from './draft.ts';
+import { filesInput } from './files.ts';
+import type { Call } from './python.ts';
+import { type Reading, requireKnownEnvelope, settledSchema } from './reading.ts';
+import { requireReachable, topicInput } from './topic.ts';
+
+const MESSAGE_COLUMNS = [
+  field('_key', STRING),
+  field('_partition', INT),
+  field('_offset', LONG),
+  field('_timestamp', TIMESTAMP),
+];
+
+/** Files or a topic: a source whose records arrive in an order, and have hidden columns. */
+export interface Feed {
+  /** Its columns, to bind the job's SQL to. */
+  readonly rows: Rows;
+  /** The values of `_op` that its records can have besides inserts and updates. */
+  readonly removals: readonly ('d' | 't')[];
+  input(asked: Pick<Reading, 'extras' | 'stopsAtDeletes'>): Promise<Call>;
+}
+
+export function isFiles(context: Context, source: Streamed): boolean {
+  if (source.kind === 'function') return source.name === 'read_files';
+  const path = pathOf(context, source.name);
+  return path !== undefined && !isFormatName(path.format);
+}
+
+async function optionsOf(context: Context, source: Streamed, outer: Readonly<Record<string, string>> = {}) {
+  const args =
+    source.kind === 'function' ? await argumentsOf(context, source) : { positional: [], named: {} };
+  const path = source.kind === 'table' ? pathOf(context, source.name) : undefined;
+  const typed = { ...outer, ...args.named, ...(path && { format: path.format, path: path.location }) };
+  return { args, typed, options: new Options(typed) };
+}
+
+const removalsOf = (envelope?: string): Feed['removals'] => (envelope === 'debezium' ? ['d', 't'] : []);
+
+/** Files without STREAM, typed by what is there now. */
+export async function filesFeed(draft: Draft, source: Streamed): Promise<Feed> {
+  const { context } = draft;
+  const { args, options } = await optionsOf(context, source);
+  const location = pathArgument(context, args, options);
+  const reading = readFileOptions(options);
+  requireKnownEnvelope(reading.envelope);
+  const { sql, schema: all, hidden = [] } = await sourceRows(context, { ...source, alias: undefined });
+  const schema = all.filter(({ name }) => !hidden.includes(name));
+  const ignoresNewColumns = reading.schema !== undefined;
+  return {
+    rows: { sql, schema: all, hidden: hidden.filter((name) => name.startsWith('_')) },
+    removals: removalsOf(reading.envelope),
+    input: (asked) => filesInput(draft, location, reading, { schema, ignoresNewColumns, ...asked }),
+  };
+}
+
+/** A pipeline's STREAM, typed by its stored schema, or else by its first batch. */
+export async function streamFeed(
+  draft: Draft,
+  source: Streamed,
+  outer: Readonly<Record<string, string>>,
+  flow: Flow,
+  standing: Standing,
+): Promise<Feed> {
+  const { context } = draft;
+  const { args, typed, options } = await optionsOf(context, source, outer);
+
+  async function feed<T extends Decoding>(
+    given: T,
+    envelope: string | undefined,
+    hidden: Schema,
+    input: (decoding: T, reading: Reading) => Call | Promise<Call>,
+  ): Promise<Omit<Feed, 'removals'>> {
+    requireKnownEnvelope(envelope);
+    const { progress, memory } = standing;
+    const first =
+      progress.schema || given.schema ? undefined : (await flow.source.next(context, memory))?.input;
+    const conventions = { ...progress.conventions, ...first?.conventions };
+    const known = progress.schema ?? first?.schema ?? [];
+    const schema = settledSchema(given, known, envelope === 'raw' ? [] : (memory.typing.expected ?? []));
+    if (known.length === 0 && !given.schema) throw unknownColumns(flow);
+    const ignoresNewColumns = given.schema !== undefined || flow.source.policy.schemaEvolutionMode === 'none';
+    const own = [field(POSITION, LONG), field(OP, STRING), field(ORIGIN, STRING), ...hidden];
+    const unwrapped = envelope === 'debezium' ? DEBEZIUM_COLUMNS : [];
+    const added = [...unwrapped, ...own.filter(({ name }) => !findField(unwrapped, name))].filter(
+      ({ name }) => !findField(schema, name),
+    );
+    const decoding = {
+      ...given,
+      decimal: given.decimal ?? conventions.decimal,
+      dateOrder: given.dateOrder ?? conventions.dateOrder,
+    };
+    return {
+      rows: { ...emptyRelation([...schema, ...added]), hidden: added.map(({ name }) => name) },
+      input: async (asked) => input(decoding, { schema, ignoresNewColumns, ...asked }),
+    };
+  }
+
+  if (isFiles(context, source)) {
+    const location = pathArgument(context, args, options);
+    const reading = {
+      ...readFileOptions(options),
+      maxFiles: options.count('maxFilesPerTrigger'),
+      maxBytes: options.count('maxBytesPerTrigger'),
+      allowOverwrites: options.flag('allowOverwrites'),
+    };
+    const hidden = [metadataColumn({ root: location, files: [] })];
+    const files = await feed(reading, reading.envelope, hidden, (decoding, asked) =>
+      filesInput(draft, location, decoding, asked, flow.source.identity),
+    );
+    return { ...files, removals: removalsOf(reading.envelope) };
+  }
+  if (source.kind === 'table') {
+    throw refused('A STREAM of a table', {
+      hint: "Its position is a state to compare with, which Spark's streaming sources cannot start from.",
+      span: source.stream,
+    });
+  }
+  const topic = readTopicOptions(options);
+  requireReachable(topic);
+  const { envelope } = topic.format;
+  const messages = await feed(topic.format, envelope ?? 'raw', MESSAGE_COLUMNS, (format, asked) =>
+    topicInput(draft, typed, { ...topic, format }, asked),
+  );
+  return { ...messages, removals: envelope === 'json' ? ['d'] : removalsOf(envelope) };
+}
+
+function unknownColumns({ source }: Flow): HeadpondError {
+  return new HeadpondError(
+    'not-found',
+    `Nothing has come from ${source.identity}, so its columns are unknown.`,
+    {
+      hint: "Export it once there is data, or name them with schema => 'id INT, name STRING'.",
+    },
+  );
+}

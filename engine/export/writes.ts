@@ -1,0 +1,126 @@
+import { findField } from '../core/schema.ts';
+import { isNested, sameType } from '../core/types.ts';
+import { OP } from '../pipeline/input.ts';
+import { hasStar } from '../pipeline/insert-rows.ts';
+import { fittingOf } from '../sql/fitting.ts';
+import { queryRows } from '../sql/resolve.ts';
+import { bindRule } from '../sql/statements/apply/bind.ts';
+import type { ApplyChanges, Expression, Insert, Source } from '../sql/syntax/tree.ts';
+import { openTable } from '../sql/tables.ts';
+import { keyingOf, layoutOf } from '../table/apply/layout.ts';
+import { readSidecar } from '../table/sidecar.ts';
+import { type Draft, refused } from './draft.ts';
+import type { Inputs } from './inputs.ts';
+import { type Call, call } from './python.ts';
+import { edited } from './query.ts';
+import { existing, requireObedientHudi, targetCall, targetOfRule, writableHudi } from './target.ts';
+
+const HUDI_INSERT_SETTING = /^hoodie\..*(\.operation|dup\.policy|combine\.before\.insert)$/;
+
+/** What a job does with its inputs. */
+export interface Write {
+  readonly query: string;
+  readonly write: Call;
+  readonly target: Call;
+}
+
+export async function ruleWrite(draft: Draft, apply: ApplyChanges, inputs: Inputs): Promise<Write> {
+  const { context } = draft;
+  const { job, text } = context;
+  if (apply.from.snapshot) throw refused('FROM SNAPSHOT', { span: apply.from.span });
+  const { rule, events } = await bindRule(context, apply);
+  const target = await targetOfRule(context, apply, rule);
+  const { snapshot } = target;
+  const fitting = fittingOf(job, { widenTypes: false, ...(context.stream && { addColumns: true }) });
+  const state = snapshot && (await readSidecar(job, snapshot)).rule;
+  const { shape, schema, home } = layoutOf(rule, fitting, snapshot, state);
+  const reshaped = snapshot?.schema.find(
+    ({ name, type }) => !sameType(type, findField(schema, name)?.type ?? type),
+  );
+  if (reshaped) {
+    throw refused(`A new member of the column ${reshaped.name}`, {
+      hint: 'Run one batch in Headpond first.',
+    });
+  }
+  if (target.format === 'hudi') {
+    if (shape.tracked && shape.sequence.length > 1)
+      throw refused('SCD type 2 on Hudi with a sequence of several parts', { span: apply.sequenceBy?.span });
+    requireObedientHudi(target, keyingOf(rule).ordering, rule.key);
+  }
+
+  const sqlOf = ({ span }: Pick<Expression, 'span'>) => edited(text, span, inputs.edits);
+  const seesOp = findField(events.schema, OP) && (inputs.isDirect || context.stream);
+  const condition = (clause: ApplyChanges['where'], op?: 'd' | 't') => {
+    if (clause) return sqlOf(clause.condition);
+    return op && seesOp && inputs.removals.includes(op) ? `${OP} = '${op}'` : undefined;
+  };
+  const { source } = apply.from;
+  const sequence = (apply.sequenceBy?.expressions ?? []).map(
+    (expression, i) => [shape.sequence[i]?.name ?? '', sqlOf(expression)] as const,
+  );
+  if (new Map(sequence).size < sequence.length)
+    throw refused('A sequence that names one part twice', { span: apply.sequenceBy?.span });
+  return {
+    query: `SELECT * FROM ${sqlOf(source)}`,
+    target: targetCall(draft, target, schema),
+    write: call('rule.Rule', {
+      keys: shape.key.map(({ name }) => name),
+      sequence_by: new Map(sequence),
+      sequence_in: home,
+      columns: shape.columns.map(({ name }) => name),
+      alias: aliasOf(source),
+      where: condition(apply.where),
+      delete_when: condition(apply.deleteWhen, 'd'),
+      truncate_when: condition(apply.truncateWhen, 't'),
+      ignore_null_updates: shape.ignoreNulls || undefined,
+      unchanged_placeholder: shape.placeholder,
+      // A rule that tracks no column is still of type 2, and a key never changes.
+      track_history_on: shape.tracked?.length === 0 ? rule.key : shape.tracked,
+      check_ties: !inputs.isDirect || undefined,
+    }),
+  };
+}
+
+function aliasOf(source: Source): string | undefined {
+  if ('alias' in source && source.alias) return source.alias.name.name;
+  return source.kind === 'table' ? /^\w+$/.exec(source.name.parts.at(-1) ?? '')?.[0] : undefined;
+}
+
+export async function insertWrite(draft: Draft, insert: Insert, inputs: Inputs): Promise<Write> {
+  const { context } = draft;
+  if (insert.partition.length > 0) throw refused('INSERT with a PARTITION clause', { span: insert.span });
+  const { snapshot } = await openTable(context, insert.table);
+  const target = existing(snapshot);
+  if (target.format === 'hudi') {
+    const settings = [...context.job.settings.keys(), ...Object.keys(target.properties)];
+    if (writableHudi(target).ordering.length > 0 || settings.some((name) => HUDI_INSERT_SETTING.test(name))) {
+      throw refused('An INSERT that Hudi may turn into an upsert', {
+        hint: 'Spark breaks its ties at random. Use APPLY CHANGES.',
+        span: insert.table.span,
+      });
+    }
+  }
+
+  const { schema } = await queryRows(context, insert.query);
+  const sharesNames = schema.some(({ name }) => findField(snapshot.schema, name));
+  const byName = insert.byName || (insert.columns.length === 0 && hasStar(insert.query) && sharesNames);
+  const names = (byName ? schema : insert.columns.length > 0 ? insert.columns : snapshot.schema).map(
+    ({ name }) => name,
+  );
+  if (names.length !== schema.length)
+    throw refused(`An INSERT of ${schema.length} values into ${names.length} columns`, { span: insert.span });
+  for (const [i, { type }] of schema.entries()) {
+    const column = findField(snapshot.schema, names[i] ?? '');
+    if (!column)
+      throw refused(`An INSERT that adds the column ${names[i]}`, { hint: 'Add it with ALTER TABLE.' });
+    if (!byName && isNested(type) && !sameType(type, column.type))
+      throw refused(`Matching the members of ${column.name} by position`, {
+        hint: 'CAST it, or use BY NAME.',
+      });
+  }
+  return {
+    query: edited(context.text, insert.query.span, inputs.edits),
+    write: call('insert.Insert', { columns: names }),
+    target: targetCall(draft, target, snapshot.schema),
+  };
+}

@@ -1,0 +1,43 @@
+import { writeFile } from 'node:fs/promises';
+import { z } from 'zod';
+import { requireRule } from '../../engine/lab/rules/edit.ts';
+import { type Call, handler } from './handler.ts';
+import { notebookInput, previewSession } from './notebook-session.ts';
+
+/** A pipeline, or a rule cell's text in its notebook. */
+const subject = z.union([
+  z.object({ pipeline: z.string() }),
+  z.object({ notebook: notebookInput, rule: z.string() }),
+]);
+
+async function jobOf(input: z.output<typeof subject>, call: Call) {
+  const { exportRule, exportSaved } = await import('../../engine/export/export.ts');
+  const { engine, signal } = call;
+  if ('pipeline' in input) return exportSaved(engine, input.pipeline, { kind: 'pipeline', signal });
+  const session = await previewSession(call, input.notebook);
+  return session.withContext(
+    input.rule,
+    (context) => {
+      const { apply } = requireRule(input.rule);
+      return exportRule(context, apply.target.parts.at(-1)?.match(/\w+/g)?.at(-1) ?? 'rule', apply);
+    },
+    { signal },
+  );
+}
+
+export const spark = {
+  /** Without the job's secrets. */
+  preview: handler(subject, async (input, call) => {
+    const { name, files, notes } = await jobOf(input, call);
+    return { name, files, notes };
+  }),
+
+  /** As a zip file. */
+  save: handler(subject, async (input, call) => {
+    const [{ name, files }, { zipSync }] = await Promise.all([jobOf(input, call), import('fflate')]);
+    const entries = files.map(({ path, text }) => [`${name}/${path}`, Buffer.from(text)] as const);
+    return call.shell.save(`${name}-spark.zip`, (file) =>
+      writeFile(file, zipSync(Object.fromEntries(entries))),
+    );
+  }),
+};
