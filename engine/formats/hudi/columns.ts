@@ -15,8 +15,6 @@ export const GONE = '_hp_gone';
 /** Whether it is a delete that wins whatever the ordering values are. */
 export const FORCED = '_hp_forced';
 
-export const ADDRESS_TYPE = 'STRUCT(slice INTEGER, "row" BIGINT, "key" VARCHAR, partition VARCHAR)';
-
 export interface Value {
   readonly name: string;
   readonly sql: string;

@@ -1,4 +1,5 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
+import { isTrue } from '../../../core/words.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Properties } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
@@ -89,10 +90,6 @@ export function fieldList(value: string | undefined): string[] {
     .split(',')
     .map((name) => name.trim())
     .filter((name) => name !== '');
-}
-
-export function isTrue(value: string | undefined): boolean {
-  return value?.toLowerCase() === 'true';
 }
 
 export function isFalse(value: string | undefined): boolean {

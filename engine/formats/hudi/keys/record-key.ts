@@ -1,6 +1,6 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import { findField } from '../../../core/schema.ts';
-import type { Schema } from '../../../core/types.ts';
+import { isIntegral, type Schema } from '../../../core/types.ts';
 import { text } from '../../../duck/quote.ts';
 import { fieldValue, type Value } from '../columns.ts';
 import type { TableConfig } from '../config/table-config.ts';
@@ -8,17 +8,36 @@ import { javaText } from './java-text.ts';
 
 export type KeyGenerator = 'simple' | 'complex' | 'nonpartitioned' | 'timestamp' | 'custom';
 
-export function keyGeneratorOf({ properties, key, partitionBy }: TableConfig): KeyGenerator {
-  const named = properties['hoodie.table.keygenerator.class'] ?? properties['hoodie.table.keygenerator.type'];
+export function keyGeneratorOf(config: TableConfig): KeyGenerator {
+  const found = builtInGenerator(config);
+  if (!found) throw unsupported(`Writing with the Hudi key generator ${generatorName(config)}`);
+  return found;
+}
+
+function generatorName({ properties }: TableConfig): string | undefined {
+  return properties['hoodie.table.keygenerator.class'] ?? properties['hoodie.table.keygenerator.type'];
+}
+
+function builtInGenerator(config: TableConfig): KeyGenerator | undefined {
+  const { key, partitionBy } = config;
+  const named = generatorName(config);
   if (!named) {
     if (partitionBy.length === 0) return 'nonpartitioned';
     return key.length > 1 || partitionBy.length > 1 ? 'complex' : 'simple';
   }
   const name = named.replace(/^org\.apache\.hudi\.keygen\./, '').replace(/_?Avro|KeyGenerator|Based/gi, '');
   const known = ['simple', 'complex', 'nonpartitioned', 'timestamp', 'custom'] as const;
-  const found = known.find((kind) => kind === name.toLowerCase().replace('non_partition', 'nonpartitioned'));
-  if (!found) throw unsupported(`Writing with the Hudi key generator ${named}`);
-  return found;
+  return known.find((kind) => kind === name.toLowerCase().replace('non_partition', 'nonpartitioned'));
+}
+
+/** The integer or text field that the record key merely spells out. Reading it spares reading the key as well. */
+export function bareKeyField(config: TableConfig, schema: Schema, alias?: string): Value | undefined {
+  const generator = builtInGenerator(config);
+  const [name, ...others] = config.key;
+  if (name === undefined || others.length > 0 || !generator || generator === 'complex') return undefined;
+  if (!findField(schema, name)) return undefined;
+  const part = fieldValue(schema, name, alias);
+  return isIntegral(part.type) || part.type.kind === 'string' ? part : undefined;
 }
 
 /** SQL for a record key, null when it is blank. With one part, `named` gives `id:1` and not `1`. */

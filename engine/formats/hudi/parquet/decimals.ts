@@ -1,43 +1,9 @@
-import { type FileHandle, open } from 'node:fs/promises';
-import { gunzipSync, gzipSync } from 'node:zlib';
-import { required } from '../../../core/errors.ts';
 import type { DataType } from '../../../core/types.ts';
 import { decimalBytes } from '../avro/schema.ts';
-import { sum } from '../../../core/collections.ts';
-import { asSnappy, unsnappy } from './snappy.ts';
-import { readStruct, type Struct, writeStruct } from './thrift.ts';
+import { ELEMENT, type Recoder } from './recode.ts';
 
-/**
- * Hudi stores a decimal in the fewest bytes that its precision needs. DuckDB writes a Parquet integer or 16
- * bytes, and when Hudi on Spark rewrites such a file it changes the values without an error. So the decimal
- * columns are recoded, page by page.
- */
-
-/** Field ids and enum values of parquet.thrift. */
-const FILE = { schema: 2, rowGroups: 4 };
-const ELEMENT = { type: 1, length: 2, repetition: 3, children: 5, convertedType: 6, precision: 8 };
-const GROUP = { columns: 1, plainSize: 2, offset: 5, size: 6 };
-const CHUNK = { offset: 2, column: 3 };
-const COLUMN = {
-  type: 1,
-  codec: 4,
-  plainSize: 6,
-  size: 7,
-  dataOffset: 9,
-  dictionaryOffset: 11,
-  statistics: 12,
-};
-const PAGE = { plainSize: 2, size: 3, data: 5, dataEncoding: 2 };
-const BOUNDS = [1, 2, 5, 6];
-const [INT32, INT64, FIXED_BYTES, DECIMAL, REPEATED, PLAIN, SNAPPY, GZIP] = [1, 2, 7, 5, 2, 0, 1, 2];
-const MAGIC = Buffer.from('PAR1');
-
-interface Recoding {
-  /** Bytes per value. Four and eight are little-endian integers; sixteen and all new widths are big-endian. */
-  readonly from: number;
-  readonly to: number;
-  readonly isRepeated: boolean;
-}
+/** Enum values of parquet.thrift. */
+const [INT32, INT64, FIXED_BYTES, DECIMAL] = [1, 2, 7, 5];
 
 export function hasDecimal(type: DataType): boolean {
   if (type.kind === 'array') return hasDecimal(type.element);
@@ -47,124 +13,27 @@ export function hasDecimal(type: DataType): boolean {
     : type.kind === 'decimal';
 }
 
-/** Copies a Parquet file that DuckDB wrote with Snappy, gzip or no compression. */
-export async function copyWithHudiDecimals(sourcePath: string, targetPath: string): Promise<void> {
-  const source = await open(sourcePath);
-  let target: FileHandle | undefined;
-  try {
-    target = await open(targetPath, 'w');
-    const read = async (start: number, length: number) =>
-      (await source.read(Buffer.alloc(length), 0, length, start)).buffer;
-    const { size } = await source.stat();
-    const footerLength = (await read(size - 8, 4)).readUInt32LE();
-    const { struct: footer } = readStruct(await read(size - 8 - footerLength, footerLength));
-    const recodings = recodeSchema(footer.structs(FILE.schema));
+/**
+ * Hudi stores a decimal in the fewest bytes that its precision needs. DuckDB writes a Parquet integer or 16
+ * bytes, and when Hudi on Spark rewrites such a file it changes the values without an error.
+ */
+export const hudiDecimals: Recoder = (element) => {
+  if (element.number(ELEMENT.convertedType) !== DECIMAL) return undefined;
+  const type = element.number(ELEMENT.type);
+  const to = decimalBytes(element.number(ELEMENT.precision) ?? 0);
+  element.setInt(ELEMENT.type, FIXED_BYTES);
+  element.setInt(ELEMENT.length, to);
+  return (values) => narrowed(values, type === INT32 ? 4 : type === INT64 ? 8 : 16, to);
+};
 
-    await target.writeFile(MAGIC);
-    let at = MAGIC.length;
-    for (const group of footer.structs(FILE.rowGroups)) {
-      const chunks = group.structs(GROUP.columns);
-      const columns = chunks.map((chunk) => required(chunk.struct(CHUNK.column), 'column metadata'));
-      group.replace(GROUP.offset, at);
-      for (const [i, column] of columns.entries()) {
-        const dataOffset = column.number(COLUMN.dataOffset) ?? 0;
-        const start = column.number(COLUMN.dictionaryOffset) ?? dataOffset;
-        const stored = await read(start, column.number(COLUMN.size) ?? 0);
-        const recoding = recodings[i];
-        const { bytes, dataStart } = recoding
-          ? recodeChunk(column, stored, recoding)
-          : { bytes: stored, dataStart: dataOffset - start };
-        column.replace(COLUMN.dictionaryOffset, at);
-        column.replace(COLUMN.dataOffset, at + dataStart);
-        chunks[i]?.replace(CHUNK.offset, 0);
-        await target.writeFile(bytes);
-        at += bytes.length;
-      }
-      group.replace(
-        GROUP.size,
-        sum(columns, (column) => column.number(COLUMN.size)),
-      );
-      group.replace(
-        GROUP.plainSize,
-        sum(columns, (column) => column.number(COLUMN.plainSize)),
-      );
-    }
-    const [written, length] = [writeStruct(footer), Buffer.alloc(4)];
-    length.writeUInt32LE(written.length);
-    await target.writeFile(Buffer.concat([written, length, MAGIC]));
-  } finally {
-    await Promise.all([source.close(), target?.close()]);
-  }
-}
-
-/** Changes the decimal leaves' types. Gives an entry for every leaf, in the order of a row group's columns. */
-function recodeSchema(elements: readonly Struct[]): (Recoding | undefined)[] {
-  const remaining = [...elements];
-  const visit = (inList: boolean): (Recoding | undefined)[] => {
-    const element = required(remaining.shift(), 'a schema element');
-    const isRepeated = inList || element.number(ELEMENT.repetition) === REPEATED;
-    const children = element.number(ELEMENT.children);
-    if (children) return Array.from({ length: children }).flatMap(() => visit(isRepeated));
-    if (element.number(ELEMENT.convertedType) !== DECIMAL) return [undefined];
-    const type = element.number(ELEMENT.type);
-    const to = decimalBytes(element.number(ELEMENT.precision) ?? 0);
-    element.setInt(ELEMENT.type, FIXED_BYTES);
-    element.setInt(ELEMENT.length, to);
-    return [{ from: type === INT32 ? 4 : type === INT64 ? 8 : 16, to, isRepeated }];
-  };
-  return visit(false);
-}
-
-function recodeChunk(column: Struct, stored: Buffer, recoding: Recoding) {
-  const codec = column.number(COLUMN.codec);
-  const pages: Buffer[] = [];
-  let [plainSize, dataStart] = [0, 0];
-  for (let at = 0; at < stored.length;) {
-    const { struct: header, end } = readStruct(stored, at);
-    at = end + (header.number(PAGE.size) ?? 0);
-    let content = stored.subarray(end, at);
-    const data = header.struct(PAGE.data);
-    // Pages of dictionary indexes hold no values.
-    if (!data || data.number(PAGE.dataEncoding) === PLAIN) {
-      const plain =
-        codec === SNAPPY
-          ? unsnappy(content, header.number(PAGE.plainSize) ?? 0)
-          : codec === GZIP
-            ? gunzipSync(content)
-            : content;
-      // Runs of repetition and definition levels come first, each after its length. DuckDB's columns are all optional.
-      let values = 0;
-      for (let runs = data ? 1 + Number(recoding.isRepeated) : 0; runs > 0; runs--)
-        values += 4 + plain.readUInt32LE(values);
-      const recoded = Buffer.concat([
-        plain.subarray(0, values),
-        recodeValues(plain.subarray(values), recoding),
-      ]);
-      content =
-        codec === SNAPPY ? asSnappy(recoded) : codec === GZIP ? gzipSync(recoded, { level: 1 }) : recoded;
-      header.replace(PAGE.plainSize, recoded.length);
-      header.replace(PAGE.size, content.length);
-    }
-    const head = writeStruct(header);
-    pages.push(head, content);
-    plainSize += head.length + (header.number(PAGE.plainSize) ?? 0);
-    if (!data) dataStart = head.length + content.length;
-  }
-  const bytes = Buffer.concat(pages);
-  column.replace(COLUMN.type, FIXED_BYTES);
-  column.replace(COLUMN.size, bytes.length);
-  column.replace(COLUMN.plainSize, plainSize);
-  const statistics = column.struct(COLUMN.statistics);
-  for (const id of BOUNDS)
-    statistics?.replace(id, recodeValues(statistics.bytes(id) ?? Buffer.alloc(0), recoding));
-  return { bytes, dataStart };
-}
-
-function recodeValues(values: Buffer, { from, to }: Recoding): Buffer {
-  const recoded = Buffer.alloc((values.length / from) * to);
-  const [first, step] = from === 16 ? [from - to, 1] : [to - 1, -1];
-  for (let read = first, written = 0; written < recoded.length; read += from) {
-    for (let i = 0; i < to; i++) recoded[written++] = values[read + i * step] ?? 0;
+/** Between widths in bytes. Four and eight are little-endian integers; sixteen and all new widths are big-endian. */
+function narrowed(values: Buffer, from: number, to: number): Buffer {
+  const length = (values.length / from) * to;
+  const recoded = Buffer.alloc(length);
+  const step = from === 16 ? 1 : -1;
+  for (let first = from === 16 ? from - to : to - 1, written = 0; written < length; first += from) {
+    for (let read = first, end = written + to; written < end; read += step)
+      recoded[written++] = values[read] ?? 0;
   }
   return recoded;
 }

@@ -4,15 +4,22 @@ import { varint } from './thrift.ts';
 export function unsnappy(input: Buffer, length: number): Buffer {
   const output = Buffer.alloc(length);
   let from = varint(length).length;
-  const take = (bytes: number) => input.readUIntLE((from += bytes) - bytes, bytes);
   for (let to = 0; to < length;) {
-    const tag = take(1);
-    const [kind, size] = [tag & 3, tag >> 2];
+    const tag = input[from++] ?? 0;
+    const kind = tag & 3;
+    const size = tag >> 2;
     if (kind === 0) {
-      const count = 1 + (size < 60 ? size : take(size - 59));
+      let count = 1 + size;
+      if (size >= 60) {
+        count = 1 + input.readUIntLE(from, size - 59);
+        from += size - 59;
+      }
       for (const end = to + count; to < end;) output[to++] = input[from++] ?? 0;
     } else {
-      const back = kind === 1 ? ((size >> 3) << 8) | take(1) : take(kind === 2 ? 2 : 4);
+      let back = input[from++] ?? 0;
+      if (kind === 1) back |= (size >> 3) << 8;
+      else if (kind === 2) back |= (input[from++] ?? 0) << 8;
+      else back = input.readUInt32LE((from += 3) - 4);
       // A copy may overlap itself.
       for (const end = to + (kind === 1 ? 4 + (size & 7) : 1 + size); to < end; to++)
         output[to] = output[to - back] ?? 0;

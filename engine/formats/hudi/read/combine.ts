@@ -1,4 +1,5 @@
 import type { Field, Schema } from '../../../core/types.ts';
+import type { Duck, WorkingTable } from '../../../duck/duck.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { contest, type Ranking, winners } from '../../../merge/rank.ts';
 import { FORCED, GONE } from '../columns.ts';
@@ -35,8 +36,22 @@ export function combined(records: string, ranking: Ranking, schema: Schema, supp
   ) WHERE _hp_rank = 1`;
 }
 
+/** Whether any key has rivals at all. Hashes that collide only cost a needless sort. */
+export async function hasRepeats(
+  duck: Duck,
+  records: WorkingTable,
+  key: readonly string[],
+): Promise<boolean> {
+  if (records.count < 2) return false;
+  const { keys } = await duck.row<{ keys: bigint }>(
+    `SELECT count(DISTINCT hash(${key.join(', ')})) AS keys FROM ${records.name}`,
+  );
+  return Number(keys) < records.count;
+}
+
 /** A forced delete beats all that came before it, and loses to all that follows. */
-export function sinceForcedDelete(records: string, { key, arrival }: Ranking): string {
+export function sinceForcedDelete(records: string, { key, sequence, arrival }: Ranking): string {
+  if (sequence.length === 0) return records;
   const own = `OVER (PARTITION BY ${key.join(', ')})`;
   return `SELECT * FROM (${records})
     QUALIFY ${arrival} > coalesce(max(${arrival}) FILTER (${FORCED}) ${own}, -1) OR ${arrival} = max(${arrival}) ${own}`;

@@ -1,7 +1,7 @@
 import type { Schema } from '../../../core/types.ts';
 import { FILE_INDEX, readParquet } from '../../../duck/parquet.ts';
 import type { Job } from '../../../table/job.ts';
-import { groupBy } from '../../../core/collections.ts';
+import { groupBy, sum } from '../../../core/collections.ts';
 import { lookup } from '../columns.ts';
 import type { TableState } from '../state.ts';
 import { misreadFiles, readLegacyLists } from './legacy-lists.ts';
@@ -11,6 +11,8 @@ import { namingOf } from './renames.ts';
 export interface WrittenFile {
   readonly path: string;
   readonly time: string;
+  /** An estimate, for DuckDB's planner. */
+  readonly rows: number;
 }
 
 /** `readParquet` with positions, whichever names and kind of list each file has. */
@@ -22,7 +24,7 @@ export async function readFiles(
 ): Promise<string> {
   const paths = files.map(({ path }) => path);
   const [naming, misread] = [await namingOf(job, state), await misreadFiles(job.duck, paths, schema)];
-  const options = { timeZone: job.timeZone, positions: true };
+  const options = { timeZone: job.timeZone, positions: true, rows: sum(files, ({ rows }) => rows) };
   if (misread.size === 0 && !files.some(({ time }) => naming(time)))
     return readParquet(paths, schema, options);
 

@@ -2,16 +2,17 @@ import { sameName } from '../../../core/schema.ts';
 import { isIntegral } from '../../../core/types.ts';
 import { columnList } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
-import { laterWins } from '../../../merge/rank.ts';
+import { laterWins, winners } from '../../../merge/rank.ts';
 import type { Job } from '../../../table/job.ts';
 import { META_COLUMNS } from '../avro/schema.ts';
-import { ARRIVAL, fieldValue, fieldValues, FORCED, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
-import { combined, payloadSupplies, sinceForcedDelete, type Supplies } from './combine.ts';
+import { ARRIVAL, fieldValues, FORCED, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
+import { bareKeyField } from '../keys/record-key.ts';
+import { combined, hasRepeats, payloadSupplies, sinceForcedDelete, type Supplies } from './combine.ts';
 import { baseRecords, BLOCK, type LogRecords, logRecords, type Reading } from './records.ts';
 
 /** The slices' rows with their logs applied: the meta columns and the schema's, then SLICE, PARTITION, KEY and ROW. */
 export async function mergedRecords(job: Job, reading: Reading): Promise<string> {
-  const { state, schema } = reading;
+  const { schema } = reading;
   const columns = `${columnList([...META_COLUMNS, ...schema])}, ${SLICE}, ${PARTITION}, ${KEY}`;
   const only = (hasLogs: boolean) => ({
     ...reading,
@@ -22,48 +23,86 @@ export async function mergedRecords(job: Job, reading: Reading): Promise<string>
   if (logged.slices.length === 0) return unchanged;
 
   const [base, logs] = [await baseRecords(job, logged), await logRecords(job, logged)];
-  const ordering = (alias?: string) => fieldValues(schema, state.config.merge.ordering, alias);
-  const ranking = { key: [SLICE, KEY], sequence: ordering(), arrival: ARRIVAL };
-  const counted = ranking.sequence.length > 0 ? sinceForcedDelete(logs.sql, ranking) : logs.sql;
   const supplies = suppliesOf(reading, logs);
-  const isPartial = schema.some((column) => supplies(column));
-  const newest = (await job.duck.table(isPartial ? counted : combined(counted, ranking, schema, supplies)))
-    .name;
-
   // Logs are small beside base files, so they meet in a join and not in a sort.
-  const sameRecord = `b.${SLICE} = l.${SLICE} AND ${sameKey(reading)}`;
-  let replaced: string;
-  let fromLogs: string;
-  if (isPartial) {
-    const stored = `SELECT *, -1 AS ${ARRIVAL}, false AS ${GONE} FROM (${base}) b SEMI JOIN ${newest} l ON ${sameRecord}`;
-    const all = (await job.duck.table(`FROM ${newest} UNION ALL BY NAME ${stored}`)).name;
-    const spared = `FROM ${all} QUALIFY NOT coalesce(bool_or(${FORCED}) OVER (PARTITION BY ${SLICE}, ${KEY}), false)`;
-    const placed = `SELECT * REPLACE (max(${ROW}) OVER (PARTITION BY ${SLICE}, ${KEY}) AS ${ROW}) FROM (${spared})`;
-    replaced = `SELECT ${SLICE}, ${ROW} FROM ${all} WHERE ${ROW} IS NOT NULL`;
-    fromLogs = `SELECT ${columns}, coalesce(${ROW}, -1 - ${ARRIVAL}) AS ${ROW}
-      FROM (${combined(placed, ranking, schema, supplies)}) WHERE NOT ${GONE}`;
-  } else {
-    const wins = `l.${FORCED} OR ${laterWins(ordering('l'), ordering('b'))}`;
-    const met = (
-      await job.duck
-        .table(`SELECT l.${ARRIVAL} AS arrival, b.${SLICE} AS slice, b.${ROW} AS position, ${wins} AS wins
-        FROM (${base}) b JOIN ${newest} l ON ${sameRecord}`)
-    ).name;
-    replaced = `SELECT slice AS ${SLICE}, position AS ${ROW} FROM ${met} WHERE wins`;
-    fromLogs = `SELECT ${columnList([...META_COLUMNS, ...schema], 'l')}, ${SLICE}, ${PARTITION}, ${KEY},
-        coalesce(m.position, -1 - ${ARRIVAL}) AS ${ROW}
-      FROM ${newest} l LEFT JOIN ${met} m ON m.slice = l.${SLICE} AND m.arrival = l.${ARRIVAL} WHERE NOT ${GONE} AND m.wins IS NOT FALSE`;
-  }
-  const kept = `SELECT ${columns}, ${ROW} FROM (${base}) ANTI JOIN (${replaced}) USING (${SLICE}, ${ROW})`;
-  return [...(plain.slices.length > 0 ? [unchanged] : []), kept, fromLogs].join(' UNION ALL ');
+  const { replaced, fromLogs } = await (schema.some((column) => supplies(column))
+    ? mergeColumns(job, reading, base, logs.sql, supplies)
+    : mergeRecords(job, reading, base, logs.sql));
+  const kept = `FROM (${base}) ANTI JOIN (${replaced}) USING (${SLICE}, ${ROW})`;
+  const parts = [kept, fromLogs].map((rows) => `SELECT ${columns}, ${ROW} FROM (${rows})`);
+  return [...(plain.slices.length > 0 ? [unchanged] : []), ...parts].join(' UNION ALL ');
 }
 
-/** An integer key column is several times cheaper to read and to hash than its text. */
-function sameKey({ state, schema }: Reading): string {
-  const [only, ...others] = state.config.key;
-  const part = only === undefined || others.length > 0 ? undefined : fieldValue(schema, only, 'b');
-  if (!part || !isIntegral(part.type)) return `b.${KEY} = l.${KEY}`;
-  return `${part.sql} = TRY_CAST(split_part(l.${KEY}, ':', -1) AS ${duckType(part.type)})`;
+interface Merged {
+  /** A SELECT of SLICE and ROW, for the base files' rows that give way. */
+  readonly replaced: string;
+  /** A SELECT of the records that take their place or are new, with ROW. */
+  readonly fromLogs: string;
+}
+
+/** A key's winner is a whole record, so only keys and ordering values compete. Its other columns are read on demand. */
+async function mergeRecords({ duck }: Job, reading: Reading, base: string, logs: string): Promise<Merged> {
+  const ordering = (alias?: string) =>
+    fieldValues(reading.schema, reading.state.config.merge.ordering, alias);
+  const sequence = ordering().map((_, i) => `_hp_order${i}`);
+  const columns = [
+    SLICE,
+    KEY,
+    ARRIVAL,
+    FORCED,
+    ...ordering().map((value, i) => `${value} AS ${sequence[i]}`),
+  ];
+  const records = await duck.table(`SELECT ${columns.join(', ')} FROM (${logs})`);
+  const ranking = { key: [SLICE, KEY], sequence, arrival: ARRIVAL };
+  const newest = (await hasRepeats(duck, records, ranking.key))
+    ? await duck.table(winners(sinceForcedDelete(`FROM ${records.name}`, ranking), ranking))
+    : records;
+
+  const met =
+    await duck.table(`SELECT l.${SLICE}, l.${ARRIVAL}, b.${ROW}, ${FORCED} OR ${laterWins(sequence, ordering('b'))} AS _hp_wins
+    FROM (${base}) b JOIN ${newest.name} l ON ${sameRecord(reading)}`);
+  const counted = newest === records ? '' : `SEMI JOIN ${newest.name} USING (${SLICE}, ${ARRIVAL})`;
+  return {
+    replaced: `SELECT ${SLICE}, ${ROW} FROM ${met.name} WHERE _hp_wins`,
+    fromLogs: `SELECT l.*, coalesce(m.${ROW}, -1 - l.${ARRIVAL}) AS ${ROW} FROM (FROM (${logs}) ${counted}) l
+      LEFT JOIN ${met.name} m USING (${SLICE}, ${ARRIVAL}) WHERE NOT ${GONE} AND _hp_wins IS NOT FALSE`,
+  };
+}
+
+/** Partial updates: each of a row's columns may come from another record. */
+async function mergeColumns(
+  { duck }: Job,
+  reading: Reading,
+  base: string,
+  logs: string,
+  supplies: Supplies,
+): Promise<Merged> {
+  const { state, schema } = reading;
+  const ranking = {
+    key: [SLICE, KEY],
+    sequence: fieldValues(schema, state.config.merge.ordering),
+    arrival: ARRIVAL,
+  };
+  const counted = (await duck.table(sinceForcedDelete(logs, ranking))).name;
+  const stored = `SELECT *, -1 AS ${ARRIVAL}, false AS ${GONE} FROM (${base}) b SEMI JOIN ${counted} l ON ${sameRecord(reading)}`;
+  const all = (await duck.table(`FROM ${counted} UNION ALL BY NAME ${stored}`)).name;
+  const spared = `FROM ${all} QUALIFY NOT coalesce(bool_or(${FORCED}) OVER (PARTITION BY ${SLICE}, ${KEY}), false)`;
+  const placed = `SELECT * REPLACE (max(${ROW}) OVER (PARTITION BY ${SLICE}, ${KEY}) AS ${ROW}) FROM (${spared})`;
+  return {
+    replaced: `SELECT ${SLICE}, ${ROW} FROM ${all} WHERE ${ROW} IS NOT NULL`,
+    fromLogs: `SELECT * REPLACE (coalesce(${ROW}, -1 - ${ARRIVAL}) AS ${ROW})
+      FROM (${combined(placed, ranking, schema, supplies)}) WHERE NOT ${GONE}`,
+  };
+}
+
+/** Of a base row `b` and a log record `l`. An integer is several times cheaper to read and to hash than its text. */
+function sameRecord({ state, schema }: Reading): string {
+  const part = bareKeyField(state.config, schema, 'b');
+  const sameKey =
+    part && isIntegral(part.type)
+      ? `${part.sql} = TRY_CAST(l.${KEY} AS ${duckType(part.type)})`
+      : `b.${KEY} = l.${KEY}`;
+  return `b.${SLICE} = l.${SLICE} AND ${sameKey}`;
 }
 
 function suppliesOf({ state }: Reading, { blocks }: LogRecords): Supplies {

@@ -1,6 +1,7 @@
 import { listValue } from '@duckdb/node-api';
 import { findField, sameName } from '../../../core/schema.ts';
 import { arrayOf, field, INT, LONG, type Schema, STRING } from '../../../core/types.ts';
+import { isTrue } from '../../../core/words.ts';
 import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
@@ -9,7 +10,7 @@ import type { Job } from '../../../table/job.ts';
 import { loadRows } from '../avro/rows.ts';
 import { META_COLUMNS, RECORD_KEY } from '../avro/schema.ts';
 import { ARRIVAL, fieldValue, FORCED, GONE, KEY, lookup, PARTITION, ROW, SLICE } from '../columns.ts';
-import { isTrue, type TableConfig } from '../config/table-config.ts';
+import type { TableConfig } from '../config/table-config.ts';
 import { partitionValue } from '../keys/partition.ts';
 import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
 import { orderingFromText } from '../log/deletes.ts';
@@ -18,6 +19,9 @@ import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import { readFiles, type WrittenFile } from './files.ts';
 import { type Naming, namingOf } from './renames.ts';
+
+const USUAL_BASE_ROWS = 1_000_000;
+const USUAL_BLOCK_ROWS = 10_000;
 
 /** A slice, and the number that SLICE has for it. */
 export interface NumberedSlice extends FileSlice {
@@ -47,11 +51,14 @@ export function numbered(slices: readonly FileSlice[]): NumberedSlice[] {
 /** The base files' rows: the meta columns and the schema's, then SLICE, PARTITION, KEY and ROW. */
 export async function baseRecords(job: Job, reading: Reading): Promise<string> {
   const { state, slices } = reading;
-  const files = slices.flatMap((slice) =>
-    slice.base ? [{ slice, time: slice.base.time, location: inside(state.location, slice.base.path) }] : [],
-  );
-  const paths = await job.storage.localPaths(files.map(({ location }) => location));
-  const local = files.map(({ slice, time }, i) => ({ slice, time, path: paths[i] ?? '' }));
+  const files = slices.flatMap((slice) => (slice.base ? [{ slice, base: slice.base }] : []));
+  const paths = await job.storage.localPaths(files.map(({ base }) => inside(state.location, base.path)));
+  const local = files.map(({ slice, base }, i) => ({
+    slice,
+    time: base.time,
+    path: paths[i] ?? '',
+    rows: base.writes.at(-1)?.stat.numWrites ?? USUAL_BASE_ROWS,
+  }));
   return `SELECT * EXCLUDE (${FILE_INDEX}, ${ROW_NUMBER}), ${ROW_NUMBER} AS ${ROW}
     FROM (${await fileRecords(job, reading, local)})`;
 }
@@ -63,7 +70,12 @@ export async function logRecords(job: Job, reading: Reading): Promise<LogRecords
     placed.push(...blocks.map((block, i) => ({ slice, block, first: i * 2 ** 32 })));
   }
   const data = placed.filter(({ block }) => block.parquet);
-  const files = data.map(({ slice, block }) => ({ slice, time: block.instant, path: block.parquet ?? '' }));
+  const files = data.map(({ slice, block }) => ({
+    slice,
+    time: block.instant,
+    path: block.parquet ?? '',
+    rows: USUAL_BLOCK_ROWS,
+  }));
   const records = await fileRecords(job, reading, files);
   const firstArrival =
     data.length > 0

@@ -4,8 +4,8 @@ import { ADDRESS } from '../../../table/change-set.ts';
 import type { ScanOptions } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { META_COLUMNS } from '../avro/schema.ts';
-import { KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { slicesOf, type TableState } from '../state.ts';
+import { addressOf } from './address.ts';
 import { mergedRecords } from './merge.ts';
 import { pruneSlices } from './prune.ts';
 import { numbered } from './records.ts';
@@ -22,7 +22,7 @@ export async function scan(job: Job, state: TableState, options: HudiScanOptions
     .map((slice) => (options.readOptimized ? { ...slice, logs: [] } : slice));
   const slices = await pruneSlices(job, state, wanted, options);
   const schema = [...META_COLUMNS, ...state.schema];
-  const address = `, {slice: ${SLICE}, "row": ${ROW}, "key": ${KEY}, partition: ${PARTITION}} AS ${ADDRESS}`;
+  const address = options.addresses ? `, ${addressOf(state.config, state.schema)} AS ${ADDRESS}` : '';
   const records = await mergedRecords(job, { state, schema: state.schema, slices });
-  return { sql: `SELECT ${columnList(schema)}${options.addresses ? address : ''} FROM (${records})`, schema };
+  return { sql: `SELECT ${columnList(schema)}${address} FROM (${records})`, schema };
 }

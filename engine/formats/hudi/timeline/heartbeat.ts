@@ -22,7 +22,7 @@ export async function startHeartbeat(
   time: string,
 ): Promise<() => Promise<void>> {
   const file = heartbeatFile(table, time);
-  const beat = () => job.storage.write(file, `${process.pid}@${hostname()}`);
+  const beat = () => job.storage.write(file, `${process.pid}@${hostname()}`, { fleeting: true });
   await beat();
   beating.add(file);
   const timer = setInterval(() => void beat().catch(() => undefined), INTERVAL_MS).unref();
@@ -34,7 +34,7 @@ export async function startHeartbeat(
 }
 
 export function removeHeartbeat(job: Job, table: TableHandle, time: string): Promise<void> {
-  return job.storage.remove([heartbeatFile(table, time)]);
+  return job.storage.remove([heartbeatFile(table, time)], { fleeting: true });
 }
 
 /** A live Spark writer has no heartbeat, unless it is set up for several writers. */

@@ -1,6 +1,7 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
 import { ACTION } from '../../../table/change-set.ts';
 import { logChanges } from '../changes/write-log.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { sum } from '../../../core/collections.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { requireUsablePartition } from '../keys/partition.ts';
@@ -9,10 +10,10 @@ import { mergedRecords } from '../read/merge.ts';
 import type { NumberedSlice } from '../read/records.ts';
 import { pendingServices } from '../timeline/pending.ts';
 import type { Writing } from './batch.ts';
-import { type DataFiles, newFileGroup, type Tally } from './data-files.ts';
+import { type DataFiles, FILES_AT_ONCE, newFileGroup, NO_CHANGES, type Tally } from './data-files.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
 import type { Placement } from './placement.ts';
-import { type Run, sizeInserts } from './sizing.ts';
+import { type InsertTarget, type Run, sizeInserts } from './sizing.ts';
 
 /** The records for one slice, or one partition's inserts. */
 interface Share extends Run, Tally {
@@ -42,11 +43,10 @@ export async function writeRecords(writing: Writing, placement: Placement, files
 
   const rowsIn = ({ first, count }: Run) =>
     `FROM ${table} WHERE ${rowId(writing.schema)} BETWEEN ${first} AND ${first + count - 1}`;
-  const inserted = (partition: string, run: Run) =>
-    `SELECT ${files.stamped(partition, rowId(writing.schema))} ${rowsIn(run)}`;
-  const upserted = (share: Share) => `${inserted(share.partition, share)} AND ${ACTION} <> 'delete'`;
+  const inserted = (run: Run) => `SELECT ${files.stamped(rowId(writing.schema))} ${rowsIn(run)}`;
+  const upserted = (share: Share) => `${inserted(share)} AND ${ACTION} <> 'delete'`;
 
-  for (const number of new Set([...touched.keys(), ...filled.keys()])) {
+  const writeSlice = async (number: number) => {
     const slice = required(
       slices.find((candidate) => candidate.number === number),
       'the slice of an address',
@@ -61,30 +61,37 @@ export async function writeRecords(writing: Writing, placement: Placement, files
     if (share && !fill && logged.has(number)) {
       const deletes = share.numDeletes > 0 ? await deleteBlock(writing, slice, rowsIn(share)) : undefined;
       const logTime = state.config.version === 6 ? (service?.time ?? slice.time) : writing.time;
-      await files.writeLog(
+      return files.writeLog(
         slice,
         share.numDeletes < share.count ? upserted(share) : undefined,
         deletes,
         tally,
         logTime,
       );
-      continue;
     }
     const stored = await mergedRecords(job, { ...writing, slices: [slice] });
     const without = share ? ` ANTI JOIN (SELECT ${ROW} ${rowsIn(share)}) USING (${ROW})` : '';
     const rows = [
       `SELECT ${files.columns} FROM (${stored})${without}`,
       ...(share ? [upserted(share)] : []),
-      ...(fill ? [inserted(slice.partition, fill)] : []),
+      ...(fill ? [inserted(fill)] : []),
     ];
     const changed = { placed: share && rowsIn(share), fresh: fill && rowsIn(fill) };
     const changeLog = await logChanges(writing, files, slice, stored, changed);
     await files.writeBase({ ...slice, slice }, rows.join(' UNION ALL '), tally, changeLog);
-  }
-  for (const target of targets.filter(({ slice }) => !slice)) {
-    const tally = { numInserts: target.count, numUpdateWrites: 0, numDeletes: 0 };
-    await files.writeBase(newFileGroup(target.partition), inserted(target.partition, target), tally);
-  }
+  };
+  const writeGroup = (target: InsertTarget) =>
+    files.writeBase(newFileGroup(target.partition), inserted(target), {
+      ...NO_CHANGES,
+      numInserts: target.count,
+    });
+
+  await mapConcurrently([...new Set([...touched.keys(), ...filled.keys()])], writeSlice, FILES_AT_ONCE);
+  await mapConcurrently(
+    targets.filter(({ slice }) => !slice),
+    writeGroup,
+    FILES_AT_ONCE,
+  );
 }
 
 /** Sorts the records by their file once, so that each file's query reads only its own run of them. */

@@ -1,4 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
+import { isTrue } from '../../../core/words.ts';
 import type { Schema } from '../../../core/types.ts';
 import type { WorkingTable } from '../../../duck/duck.ts';
 import { ident, text } from '../../../duck/quote.ts';
@@ -6,10 +7,10 @@ import { emptyRelation } from '../../../duck/relation.ts';
 import { duckType } from '../../../duck/types.ts';
 import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
 import type { Job } from '../../../table/job.ts';
-import { ADDRESS_TYPE, fieldValue, KEY, PARTITION } from '../columns.ts';
-import { isTrue } from '../config/table-config.ts';
+import { fieldValue, KEY, PARTITION } from '../columns.ts';
 import { partitionPath } from '../keys/partition.ts';
 import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
+import { addressType } from '../read/address.ts';
 import { mergedRecords } from '../read/merge.ts';
 import { isDelete, type Reading } from '../read/records.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
@@ -24,24 +25,20 @@ export interface Writing extends Reading {
 export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<WorkingTable> {
   const { job, state, schema, time } = writing;
   const { config } = state;
-  const columns = schema
-    .map(({ name, type }) => `CAST(${ident(name)} AS ${duckType(type)}) AS ${ident(name)}`)
-    .join(', ');
+  const columns = castColumns(schema);
   const { appends = emptyRelation(schema), edits } = changes;
+  const address = addressType(config, schema);
   const rows = [
     ...(edits
-      ? [`SELECT ${columns}, ${ACTION}, CAST(${ADDRESS} AS ${ADDRESS_TYPE}) AS ${ADDRESS} FROM ${edits.name}`]
+      ? [`SELECT ${columns}, ${ACTION}, CAST(${ADDRESS} AS ${address}) AS ${ADDRESS} FROM ${edits.name}`]
       : []),
     ...(changes.appends || !edits
       ? [
-          `SELECT ${columns}, 'insert' AS ${ACTION}, CAST(NULL AS ${ADDRESS_TYPE}) AS ${ADDRESS} FROM (${appends.sql})`,
+          `SELECT ${columns}, 'insert' AS ${ACTION}, CAST(NULL AS ${address}) AS ${ADDRESS} FROM (${appends.sql})`,
         ]
       : []),
   ];
-  const key =
-    config.key.length > 0
-      ? encodeKey(keyParts(config, schema), await namesItsKeyField(writing))
-      : `coalesce(${ADDRESS}.key, '${time}_0_' || (row_number() OVER () - 1))`;
+  const key = await keyOf(writing, `coalesce(${ADDRESS}.key, '${time}_0_' || (row_number() OVER () - 1))`);
   const stays =
     changes.operation === 'update' && changes.semantics === 'native' ? 'true' : `${ACTION} = 'delete'`;
   const addressed = (part: string, computed: string) =>
@@ -54,6 +51,19 @@ export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<W
   );
   if (batch.count > 0) await refuseBlanks(writing, batch, changes.semantics === 'native');
   return batch;
+}
+
+export function castColumns(schema: Schema): string {
+  return schema
+    .map(({ name, type }) => `CAST(${ident(name)} AS ${duckType(type)}) AS ${ident(name)}`)
+    .join(', ');
+}
+
+/** SQL for a row's record key, which is `generated` in a table without key fields. */
+export async function keyOf(writing: Writing, generated: string): Promise<string> {
+  const { config } = writing.state;
+  if (config.key.length === 0) return generated;
+  return encodeKey(keyParts(config, writing.schema), await namesItsKeyField(writing));
 }
 
 /** Some releases wrote `id:1` and some `1`. Mixing them would make duplicates, so the stored rows decide. */
@@ -71,16 +81,15 @@ async function namesItsKeyField(writing: Writing): Promise<boolean> {
   return !isTrue(state.config.properties['hoodie.write.complex.keygen.new.encoding']);
 }
 
-async function refuseBlanks(
-  { job, state, schema }: Writing,
-  batch: WorkingTable,
+/** What makes a row unusable. Each `when` is SQL, as are the conditions for which rows must have values and keys. */
+export function faultsOf(
+  { state: { config }, schema }: Writing,
   isNative: boolean,
-): Promise<void> {
-  const { config } = state;
-  const live = `${ACTION} <> 'delete' AND NOT ${isDelete(config, schema)}`;
-  const faults = [
+  { live, needsKey }: { readonly live: string; readonly needsKey: string },
+) {
+  return [
     {
-      when: `${KEY} IS NULL AND ${ADDRESS} IS NULL`,
+      when: `${needsKey} AND ${KEY} IS NULL`,
       what: `The record key ${config.key.join(', ')} is null or empty`,
       hint: 'Give each row a key, or filter such rows out.',
     },
@@ -95,6 +104,14 @@ async function refuseBlanks(
       hint: 'Give it a value, or filter such rows out.',
     })),
   ];
+}
+
+async function refuseBlanks(writing: Writing, batch: WorkingTable, isNative: boolean): Promise<void> {
+  const { job, state, schema } = writing;
+  const faults = faultsOf(writing, isNative, {
+    live: `${ACTION} <> 'delete' AND NOT ${isDelete(state.config, schema)}`,
+    needsKey: `${ADDRESS} IS NULL`,
+  });
   const [found] = await job.duck.rows<{ fault: number; position: bigint; key: string | null }>(
     `SELECT CASE ${faults.map(({ when }, i) => `WHEN ${when} THEN ${i}`).join(' ')} END AS fault,
        ${rowId(schema)} + 1 AS position, ${KEY} AS key FROM ${batch.name} WHERE ${faults.map(({ when }) => `(${when})`).join(' OR ')} LIMIT 1`,

@@ -1,16 +1,22 @@
 import { HeadpondError } from '../../../core/errors.ts';
+import type { Schema } from '../../../core/types.ts';
 import type { WorkingTable } from '../../../duck/duck.ts';
 import { ACTION, ADDRESS } from '../../../table/change-set.ts';
 import { KEY, ROW, SLICE } from '../columns.ts';
+import type { TableConfig } from '../config/table-config.ts';
 import { keyParts } from '../keys/record-key.ts';
 import { mergedRecords } from '../read/merge.ts';
 import type { Writing } from './batch.ts';
 
 /** Hudi joins a key's parts without escaping them, so two different keys can have one text. */
+export function canCollide(config: TableConfig, schema: Schema): boolean {
+  return config.key.length > 1 && keyParts(config, schema).some(({ type }) => type.kind === 'string');
+}
+
 export async function refuseCollisions(writing: Writing, batch: WorkingTable): Promise<void> {
   const { job, state, schema } = writing;
+  if (batch.count === 0 || !canCollide(state.config, schema)) return;
   const parts = keyParts(state.config, schema);
-  if (parts.length < 2 || batch.count === 0 || !parts.some(({ type }) => type.kind === 'string')) return;
 
   const shown = parts.map(({ sql, type }) =>
     type.kind === 'string'

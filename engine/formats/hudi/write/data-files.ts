@@ -17,7 +17,8 @@ import {
 import { KEY } from '../columns.ts';
 import { formatProperties } from '../config/properties.ts';
 import { setting } from '../config/settings.ts';
-import { copyWithHudiDecimals, hasDecimal } from '../parquet/decimals.ts';
+import { hasDecimal, hudiDecimals } from '../parquet/decimals.ts';
+import { copyRecoded } from '../parquet/recode.ts';
 import { encodeBlock, type LogBlock } from '../log/blocks.ts';
 import {
   baseFileName,
@@ -43,8 +44,16 @@ export interface FileTarget {
   readonly slice?: FileSlice;
 }
 
+/** DuckDB runs one query at a time, but a file can be recoded, synced or uploaded while the next is written. */
+export const FILES_AT_ONCE = 3;
+
 export function newFileGroup(partition: string): FileTarget {
   return { partition, fileId: `${randomUUID()}-0` };
+}
+
+/** SQL for text that every row has. DuckDB writes an enum several times as fast, and as the same Parquet string. */
+function repeated(value: string): string {
+  return `CAST(${text(value)} AS ENUM(${text(value)}))`;
 }
 
 /** Writes one instant's data files, and remembers them so that a failed write can remove them. */
@@ -73,12 +82,12 @@ export class DataFiles {
   }
 
   /** The meta columns and the schema's, for rows that this instant writes. They have KEY, and `number` differs for each. */
-  stamped(partition: string, number: string): string {
+  stamped(number: string): string {
     const values = {
-      [COMMIT_TIME]: text(this.#time),
+      [COMMIT_TIME]: repeated(this.#time),
       [SEQUENCE_NUMBER]: `'${this.#time}_0_' || ${number}`,
       [RECORD_KEY]: KEY,
-      [PARTITION_PATH]: text(partition),
+      [PARTITION_PATH]: `''`,
       [FILE_NAME]: `''`,
     };
     const meta = Object.entries(values).map(
@@ -87,20 +96,35 @@ export class DataFiles {
     return `${meta.join(', ')}, ${columnList(this.#schema)}`;
   }
 
+  /** Rows with the meta columns and the schema's, as they are stored in a file of this name. */
+  labelled(rows: string, partition: string, fileName: string): string {
+    const path = this.#state.config.populatesMetaFields ? repeated(partition) : 'NULL::VARCHAR';
+    return `SELECT * REPLACE (${path} AS ${PARTITION_PATH}, ${repeated(fileName)} AS ${FILE_NAME}) FROM (${rows})`;
+  }
+
+  baseName({ fileId }: FileTarget): string {
+    return baseFileName(fileId, this.#token, this.#time);
+  }
+
   /** `rows` has the meta columns and the schema's. */
-  async writeBase(
-    target: FileTarget,
-    rows: string,
-    tally: Tally,
-    extra: Partial<WriteStat> = {},
-  ): Promise<void> {
-    const name = baseFileName(target.fileId, this.#token, this.#time);
-    const { result, size } = await this.#produce(target, name, (local) =>
+  writeBase(target: FileTarget, rows: string, tally: Tally, extra: Partial<WriteStat> = {}): Promise<void> {
+    const labelled = this.labelled(rows, target.partition, this.baseName(target));
+    const write = (local: string) =>
       indexBehaviour(this.#job, this.#state.config).needsBloomFilters
-        ? this.#writeIndexed(rows, name, local)
-        : this.#writeParquet(rows, name, local),
-    );
-    this.#record(target, name, size, { ...tally, numWrites: result.rows, ...extra });
+        ? this.#writeIndexed(labelled, local)
+        : this.#writeParquet(labelled, local);
+    return this.addBase(target, write, { ...tally, ...extra });
+  }
+
+  /** A base file that `write` makes at the local path that it is given. */
+  async addBase(
+    target: FileTarget,
+    write: (localPath: string) => Promise<{ readonly rows: number }>,
+    facts: Tally & Partial<WriteStat>,
+  ): Promise<void> {
+    const name = this.baseName(target);
+    const { result, size } = await this.#produce(target, name, write);
+    this.#record(target, name, size, { numWrites: result.rows, ...facts });
   }
 
   /** `rows` is as for a base file, and `deletes` is a delete block's content. */
@@ -115,7 +139,7 @@ export class DataFiles {
     const blocks: LogBlock[] = [];
     if (rows) {
       const scratch = this.#job.duck.scratchPath('.parquet');
-      await this.#writeParquet(rows, slice.fileId, scratch);
+      await this.#writeParquet(this.labelled(rows, slice.partition, slice.fileId), scratch);
       blocks.push({ type: 'parquet', header, content: await readFile(scratch) });
       await rm(scratch);
     }
@@ -170,28 +194,27 @@ export class DataFiles {
   }
 
   /** The footer must be known before the file is written, so the rows are held once for both. */
-  async #writeIndexed(rows: string, fileName: string, localPath: string) {
+  async #writeIndexed(rows: string, localPath: string) {
     const { duck } = this.#job;
     const held = await duck.table(rows);
     const footer = await bloomFooter(duck, `FROM ${held.name}`, held.count);
-    const written = await this.#writeParquet(`FROM ${held.name}`, fileName, localPath, footer);
+    const written = await this.#writeParquet(`FROM ${held.name}`, localPath, footer);
     await duck.drop(held);
     return written;
   }
 
-  async #writeParquet(rows: string, fileName: string, localPath: string, keyValues?: Record<string, string>) {
+  async #writeParquet(rows: string, localPath: string, keyValues?: Record<string, string>) {
     const compression = setting(this.#job, this.#state.config, 'compression');
-    const named = `SELECT * REPLACE (${text(fileName)} AS ${FILE_NAME}) FROM (${rows})`;
     const { duck } = this.#job;
     if (!this.#schema.some(({ type }) => hasDecimal(type)))
-      return writeParquet(duck, named, localPath, { compression, keyValues });
+      return writeParquet(duck, rows, localPath, { compression, keyValues });
     const draft = duck.scratchPath('.parquet');
     // Recoding must unpack pages, and Node 20 has no zstd.
-    const written = await writeParquet(duck, named, draft, {
+    const written = await writeParquet(duck, rows, draft, {
       compression: compression === 'zstd' ? 'snappy' : compression,
       keyValues,
     });
-    await copyWithHudiDecimals(draft, localPath);
+    await copyRecoded(draft, localPath, hudiDecimals);
     await rm(draft);
     return written;
   }

@@ -1,7 +1,9 @@
 import type { WorkingTable } from '../../../duck/duck.ts';
 import { laterWins } from '../../../merge/rank.ts';
 import { ACTION, ADDRESS } from '../../../table/change-set.ts';
+import type { RowCounts } from '../../../table/format.ts';
 import { fieldValues, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
+import { logOrdering } from '../read/address.ts';
 import { baseRecords, isDelete, logRecords } from '../read/records.ts';
 import type { Writing } from './batch.ts';
 import {
@@ -13,85 +15,98 @@ import {
   type Placement,
 } from './placement.ts';
 
+const AT = `i.${ADDRESS}`;
+const MOVES = `(${AT}.partition <> i.${PARTITION} OR ${AT}.key <> i.${KEY})`;
+const LEAVES = `(i.${ACTION} = 'delete' OR ${MOVES})`;
+
+interface Summary extends RowCounts {
+  readonly touched: number[] | null;
+  readonly unsafe: number[] | null;
+  readonly moved: boolean | null;
+}
+
 /** Places changes so that every reader sees precisely them, whatever the table's merge mode. */
 export async function placeExactly(writing: Writing, batch: WorkingTable): Promise<Placement> {
   const { job, state } = writing;
   const count = (action: string) => `CAST(count(*) FILTER (${ACTION} = '${action}') AS DOUBLE)`;
-  const { touched, ...counts } = await job.duck.row<{
-    inserted: number;
-    updated: number;
-    deleted: number;
-    touched: number[] | null;
-  }>(
+  const slices = (when: string) => `list(DISTINCT ${AT}.slice) FILTER (${when})`;
+  const { touched, unsafe, moved, ...counts } = await job.duck.row<Summary>(
     `SELECT ${count('insert')} AS inserted, ${count('update')} AS updated, ${count('delete')} AS deleted,
-       list(DISTINCT ${ADDRESS}.slice) FILTER (${ADDRESS} IS NOT NULL) AS touched FROM ${batch.name}`,
+       ${slices(`${AT} IS NOT NULL`)} AS touched, bool_or(${MOVES}) AS moved,
+       ${state.config.mergeOnRead ? slices(`NOT ${LEAVES} AND (${doubtfulInLog(writing)})`) : 'NULL'} AS unsafe
+     FROM ${batch.name} i`,
   );
   const hasLogs = writing.slices.some(({ logs }) => logs.length > 0);
-  const logged = hasLogs ? await loggedKeys(writing, await partitionsOf(writing, batch.name)) : undefined;
+  const adds = counts.inserted > 0 || moved;
+  const logged =
+    hasLogs && adds ? await loggedKeys(writing, await partitionsOf(writing, batch.name)) : undefined;
   if (!touched && !logged) return freshPlacement(writing, batch.name, 'UPSERT');
 
-  const at = `i.${ADDRESS}`;
-  const moves = `(${at}.partition <> i.${PARTITION} OR ${at}.key <> i.${KEY})`;
-  const leaves = `(i.${ACTION} = 'delete' OR ${moves})`;
   const inPlace = placed(writing, {
-    action: `CASE WHEN ${leaves} THEN 'delete' ELSE 'update' END`,
-    partition: `${at}.partition`,
-    key: `${at}.key`,
-    slice: `${at}.slice`,
-    row: `${at}.row`,
+    action: `CASE WHEN ${LEAVES} THEN 'delete' ELSE 'update' END`,
+    partition: `${AT}.partition`,
+    key: `${AT}.key`,
+    slice: `${AT}.slice`,
+    row: `${AT}.row`,
   });
-  const left = `SELECT ${at}.partition AS ${PARTITION}, ${at}.key AS ${KEY}, ${at}.slice AS ${SLICE} FROM ${batch.name} i WHERE ${leaves}`;
-  const inserts = `FROM ${batch.name} i WHERE ${at} IS NULL OR ${moves}`;
-  const records = `${inPlace} FROM ${batch.name} i WHERE ${at} IS NOT NULL
-    UNION ALL ${placedInserts(writing, inserts, state.config.mergeOnRead ? [logged, left] : [])}`;
+  const left = `SELECT ${AT}.partition AS ${PARTITION}, ${AT}.key AS ${KEY}, ${AT}.slice AS ${SLICE} FROM ${batch.name} i WHERE ${LEAVES}`;
+  const inserts = placedInserts(
+    writing,
+    `FROM ${batch.name} i WHERE ${AT} IS NULL OR ${MOVES}`,
+    state.config.mergeOnRead ? [logged, left] : [],
+  );
+  const records = `${inPlace} FROM ${batch.name} i WHERE ${AT} IS NOT NULL${adds ? ` UNION ALL ${inserts}` : ''}`;
   if (!state.config.mergeOnRead) return { records, counts, operation: 'UPSERT' };
 
-  const { name } = await job.duck.table(records);
-  return {
-    records: `FROM ${name}`,
-    counts,
-    rewrites: await unsafeForLogs(writing, name, touched ?? []),
-    operation: 'UPSERT',
-  };
+  const checks = [
+    ...(adds ? [`SELECT ${SLICE} FROM (${inserts}) WHERE ${SLICE} IS NOT NULL`] : []),
+    ...(await outrankedByEarlierVersions(writing, batch, touched ?? [])),
+  ];
+  const found =
+    checks.length === 0
+      ? []
+      : await job.duck.rows<{ slice: number }>(
+          `SELECT DISTINCT slice FROM (${checks.join(' UNION ALL ')}) t(slice)`,
+        );
+  const rewrites = new Set([...(unsafe ?? []), ...found.map(({ slice }) => slice)]);
+  return { records, counts, rewrites, operation: 'UPSERT' };
 }
 
 /**
  * Readers differ on whether the latest or the highest version wins, and on a row that follows its own delete.
  * A log is safe where they all agree: each record ranks at least as high as every stored version of its key.
+ * This is SQL for whether an update fails that against the version that it replaces.
  */
-async function unsafeForLogs(
+function doubtfulInLog({ state: { config }, schema }: Writing): string {
+  if (config.merge.keepsOnNull || config.merge.keepsOn !== undefined) return 'true';
+  const fields = logOrdering(config);
+  const replaced = fields.map((_, i) => `${AT}.o${i}`);
+  return `${isDelete(config, schema)} OR ${mayLose(fieldValues(schema, fields, 'i'), replaced)}`;
+}
+
+/** The same for the versions that logs have hidden: SELECTs of the slices where an update fails it. */
+async function outrankedByEarlierVersions(
   writing: Writing,
-  records: string,
+  batch: WorkingTable,
   touched: readonly number[],
-): Promise<Set<number>> {
+): Promise<string[]> {
   const { job, state, schema } = writing;
-  const { ordering, merge } = state.config;
-  const checks = [`SELECT ${SLICE} FROM ${records} WHERE ${SLICE} IS NOT NULL AND ${ACTION} = 'insert'`];
-  const updates = `(FROM ${records} WHERE ${ACTION} = 'update')`;
-  if (merge.keepsOnNull || merge.keepsOn !== undefined) checks.push(`SELECT ${SLICE} FROM ${updates}`);
-  else if (touched.length > 0) {
-    const reading = { ...writing, slices: writing.slices.filter(({ number }) => touched.includes(number)) };
-    const fields = [...new Set([...merge.ordering, ...ordering])];
-    const [ours, theirs] = [fieldValues(schema, fields, 'i'), fieldValues(schema, fields, 's')];
-    const loses = [
-      ...[...ours, ...theirs].map((value) => `${value} IS NULL`),
-      `NOT ${laterWins(ours, theirs)}`,
-    ].join(' OR ');
-    checks.push(`SELECT ${SLICE} FROM ${updates} WHERE ${isDelete(state.config, schema)}`);
-    if (fields.length > 0) {
-      checks.push(
-        `SELECT ${SLICE} FROM ${updates} i JOIN (${await baseRecords(job, reading)}) s USING (${SLICE}, ${ROW}) WHERE ${loses}`,
-      );
-    }
-    if (reading.slices.some(({ logs }) => logs.length > 0)) {
-      const { sql } = await logRecords(job, reading);
-      checks.push(
-        `SELECT ${SLICE} FROM ${updates} i JOIN (${sql}) s USING (${SLICE}, ${KEY}) WHERE s.${GONE} OR ${loses}`,
-      );
-    }
-  }
-  const rows = await job.duck.rows<{ slice: number }>(
-    `SELECT DISTINCT ${SLICE} AS slice FROM (${checks.join(' UNION ALL ')})`,
+  const slices = writing.slices.filter(({ number, logs }) => logs.length > 0 && touched.includes(number));
+  if (slices.length === 0) return [];
+  const fields = logOrdering(state.config);
+  const loses = mayLose(fieldValues(schema, fields, 'i'), fieldValues(schema, fields, 's'));
+  const against = (versions: string, same: string, fails: string) =>
+    `SELECT s.${SLICE} FROM ${batch.name} i JOIN (${versions}) s ON s.${SLICE} = ${AT}.slice AND ${same}
+     WHERE NOT ${LEAVES} AND (${fails})`;
+  const { sql } = await logRecords(job, { ...writing, slices });
+  const inLogs = against(sql, `s.${KEY} = ${AT}.key`, `s.${GONE} OR ${loses}`);
+  // Where the merge itself orders by these fields, what hid the base file's row had outranked it.
+  if (fields.length === state.config.merge.ordering.length) return [inLogs];
+  return [inLogs, against(await baseRecords(job, { ...writing, slices }), `s.${ROW} = ${AT}.row`, loses)];
+}
+
+function mayLose(ours: readonly string[], theirs: readonly string[]): string {
+  return [...[...ours, ...theirs].map((value) => `${value} IS NULL`), `NOT ${laterWins(ours, theirs)}`].join(
+    ' OR ',
   );
-  return new Set(rows.map(({ slice }) => slice));
 }

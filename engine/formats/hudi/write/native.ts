@@ -6,14 +6,14 @@ import { laterWins } from '../../../merge/rank.ts';
 import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
 import { ARRIVAL, fieldValues, FORCED, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { setting } from '../config/settings.ts';
-import { combined, payloadSupplies } from '../read/combine.ts';
+import { combined, hasRepeats, payloadSupplies } from '../read/combine.ts';
 import { mergedRecords } from '../read/merge.ts';
 import { pruneSlices } from '../read/prune.ts';
 import { isDelete } from '../read/records.ts';
 import type { Writing } from './batch.ts';
 import { indexBehaviour } from './indexes.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
-import { insertOperation } from './operation.ts';
+import { duplicatePolicy, insertOperation } from './operation.ts';
 import {
   freshPlacement,
   loggedKeys,
@@ -58,7 +58,7 @@ export async function placeNatively(
   const merges = operation === 'upsert' || operation === 'delete';
   if (
     (merges || setting(job, config, 'combineBeforeInsert')) &&
-    (await hasRepeats(writing, batch, identity))
+    (await hasRepeats(job.duck, batch, identity))
   ) {
     const sequence = fieldValues(
       schema,
@@ -76,7 +76,7 @@ export async function placeNatively(
     incoming = `FROM ${table}`;
   }
 
-  const policy = merges ? undefined : duplicatePolicy(writing);
+  const policy = merges ? undefined : duplicatePolicy(job, config);
   const isOnlyInserts = !changes.edits && operation !== 'delete' && marked === 'false';
   const looksUp =
     (merges || policy !== undefined) &&
@@ -95,27 +95,6 @@ export async function placeNatively(
 
   await warnOfWarts(writing, changes.operation, contest, unmatched);
   return { ...(await applyMatches(writing, contest, unmatched, partitions, byAddress)), operation: label };
-}
-
-async function hasRepeats(
-  { job }: Writing,
-  batch: WorkingTable,
-  identity: readonly string[],
-): Promise<boolean> {
-  if (batch.count < 2) return false;
-  // Hashes that collide only cost a needless sort.
-  const { keys } = await job.duck.row<{ keys: bigint }>(
-    `SELECT count(DISTINCT hash(${identity.join(', ')})) AS keys FROM ${batch.name}`,
-  );
-  return Number(keys) < batch.count;
-}
-
-function duplicatePolicy({ job, state: { config } }: Writing): 'drop' | 'fail' | undefined {
-  if (config.key.length === 0) return undefined;
-  const policy = setting(job, config, 'duplicatePolicy');
-  if (policy) return policy === 'none' ? undefined : policy;
-  if (setting(job, config, 'insertMode') === 'strict') return 'fail';
-  return setting(job, config, 'dropDuplicates') ? 'drop' : undefined;
 }
 
 /** The stored rows that incoming records meet, with the record's ARRIVAL and whether it wins. */

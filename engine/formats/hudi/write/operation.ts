@@ -22,6 +22,14 @@ export function insertOperation(
   return mode === 'upsert' || config.ordering.length > 0 || config.merge.deleteMarker ? 'upsert' : 'insert';
 }
 
+export function duplicatePolicy(job: Job, config: TableConfig): 'drop' | 'fail' | undefined {
+  if (config.key.length === 0) return undefined;
+  const policy = setting(job, config, 'duplicatePolicy');
+  if (policy) return policy === 'none' ? undefined : policy;
+  if (setting(job, config, 'insertMode') === 'strict') return 'fail';
+  return setting(job, config, 'dropDuplicates') ? 'drop' : undefined;
+}
+
 /** What a write replaces, which a setting can ask for as well as the statement. */
 export function overwriteOf(job: Job, config: TableConfig, changes: ChangeSet): Overwrite | undefined {
   if (changes.overwrite || changes.operation !== 'insert' || changes.semantics === 'exact')

@@ -17,6 +17,7 @@ import { STATEMENT_KEY } from '../timeline/metadata.ts';
 import { afterCommit } from '../upkeep/inline.ts';
 import { countsOf, writeRecords } from './apply.ts';
 import { loadBatch, type Writing } from './batch.ts';
+import { streamInserts } from './bulk.ts';
 import { refuseCollisions } from './collisions.ts';
 import { placeExactly } from './exact.ts';
 import { refuseBuckets } from './indexes.ts';
@@ -70,6 +71,8 @@ async function writeChanges(
 ) {
   if (writing.schema.length === 0)
     return { operation: 'UPSERT', counts: countsOf(files), replaced: overwrite && [] };
+  const streamed = overwrite ? undefined : await streamInserts(writing, changes, files);
+  if (streamed) return { operation: streamed, counts: countsOf(files) };
   const batch = await loadBatch(writing, changes);
   const replaced = overwrite && (await replacedSlices(writing, overwrite, batch.name));
   const remaining = { ...writing, slices: writing.slices.filter((slice) => !replaced?.includes(slice)) };

@@ -1,5 +1,6 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import type { Schema } from '../../../core/types.ts';
+import { isTrue } from '../../../core/words.ts';
 import type { CommitNote, CommitOutcome } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { writeContainer } from '../avro/codec.ts';
@@ -7,7 +8,7 @@ import { REQUESTED_REPLACE } from '../avro/models.ts';
 import { toAvroSchema } from '../avro/schema.ts';
 import { groupBy } from '../../../core/collections.ts';
 import { setting } from '../config/settings.ts';
-import { fieldList, isTrue } from '../config/table-config.ts';
+import { fieldList } from '../config/table-config.ts';
 import type { FileSlice } from '../slices/slices.ts';
 import { sidecarIdOf, type TableState } from '../state.ts';
 import { type HudiTable, loadTable, withTableLock } from '../table.ts';

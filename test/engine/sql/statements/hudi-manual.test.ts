@@ -98,7 +98,43 @@ test('the DML page', async () => {
   expect(bulk).toEqual([[2n]]);
 });
 
+test('the DML page: a partial update', async () => {
+  const { tuples } = await testWorkspace();
+  const rows = await tuples(`
+    SET hoodie.write.lock.provider = org.apache.hudi.client.transaction.lock.InProcessLockProvider;
+    CREATE TABLE goods (id INT, name STRING, price DOUBLE, _ts LONG) USING hudi
+      TBLPROPERTIES (type = 'mor', primaryKey = 'id', orderingFields = '_ts');
+    INSERT INTO goods VALUES (1, 'kettle', 10, 100), (2, 'pan', 20, 100);
+    MERGE INTO goods t0 USING (SELECT 1 AS id, 'x' AS name, 12 AS price, 101 AS ts UNION ALL SELECT 3, 'y', 1, 1) s0
+      ON t0.id = s0.id WHEN MATCHED THEN UPDATE SET price = s0.price, _ts = s0.ts;
+    SELECT name, price FROM goods ORDER BY id`);
+  expect(rows).toEqual([
+    ['kettle', 12],
+    ['pan', 20],
+  ]);
+});
+
 test.for([
+  ['CREATE INDEX by_name ON goods (name)', /INDEX/],
+  ['SHOW INDEXES FROM goods', /INDEXES/],
+  ['DROP INDEX by_name ON goods', /INDEX/],
+  [`SELECT key FROM hudi_metadata('goods')`, /hudi_metadata/],
+  [
+    `CREATE TABLE own (id INT) USING hudi
+      TBLPROPERTIES (primaryKey = 'id', recordMergeMode = 'CUSTOM', 'hoodie.record.merge.strategy.id' = '1234')`,
+    /merge/,
+  ],
+] as const)('what does not run is refused by name: %s', async ([statement, name]) => {
+  const { sql } = await testWorkspace();
+  await sql('CREATE TABLE goods (id INT, name STRING) USING hudi');
+  await expect(sql(statement)).rejects.toMatchObject({
+    code: 'unsupported',
+    message: expect.stringMatching(name),
+  });
+});
+
+test.for([
+  [`hoodie.write.record.merge.mode = "COMMIT_TIME_ORDERING"`, "(1, 'late', 5, 2.0)", ['late', 2]],
   ["recordMergeMode = 'EVENT_TIME_ORDERING'", "(1, 'late', 5, 2.0)", ['kettle', 1]],
   ["recordMergeMode = 'COMMIT_TIME_ORDERING'", "(1, 'late', 5, 2.0)", ['late', 2]],
   [

@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { sum } from '../../../core/collections.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
+import type { Duck } from '../../../duck/duck.ts';
+import { copyOptions, type CopyResult, writtenParquet } from '../../../duck/parquet.ts';
+import { text } from '../../../duck/quote.ts';
+import type { ChangeSet } from '../../../table/change-set.ts';
+import { FILE_NAME, SEQUENCE_NUMBER } from '../avro/schema.ts';
+import { KEY } from '../columns.ts';
+import { setting } from '../config/settings.ts';
+import { hudiDecimals } from '../parquet/decimals.ts';
+import { copyRecoded, ELEMENT, type Recoder } from '../parquet/recode.ts';
+import { isDelete } from '../read/records.ts';
+import { castColumns, faultsOf, keyOf, type Writing } from './batch.ts';
+import { canCollide } from './collisions.ts';
+import { type DataFiles, FILES_AT_ONCE, newFileGroup, NO_CHANGES } from './data-files.ts';
+import { indexBehaviour } from './indexes.ts';
+import { duplicatePolicy, insertOperation } from './operation.ts';
+
+/** Fewer rows cost little to hold, and holding them keeps their order. */
+const MANY_ROWS = 500_000;
+
+/**
+ * Streams a large insert into new file groups, where no row depends on another or on the table. Resolves to
+ * Hudi's name for the write, or to undefined, with nothing written, where the rows must be held and placed.
+ */
+export async function streamInserts(
+  writing: Writing,
+  changes: ChangeSet,
+  files: DataFiles,
+): Promise<string | undefined> {
+  const { job, state, schema } = writing;
+  const { duck } = job;
+  const operation = streamedOperation(writing, changes);
+  if (!operation || !changes.appends || (await estimateRows(duck, changes.appends.sql)) <= MANY_ROWS)
+    return undefined;
+
+  // Unlike row_number(), a sequence lets the query run on every core.
+  const sequence = `s_${randomUUID().replaceAll('-', '')}`;
+  await duck.run(`CREATE TEMPORARY SEQUENCE ${sequence} MINVALUE 0 START 0`);
+  const key = await keyOf(writing, `'${writing.time}_0_' || _hp_number`);
+  const records = `SELECT *, ${key} AS ${KEY}
+    FROM (SELECT ${castColumns(schema)}, nextval('${sequence}') AS _hp_number FROM (${changes.appends.sql}))`;
+  const isFaulty = faultsOf(writing, true, { live: 'true', needsKey: 'true' }).map(({ when }) => when);
+  // A faulty row gets no number, which the files' statistics then show.
+  const rows = `SELECT ${files.stamped(`CASE WHEN NOT (${isFaulty.join(' OR ')}) THEN _hp_number END`)} FROM (${records})`;
+
+  // Rows hold their file's name, but DuckDB chooses where each file ends. So the name is put in afterwards.
+  const standIn = files.baseName(newFileGroup(''));
+  const folder = duck.scratchPath();
+  const drafts = await duck.rows<CopyResult>(
+    `COPY (${files.labelled(rows, '', standIn)}) TO ${text(folder)}
+     (${copyOptions({ compression: setting(job, state.config, 'compression') })},
+       FILE_SIZE_BYTES ${setting(job, state.config, 'maxFileBytes')})`,
+  );
+  const columns = drafts.flatMap((draft) => writtenParquet(draft).columns);
+  if (columns.some(({ path, nulls }) => path[0] === SEQUENCE_NUMBER && nulls !== 0)) {
+    await rm(folder, { recursive: true });
+    return undefined;
+  }
+
+  const place = ({ filename, count }: CopyResult) => {
+    const target = newFileGroup('');
+    const finish = async (localPath: string) => {
+      await copyRecoded(filename, localPath, renaming(standIn, files.baseName(target)));
+      await rm(filename);
+      return { rows: Number(count) };
+    };
+    return files.addBase(target, finish, { ...NO_CHANGES, numInserts: Number(count) });
+  };
+  await mapConcurrently(
+    drafts.filter(({ count }) => count > 0),
+    place,
+    FILES_AT_ONCE,
+  );
+  return operation;
+}
+
+function streamedOperation({ job, state: { config }, schema, slices }: Writing, changes: ChangeSet) {
+  if (changes.edits || changes.operation !== 'insert' || changes.semantics !== 'native') return undefined;
+  const operation = insertOperation(job, config);
+  const streams =
+    (operation === 'bulk_insert' || (operation === 'insert' && slices.length === 0)) &&
+    config.partitionBy.length === 0 &&
+    config.populatesMetaFields &&
+    isDelete(config, schema) === 'false' &&
+    !canCollide(config, schema) &&
+    !duplicatePolicy(job, config) &&
+    !setting(job, config, 'combineBeforeInsert') &&
+    !indexBehaviour(job, config).needsBloomFilters &&
+    setting(job, config, 'compression') !== 'zstd';
+  return streams ? operation.toUpperCase() : undefined;
+}
+
+/** The planner's guess, without running the query. */
+async function estimateRows(duck: Duck, sql: string): Promise<number> {
+  const { explain_value: plan } = await duck.row<{ explain_value: string }>(`EXPLAIN (FORMAT json) ${sql}`);
+  interface Step {
+    readonly children: Step[];
+    readonly extra_info: { readonly 'Estimated Cardinality'?: string };
+  }
+  const rowsOf = (steps: Step[]): number =>
+    sum(steps, ({ extra_info, children }) => Number(extra_info['Estimated Cardinality']) || rowsOf(children));
+  return rowsOf(JSON.parse(plan) as Step[]);
+}
+
+/** The two names are equally long, so the lengths in a page stay true. */
+function renaming(standIn: string, name: string): Recoder {
+  const rename = (values: Buffer) =>
+    Buffer.from(values.toString('latin1').replaceAll(standIn, name), 'latin1');
+  return (element) =>
+    hudiDecimals(element) ?? (element.bytes(ELEMENT.name)?.toString() === FILE_NAME ? rename : undefined);
+}
