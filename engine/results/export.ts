@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { HeadpondError } from '../core/errors.ts';
 import type { Duck } from '../duck/duck.ts';
@@ -7,6 +7,7 @@ import { writeParquet } from '../duck/parquet.ts';
 import { ident } from '../duck/quote.ts';
 import type { Relation } from '../duck/relation.ts';
 import { duckType } from '../duck/types.ts';
+import { replaceFile } from '../storage/local-replace.ts';
 import { distinctNames, slot, slotted } from './columns.ts';
 import { type ExportFormat, exportFormatOf } from './file-formats.ts';
 import { csvLines, jsonLines, writeLines } from './print.ts';
@@ -19,7 +20,7 @@ export async function exportRelation(duck: Duck, relation: Relation, file: strin
   try {
     await mkdir(folder, { recursive: true });
     const rows = await write(duck, relation, format, draft);
-    await rename(draft, file);
+    await replaceFile(draft, file);
     return rows;
   } catch (cause) {
     await rm(draft, { force: true }).catch(() => undefined);

@@ -1,7 +1,17 @@
-import stringWidth from 'string-width';
+import { createRequire } from 'node:module';
 import { isNumeric, type Schema } from '../core/types.ts';
 import type { TextRow } from './text.ts';
 import { printable } from './printable.ts';
+
+type Measure = (text: string) => number;
+let measure: Measure | undefined;
+
+/** string-width is slow to load, for its Unicode tables, and most results are ASCII. */
+function stringWidth(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  measure ??= (createRequire(import.meta.url)('string-width') as { default: Measure }).default;
+  return measure(text);
+}
 
 /** Draws rows as a table. `sample` sets the widths: a longer value later on sticks out, and is never cut. */
 export function gridFor(schema: Schema, sample: readonly TextRow[]) {

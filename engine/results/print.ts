@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { type Field, isNested } from '../core/types.ts';
+import { count } from '../core/words.ts';
 import type { Duck } from '../duck/duck.ts';
 import type { Relation } from '../duck/relation.ts';
 import { chunksOf } from './chunks.ts';
@@ -15,14 +16,14 @@ export async function* print(duck: Duck, relation: Relation, format: TextFormat)
   if (format === 'table') return yield* printTable(duck, relation);
   // By way of a file, which is several times faster than taking the lines one by one.
   const file = duck.scratchPath();
-  const count = await writeLines(
+  const lines = await writeLines(
     duck,
     format === 'csv' ? csvLines(relation, { defuse: false }) : jsonLines(relation),
     file,
   );
   const pieces: AsyncIterable<string> = createReadStream(file, 'utf8');
   if (format !== 'json') return yield* pieces;
-  if (count === 0) return yield '[]\n';
+  if (lines === 0) return yield '[]\n';
   let earlier = '[\n';
   for await (const piece of pieces) {
     yield earlier;
@@ -42,19 +43,15 @@ async function* printTable(duck: Duck, relation: Relation): AsyncGenerator<strin
   const { gridFor } = await import('./grid.ts');
   const query = selectEach(relation, (sql, { type }) => asText(sql, type, 'shown'));
   let grid: ReturnType<typeof gridFor> | undefined;
-  let count = 0;
+  let total = 0;
   for await (const chunk of chunksOf(duck, query)) {
     const rows = chunk.getRows() as TextRow[];
     if (!grid) yield (grid = gridFor(relation.schema, rows)).head;
     yield rows.map(grid.line).join('');
-    count += rows.length;
+    total += rows.length;
   }
   yield grid ? grid.rule : gridFor(relation.schema, []).head;
-  yield `${rowCount(count)}\n`;
-}
-
-export function rowCount(count: number): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? 'row' : 'rows'}`;
+  yield `${count(total, 'row')}\n`;
 }
 
 /** A query of one JSON object for each row. */

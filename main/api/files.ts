@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
 import { HeadpondError, unsupported } from '../../engine/core/errors.ts';
+import { isDeviceName } from '../../engine/lab/notebook/store.ts';
 import { type Call, handler, resource } from './handler.ts';
 
 const MOST_ENTRIES = 5000;
@@ -11,7 +12,8 @@ const MOST_ENTRIES = 5000;
 /** A name that cannot leave its folder or hide in it, on any system. */
 export function plainName(name: string): string {
   const plain = name.replace(/[\p{Cc}<>:"/\\|?*`]/gu, '_').replace(/^[\s._]+|[\s.]+$/g, '');
-  return plain.slice(-120) || 'untitled';
+  const short = plain.slice(-120) || 'untitled';
+  return isDeviceName(short) ? `_${short}` : short;
 }
 
 /** Uploads that have begun, by id. */

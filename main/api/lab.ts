@@ -6,6 +6,7 @@ import { NATIVE_NAMES } from '../../engine/lab/compare/contenders.ts';
 import { alternativesOf } from '../../engine/lab/preview/alternatives.ts';
 import { type Experiment, openExperiment } from '../../engine/lab/preview/experiment.ts';
 import { requireRule } from '../../engine/lab/rules/edit.ts';
+import { savedRules } from '../../engine/lab/rules/store.ts';
 import { storedKey } from '../../engine/lab/preview/stored.ts';
 import { storedState } from '../../engine/lab/preview/stored-state.ts';
 import { previewTable } from '../../engine/lab/preview/table.ts';
@@ -19,7 +20,7 @@ import { parseName } from '../../engine/sql/syntax/parse.ts';
 import { located } from '../../engine/sql/syntax/place.ts';
 import { findTable } from '../../engine/sql/tables.ts';
 import { type Call, handler } from './handler.ts';
-import { notebookInput, previewSession } from './notebooks.ts';
+import { notebookInput, previewSession } from './notebook-session.ts';
 
 /** The grid shows no more verdicts than this. The counts cover every event. */
 const MOST_VERDICTS = 20_000;
@@ -106,6 +107,8 @@ export const lab = {
       return call.engine.session().withContext(input.table, work, { signal: call.signal });
     },
   ),
+
+  savedRules: handler(z.void(), (_, { engine }) => savedRules.names(engine)),
 
   compare: handler(
     ruleInput.extend({

@@ -19,8 +19,6 @@ import {
 } from './notebook-session.ts';
 import { keepResult } from './results.ts';
 
-export { notebookInput, previewSession } from './notebook-session.ts';
-
 /** What one statement of a cell gave. */
 export interface Output {
   readonly kind: StatementKind;

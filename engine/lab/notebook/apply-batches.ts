@@ -5,9 +5,11 @@ import { relationOf } from '../../duck/relation.ts';
 import { textRows } from '../../results/text.ts';
 import { sourceRows } from '../../sql/resolve.ts';
 import type { JobOptions, Result, Session } from '../../sql/session.ts';
+import { bindRule } from '../../sql/statements/apply/bind.ts';
 import { located } from '../../sql/syntax/place.ts';
 import type { ApplyChanges } from '../../sql/syntax/tree.ts';
 import { BATCH } from './notebook.ts';
+import { requireUsable } from './rejected.ts';
 
 /** The name that a rule reads, if its FROM is just a name. */
 export function sourceName({ from: { source } }: ApplyChanges): string | undefined {
@@ -34,6 +36,10 @@ export async function applyBatches(
     );
     // With no events the rule still runs, to create its table.
     const batches = found.length > 0 ? found.map(({ batch }) => Number(batch)) : [1];
+    if (batches.length > 1 && !statement.from.snapshot) {
+      const rows = { ...events, sql: `SELECT * FROM ${held.name}` };
+      await requireUsable(context.job, await bindRule(context, statement, rows));
+    }
     const counts = [];
     let schema: Schema = [];
     for (const [done, batch] of batches.entries()) {

@@ -6,7 +6,7 @@ import type { QualifiedName, Statement } from '../../sql/syntax/tree.ts';
 import { labelOf } from '../../sql/tables.ts';
 import { DEFAULT_DATABASE } from '../../state/catalog.ts';
 import { LESSONS_FOLDER } from '../lessons-folder.ts';
-import { loadRule, ruleNames } from '../rules/store.ts';
+import { loadRule, savedRules } from '../rules/store.ts';
 import { exerciseOf } from './expectation.ts';
 import { parseNotebook } from './markdown.ts';
 import { type Notebook, titleOf } from './notebook.ts';
@@ -86,9 +86,7 @@ export async function leftovers(
       await pipelineNames(engine),
       async (name) => (await loadDefinition(engine, name)).session,
     )),
-    ...(await saved('rule', await ruleNames(engine), (name) =>
-      loadRule(engine, { name, span: { start: 0, end: 0 } }),
-    )),
+    ...(await saved('rule', await savedRules.names(engine), (name) => loadRule(engine, name))),
     ...entries.filter(({ isNamed, isInOwn }) => isNamed || isInOwn),
   ];
 }

@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../core/errors.ts';
-import { explainChanges } from '../../table/apply/explain.ts';
+
 import { consistent } from '../../sql/resolve.ts';
 import { bindRule } from '../../sql/statements/apply/bind.ts';
 import type { Context } from '../../sql/context.ts';
@@ -9,6 +9,7 @@ import { parseStatement } from '../../sql/syntax/parse.ts';
 import type { ApplyChanges } from '../../sql/syntax/tree.ts';
 import { entryName, findTable, labelOf, type Table } from '../../sql/tables.ts';
 import type { CellContent } from './notebook.ts';
+import { requireUsable } from './rejected.ts';
 import { statementsOf } from './statements.ts';
 
 /** Drops a rule's table, and leaves it ready for the rule: as the notebook's CREATE TABLE makes it, or absent. */
@@ -59,13 +60,5 @@ async function rehearse(outer: Context, rule: ApplyChanges, { location, label }:
       `This rule reads ${label} itself, so that table cannot be rebuilt from it.`,
     );
   }
-  const { verdicts } = await explainChanges(context.job, undefined, changes);
-  const [rejected] = await context.job.duck.rows<{ _reason: string }>(
-    `SELECT _reason FROM (${verdicts.sql}) WHERE _verdict = 'rejected' LIMIT 1`,
-  );
-  if (rejected)
-    throw new HeadpondError(
-      'bad-data',
-      `An event would be rejected (${rejected._reason}), so ${label} was left as it is.`,
-    );
+  await requireUsable(context.job, changes);
 }

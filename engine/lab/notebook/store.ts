@@ -102,11 +102,19 @@ export class NotebookStore {
 
 /** A workspace may be copied to any system. */
 function requirePortable(name: string): void {
-  if (/^[\s.]|[\s.]$|[<>:"/\\|?*]/.test(name) || Buffer.byteLength(name) > 200) throw badName(name);
+  const isAwkward = /^[\s.]|[\s.]$|[<>:"/\\|?*]/.test(name) || isDeviceName(name);
+  if (isAwkward || Buffer.byteLength(name) > 200) throw badName(name);
+}
+
+/** Windows takes these for devices, whatever follows the dot. */
+export function isDeviceName(name: string): boolean {
+  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
 }
 
 function badName(name: string): HeadpondError {
   return new HeadpondError('invalid', `"${name}" cannot be the name of a notebook.`, {
-    hint: 'Keep it short, do not start or end it with a dot, and leave out < > : " / \\ | ? *',
+    hint: isDeviceName(name)
+      ? 'Windows keeps that name for a device.'
+      : 'Keep it short, do not start or end it with a dot, and leave out < > : " / \\ | ? *',
   });
 }

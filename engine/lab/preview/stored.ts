@@ -11,6 +11,7 @@ import { tombstonesOf } from '../../table/apply/tombstones.ts';
 import { rowKey } from '../../table/diff.ts';
 import type { Snapshot, TableRef } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
+import { readSidecar } from '../../table/sidecar.ts';
 import type { Texts } from './table.ts';
 
 /** What a table knows of one key. */
@@ -18,6 +19,8 @@ export interface StoredKey {
   /** The key's columns. Empty for a table that has no key. */
   readonly key: readonly string[];
   readonly columns: Schema;
+  /** Whether a rule fills the table. */
+  readonly hasRule: boolean;
   /** One row, or none; several for SCD type 2. */
   readonly rows: readonly Texts[];
   /** The sequence of the delete that keeps older events out. */
@@ -33,6 +36,8 @@ export interface KeyChange {
   /** Epoch milliseconds. */
   readonly time: number;
   readonly change: 'inserted' | 'updated' | 'deleted';
+  /** What an update changed, where the key had one row before and after. */
+  readonly edits: readonly { readonly column: string; readonly from: Texts[0]; readonly to: Texts[0] }[];
 }
 
 const MOST_COMMITS = 12;
@@ -54,6 +59,7 @@ export async function storedKey(
   const unknown = {
     key: keyNames,
     columns: snapshot.schema,
+    hasRule: (await readSidecar(job, snapshot)).rule !== undefined,
     rows: [],
     tombstone: undefined,
     changes: [],
@@ -91,9 +97,8 @@ async function changesOf(
     if (!earlier && history.length === 4 * MOST_COMMITS) return { changes, complete: false };
     let before: readonly Texts[];
     try {
-      before = earlier
-        ? await rowsOf(job, await format.open(job, location, { version: earlier.version }), key)
-        : [];
+      const state = earlier && (await format.open(job, location, { version: earlier.version }));
+      before = state ? await rowsOf(job, state, key, snapshot.schema) : [];
     } catch (error) {
       // Upkeep has removed that commit's files.
       if (error instanceof HeadpondError && error.code !== 'cancelled') return { changes, complete: false };
@@ -104,6 +109,7 @@ async function changesOf(
         version,
         time,
         change: before.length === 0 ? 'inserted' : after.length === 0 ? 'deleted' : 'updated',
+        edits: editsOf(snapshot.schema, before, after),
       });
     }
     after = before;
@@ -111,7 +117,21 @@ async function changesOf(
   return { changes, complete: commits.length <= MOST_COMMITS };
 }
 
-async function rowsOf(job: Job, snapshot: Snapshot, key: ReadonlyMap<string, string>): Promise<Texts[]> {
+function editsOf(schema: Schema, before: readonly Texts[], after: readonly Texts[]): KeyChange['edits'] {
+  const [was, is] = [before[0], after[0]];
+  if (before.length !== 1 || after.length !== 1 || !was || !is) return [];
+  return schema.flatMap(({ name }, i) =>
+    was[i] === is[i] ? [] : { column: name, from: was[i] ?? null, to: is[i] ?? null },
+  );
+}
+
+/** In the columns of `shownAs`, so that rows from before a change of schema line up. */
+async function rowsOf(
+  job: Job,
+  snapshot: Snapshot,
+  key: ReadonlyMap<string, string>,
+  shownAs = snapshot.schema,
+): Promise<Texts[]> {
   const { schema } = snapshot;
   const columns = [...key].flatMap(([name, value]) => {
     const column = findField(schema, name);
@@ -126,7 +146,8 @@ async function rowsOf(job: Job, snapshot: Snapshot, key: ReadonlyMap<string, str
   };
   const scan = await snapshot.scan(job, { keys });
   const sql = `SELECT ${columnList(schema)} FROM (${scan.sql}) WHERE ${matches(schema, key)} ORDER BY ALL LIMIT ${MOST_ROWS}`;
-  return textRows(job.duck, { sql, schema });
+  const places = shownAs.map((wanted) => schema.findIndex(({ name }) => sameName(name, wanted.name)));
+  return (await textRows(job.duck, { sql, schema })).map((row) => places.map((i) => row[i] ?? null));
 }
 
 function matches(schema: Schema, key: ReadonlyMap<string, string>): string {

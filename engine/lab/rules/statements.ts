@@ -5,7 +5,7 @@ import type { Context, Dialect } from '../../sql/context.ts';
 import { dispatch } from '../../sql/dispatch.ts';
 import { located, textOf } from '../../sql/syntax/place.ts';
 import type { ApplyChanges, CheckChanges, Identifier } from '../../sql/syntax/tree.ts';
-import { loadRule, noSuchRule, removeRule, ruleNames, saveRule } from './store.ts';
+import { loadRule, savedRules } from './store.ts';
 
 /** CHECK APPLY CHANGES, and saved rules. */
 export const ruleDialect: Dialect = {
@@ -20,8 +20,12 @@ export const ruleDialect: Dialect = {
       ),
 
     async 'create-rule'({ engine, session, text }, { name, apply, orReplace, ifNotExists }) {
-      const rule = { statement: textOf(text, apply), database: session.database, replace: orReplace };
-      if ((await saveRule(engine, name, rule)) || ifNotExists) return;
+      const rule = {
+        statement: textOf(text, apply),
+        header: { database: session.database },
+        replace: orReplace,
+      };
+      if ((await savedRules.save(engine, name.name, rule)) || ifNotExists) return;
       throw new HeadpondError('already-exists', `There is already a rule named ${name.name}.`, {
         hint: 'Use CREATE OR REPLACE RULE, or choose another name.',
         span: name.span,
@@ -29,14 +33,14 @@ export const ruleDialect: Dialect = {
     },
 
     async 'drop-rule'({ engine }, { name, ifExists }) {
-      if (!(await removeRule(engine, name)) && !ifExists) throw noSuchRule(name);
+      if (!(await savedRules.remove(engine, name.name)) && !ifExists) throw savedRules.missing(name.name);
     },
 
-    async 'show-rules'({ engine, job }, { span }) {
+    async 'show-rules'({ engine, job }) {
       const rows: (string | undefined)[][] = [];
-      for (const name of await ruleNames(engine)) {
+      for (const name of await savedRules.names(engine)) {
         try {
-          const { database, text, apply } = await loadRule(engine, { name, span });
+          const { database, text, apply } = await loadRule(engine, name);
           rows.push([name, database, textOf(text, apply.target), textOf(text, apply)]);
         } catch (error) {
           job.warn({ message: `The rule ${name} cannot be read. ${asHeadpondError(error).message}` });
@@ -62,7 +66,7 @@ async function withSavedRule(
   name: Identifier,
   work: (context: Context, apply: ApplyChanges) => Promise<Relation | undefined>,
 ) {
-  const { text, apply, file, database } = await loadRule(context.engine, name);
+  const { text, apply, file, database } = await loadRule(context.engine, name.name);
   const session = context.session.fork();
   session.database = database ?? session.database;
   try {

@@ -161,6 +161,7 @@ describe('why this row', () => {
       complete: true,
     });
     expect(gone.changes.map(({ change }) => change)).toEqual(['deleted', 'updated', 'inserted']);
+    expect(gone.changes[1]?.edits).toContainEqual({ column: 'platform', from: '3', to: '5' });
     const running = await known('12009');
     expect(running).toMatchObject({
       tombstone: undefined,

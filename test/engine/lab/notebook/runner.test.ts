@@ -82,6 +82,12 @@ describe('events', () => {
     expect(await tuples('SELECT id, seq FROM shop.t')).toEqual([[2, 10]]);
     expect(await tuples('SELECT count(*) FROM shop.t VERSION AS OF 1')).toEqual([[2n]]);
   });
+
+  test('an event that would be rejected in a later batch stops the rule before its first', async () => {
+    const { run, tuples } = await workspace();
+    await expect(run(EVENTS, fence('sql', rule('nullif(seq, 5)')))).rejects.toThrow('would be rejected');
+    expect(await tuples('SHOW TABLES')).toEqual([]);
+  });
 });
 
 describe('a session', () => {

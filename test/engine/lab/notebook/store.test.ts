@@ -45,9 +45,12 @@ test('creating, renaming and deleting replace nothing', async () => {
   expect(await readFile(`${folder}/trash/${trashed}`, 'utf8')).toBe('one');
 });
 
-test.each(['', '../up', '.hidden', 'a/b', 'a:b', 'end.'])('%j is no name', async (name) => {
-  await expect((await open()).store.create(name, '')).rejects.toMatchObject({ code: 'invalid' });
-});
+test.each(['', '../up', '.hidden', 'a/b', 'a:b', 'end.', 'NUL', 'com1.old'])(
+  '%j is no name',
+  async (name) => {
+    await expect((await open()).store.create(name, '')).rejects.toMatchObject({ code: 'invalid' });
+  },
+);
 
 test('a file that is not UTF-8 is neither opened nor saved over', async () => {
   const { store, ref, file } = await open();
