@@ -95,10 +95,11 @@ async function list(folder: string): Promise<Listing> {
   return { files: names(false), folders: names(true) };
 }
 
-async function walk(folder: string): Promise<FileEntry[]> {
+async function walk(folder: string, options: { except?: string } = {}): Promise<FileEntry[]> {
+  if (folder === options.except) return [];
   const { files, folders } = await list(folder);
   const found = await Promise.all(files.map((name) => stat(`${folder}/${name}`)));
-  const below = await Promise.all(folders.map((name) => walk(`${folder}/${name}`)));
+  const below = await Promise.all(folders.map((name) => walk(`${folder}/${name}`, options)));
   return [...found.filter((entry) => entry !== undefined), ...below.flat()].sort((a, b) =>
     a.location < b.location ? -1 : 1,
   );

@@ -23,7 +23,7 @@ export function routedStorage(options: RemoteOptions): Storage {
     read: async (location) => (await at(location)).read(location),
     stat: async (location) => (await at(location)).stat(location),
     list: async (folder) => (await at(folder)).list(folder),
-    walk: async (folder) => (await at(folder)).walk(folder),
+    walk: async (folder, walking) => (await at(folder)).walk(folder, walking),
     create: async (location, content) => (await at(location)).create(location, content),
     write: async (location, content, durability) => (await at(location)).write(location, content, durability),
     removeFolder: async (folder) => (await at(folder)).removeFolder(folder),

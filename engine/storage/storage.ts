@@ -8,8 +8,8 @@ export interface Storage {
   stat(location: string): Promise<FileEntry | undefined>;
   /** The names directly in a folder, sorted. Empty when there is no such folder. */
   list(folder: string): Promise<Listing>;
-  /** Every file below a folder, at any depth, sorted by path. */
-  walk(folder: string): Promise<FileEntry[]>;
+  /** Every file below a folder, at any depth, sorted by path. `except` is a folder below it to pass over. */
+  walk(folder: string, options?: { readonly except?: string }): Promise<FileEntry[]>;
   /** Writes the whole file or nothing, and only if it is absent. False when it was already there. */
   create(location: string, content: Uint8Array | string): Promise<boolean>;
   /** Replaces the whole file or nothing. */

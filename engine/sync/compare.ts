@@ -27,10 +27,17 @@ export type Standing =
 export async function listSide(job: Job, layout: Layout, location: string): Promise<Side> {
   const logFolder = inside(location, layout.logFolder);
   const log = await job.storage.walk(logFolder);
-  const rest = (await job.storage.walk(location)).filter(
-    (file) => !file.location.startsWith(`${logFolder}/`),
-  );
-  const entries = [...log, ...rest].map((file) => [relativeTo(location, file.location), file] as const);
+  const rest = await job.storage.walk(location, { except: logFolder });
+  return sideOf(layout, location, [...log, ...rest]);
+}
+
+/** A side with its commits, and without its data. */
+export async function listLog(job: Job, layout: Layout, location: string): Promise<Side> {
+  return sideOf(layout, location, await job.storage.walk(inside(location, layout.logFolder)));
+}
+
+function sideOf(layout: Layout, location: string, found: readonly FileEntry[]): Side {
+  const entries = found.map((file) => [relativeTo(location, file.location), file] as const);
   const files = new Map(entries.filter(([path]) => !isScratch(path)));
   return { ...layout.inventory([...files.keys()]), location, files };
 }
@@ -42,13 +49,11 @@ export async function standingOf(job: Job, table: TableRef, ours: Side, theirs: 
   );
   if (other) return { state: 'unrelated', reason: `it holds a ${other.name} table` };
   if (theirs.commits.length === 0) {
-    const paths = [...theirs.files.keys()].filter(
-      (path) => !path.includes('.hoodie/.aux/') && !path.startsWith('_delta_log/_'),
-    );
+    const { anchor, bookkeeping } = LAYOUTS[table.format.name];
+    const paths = [...theirs.files.keys()].filter((path) => !bookkeeping.test(path));
     if (paths.length > 0 && !paths.some((path) => ours.files.has(path))) {
       return { state: 'unrelated', reason: `it holds other files, such as ${paths[0]}` };
     }
-    const anchor = LAYOUTS[table.format.name].anchor;
     if (!anchor || !theirs.files.has(anchor))
       return { state: 'absent', ahead: ours.commits.length, behind: 0 };
     if (!(await sameBytes(job, ours, theirs, anchor)))

@@ -8,6 +8,7 @@ const LAST_CHECKPOINT = '_delta_log/_last_checkpoint';
 export const deltaLayout: Layout = {
   name: 'delta',
   logFolder: '_delta_log',
+  bookkeeping: /^_delta_log\/_/,
 
   inventory(paths) {
     const inLog = (path: string) => /^_delta_log\/[^/]+$/.test(path);

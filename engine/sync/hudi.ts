@@ -13,6 +13,7 @@ export const hudiLayout: Layout = {
   logFolder: '.hoodie',
   lock: '.hoodie/.aux/headpond-lock',
   anchor: PROPERTIES,
+  bookkeeping: /(^|\/)\.hoodie\/\.aux\//,
 
   inventory(all) {
     const paths = all.filter((path) => !WORKING.test(path) && path !== `${PROPERTIES}.backup`);

@@ -28,6 +28,8 @@ export interface Layout {
   readonly lock?: string;
   /** Without this file the folder is no table, so a first copy appears all at once if it goes last. */
   readonly anchor?: string;
+  /** What a copy that was cut off before its first commit may hold, that its source does not. */
+  readonly bookkeeping: RegExp;
   inventory(paths: readonly string[]): Inventory;
 }
 

@@ -4,7 +4,7 @@ import { recordCommitTimes } from '../formats/delta/log/recorded-times.ts';
 import { inside } from '../storage/location.ts';
 import type { TableRef } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
-import { listSide } from './compare.ts';
+import { listLog } from './compare.ts';
 import type { SyncPlan } from './plan.ts';
 
 /** Every file that the plan sends, in order. */
@@ -91,7 +91,7 @@ async function verify(
 }
 
 async function requireUnchanged(job: Job, { layout, destination }: SyncPlan): Promise<void> {
-  const { commits } = await listSide(job, layout, destination.location);
+  const { commits } = await listLog(job, layout, destination.location);
   const added = commits.find(({ path }) => !destination.files.has(path));
   if (added) throw changedMeanwhile(destination.location, `another writer made ${added.label}`);
 }

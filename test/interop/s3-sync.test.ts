@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile, utimes, writeFile } from 'node:fs/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { mapConcurrently } from '../../engine/core/concurrently.ts';
 import { text } from '../../engine/duck/quote.ts';
 import { sync } from '../../engine/sync/sync.ts';
 import { testCommand } from '../support/command.ts';
-import { testJob } from '../support/job.ts';
+import { tempFolder, testJob } from '../support/job.ts';
 import { TABLE_KINDS, testWorkspace, using } from '../support/workspace.ts';
 import { readWithRust } from './support/engines.ts';
 import { startMinio } from './support/minio.ts';
@@ -71,19 +72,21 @@ describe.each(TABLE_KINDS)('a %s table on S3', (kind) => {
       const local = await testWorkspace({ remote: { ...minio.remote, endpoint } });
       const reader = await testWorkspace({ remote: minio.remote });
       const bucket = await minio.newBucket();
-      const pushTo = (url: string) => local.session.withContext('', (context) => sync(context, 't', url));
+      const pushTo = (url: string, from = 't') =>
+        local.session.withContext('', (context) => sync(context, from, url));
       const rowsOf = (url: string) =>
         reader.tuples(`SELECT id, seq FROM ${formatOf(kind)}.\`${url}\` ORDER BY id`);
 
       await local.sql(apply('t', '(1, 1, false), (2, 1, false)', using(kind)));
       const urls = Array.from({ length: 20 }, (_, step) => `${bucket}/t${step}`);
-      for (const url of urls) await pushTo(url);
+      await pushTo('earlier');
       await local.sql(apply('t', '(1, 2, false), (3, 1, false)') + apply('t', '(2, 2, true)'));
       const states = ['1,1,2,1', '1,2,2,1,3,1', '1,2,3,1'];
 
       const seen = new Set<string>();
       let steps = 0;
       for (const url of urls) {
+        await pushTo(url, 'earlier');
         allowed = steps++;
         const isWhole = await pushTo(url).then(
           () => true,
@@ -159,6 +162,41 @@ test.each(['delta', 'hudi-cow'] as const)(
   },
 );
 
+test('case 24: time travel by timestamp finds the same Delta version in the bucket, and after a pull', async () => {
+  const { sql, tuples, warnings } = await testWorkspace({ remote: minio.remote });
+  const url = `${await minio.newBucket()}/t`;
+  for (const seq of [1, 2, 3]) await sql(apply('t', `(1, ${seq}, false)`, seq === 1 ? 'USING delta' : ''));
+  const hour = (version: number) => `2024-01-02T0${version}:00:00Z`;
+  const [{ location }] = await sql('DESCRIBE DETAIL t');
+  for (const version of [0, 1, 2, 3]) {
+    const time = new Date(hour(version));
+    await utimes(`${location}/_delta_log/${String(version).padStart(20, '0')}.json`, time, time);
+  }
+  await sql(`CALL push('t', '${url}'); CALL pull('${url}', 'twin')`);
+  expect(warnings.map(({ message }) => message).join()).toContain(
+    'by the time of this copy in other engines',
+  );
+  for (const table of ['t', `delta.\`${url}\``, 'twin'])
+    for (const version of [1, 2, 3])
+      expect(await tuples(`SELECT seq FROM ${table} TIMESTAMP AS OF '${hour(version)}'`), table).toEqual([
+        [version],
+      ]);
+});
+
+test('a listing jumps over a folder of more than a page', async () => {
+  const requests: string[] = [];
+  const endpoint = await startProxy(minio.remote.endpoint, ({ url }) => void requests.push(url!));
+  const { storage } = (await testWorkspace({ remote: { ...minio.remote, endpoint } })).engine;
+  const bucket = await minio.newBucket();
+  const keys = ['t/a', 't/log.x', 't/log0', 't/z/1', ...Array.from({ length: 2001 }, (_, i) => `t/log/${i}`)];
+  await mapConcurrently(keys, (Key) =>
+    minio.client.putObject({ Bucket: bucket.slice(5), Key, Body: Buffer.of() }),
+  );
+  const found = await storage.walk(`${bucket}/t`, { except: `${bucket}/t/log` });
+  expect(found.map(({ location }) => location)).toEqual(keys.slice(0, 4).map((key) => `${bucket}/${key}`));
+  expect(requests).toHaveLength(2);
+});
+
 test('a large file goes up in parts and comes back the same', async () => {
   const { engine, folder } = await testWorkspace({ remote: minio.remote });
   const bucket = await minio.newBucket();
@@ -192,6 +230,30 @@ describe('[quick] a store that misbehaves', () => {
     );
     expect(await storage.create(`${await minio.newBucket()}/f`, 'x')).toBe(true);
     expect(writes).toBeGreaterThan(1);
+  });
+
+  test.each([
+    ['a small file', 100, 1],
+    ['a file in parts', 17 * 2 ** 20, 2],
+  ])('is sent %s directly, and again by the SDK if it refuses', async (_, size, parts) => {
+    let [puts, bySdk, failures] = [0, 0, 0];
+    const storage = await through(({ method, url, headers }) => {
+      if (method !== 'PUT' || url!.includes('probe')) return undefined;
+      if (headers['amz-sdk-invocation-id']) bySdk++;
+      return puts++ < failures ? { status: 503, code: 'SlowDown' } : undefined;
+    });
+    const [file, bytes, bucket] = [`${await tempFolder()}/f`, randomBytes(size), await minio.newBucket()];
+    await writeFile(file, bytes);
+    for (failures of [0, 1]) {
+      puts = bySdk = 0;
+      const url = `${bucket}/a b+c%20/é=(${failures})*'&?#`;
+      await storage.copy(file, url);
+      expect([puts, bySdk, (await storage.read(url))?.equals(bytes)]).toEqual([
+        parts + failures,
+        failures,
+        true,
+      ]);
+    }
   });
 
   test('is explained in plain words', async () => {

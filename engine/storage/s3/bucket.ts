@@ -1,21 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { readFile, stat } from 'node:fs/promises';
+import { createWriteStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { S3 } from '@aws-sdk/client-s3';
-import { Upload } from '@aws-sdk/lib-storage';
+import { type ListObjectsV2Output, S3 } from '@aws-sdk/client-s3';
 import { HeadpondError } from '../../core/errors.ts';
 import type { Remote } from '../remote.ts';
 import { awsConfig } from './aws.ts';
 import { isMissingKey, statusOf } from './errors.ts';
+import { type Upload, uploader } from './upload.ts';
 
 const WRITE_ID = 'headpond-write';
 const MAX_RESENDS = 5;
 const MAX_KEYS = 1000;
-const PART_BYTES = 16 * 2 ** 20;
 
 export interface S3Object {
   readonly key: string;
@@ -51,11 +49,13 @@ export async function s3Client(remote: Remote): Promise<S3> {
 export class Bucket {
   readonly client: S3;
   readonly name: string;
+  readonly #upload: Upload;
   #conditionsHold: Promise<void> | undefined;
 
   constructor(client: S3, name: string) {
     this.client = client;
     this.name = name;
+    this.#upload = uploader(client, name);
   }
 
   head(key: string): Promise<(S3Object & { writeId?: string }) | undefined> {
@@ -77,28 +77,37 @@ export class Bucket {
     );
   }
 
-  /** With `shallow`, what lies deeper is given as `folders`. */
-  async list(prefix: string, shallow: boolean): Promise<{ objects: S3Object[]; folders: string[] }> {
+  /** With `shallow`, what lies deeper is given as `folders`. Keys that start with `skipped` are jumped over. */
+  async list(
+    prefix: string,
+    shallow: boolean,
+    skipped?: string,
+  ): Promise<{ objects: S3Object[]; folders: string[] }> {
     const [objects, folders]: [S3Object[], string[]] = [[], []];
-    let token: string | undefined;
-    do {
+    const isSkipped = (key: string) => skipped !== undefined && key.startsWith(skipped);
+    let from: { ContinuationToken?: string; StartAfter?: string } | undefined = {};
+    while (from) {
       // XML cannot carry every character that a key can.
-      const page = await this.client.listObjectsV2({
+      const page: ListObjectsV2Output = await this.client.listObjectsV2({
         Bucket: this.name,
         Prefix: prefix,
         Delimiter: shallow ? '/' : undefined,
-        ContinuationToken: token,
+        ...from,
         EncodingType: 'url',
       });
       const decode = (key = '') => (page.EncodingType ? decodeURIComponent(key.replaceAll('+', ' ')) : key);
       for (const { Key, Size = 0, LastModified, ETag = '' } of page.Contents ?? []) {
         const key = decode(Key);
-        if (!key.endsWith('/'))
+        if (!key.endsWith('/') && !isSkipped(key))
           objects.push({ key, size: Size, modified: LastModified?.getTime() ?? 0, etag: ETag });
       }
       for (const { Prefix } of page.CommonPrefixes ?? []) folders.push(decode(Prefix));
-      token = page.IsTruncated ? page.NextContinuationToken : undefined;
-    } while (token);
+      // No character sorts after this one.
+      const next = isSkipped(decode(page.Contents?.at(-1)?.Key))
+        ? { StartAfter: `${skipped}\u{10ffff}` }
+        : page.NextContinuationToken && { ContinuationToken: page.NextContinuationToken };
+      from = (page.IsTruncated && next) || undefined;
+    }
     return { objects, folders };
   }
 
@@ -113,23 +122,9 @@ export class Bucket {
     return this.#putIf(key, content, etag);
   }
 
-  /** Streams a file up, in parts if it is large. Resolves to its ETag. */
   async upload(key: string, localPath: string, signal?: AbortSignal): Promise<string> {
     await this.#requireConditions(key);
-    if ((await stat(localPath)).size <= PART_BYTES) {
-      const request = { ...this.#at(key), Body: await readFile(localPath) };
-      return (await this.client.putObject(request, { abortSignal: signal })).ETag ?? '';
-    }
-    const params = { ...this.#at(key), Body: createReadStream(localPath, { highWaterMark: PART_BYTES }) };
-    const upload = new Upload({ client: this.client, params, partSize: PART_BYTES, queueSize: 2 });
-    const abort = () => void upload.abort();
-    signal?.addEventListener('abort', abort);
-    try {
-      return (await upload.done()).ETag ?? '';
-    } finally {
-      signal?.removeEventListener('abort', abort);
-      params.Body.destroy();
-    }
+    return this.#upload(key, localPath, signal);
   }
 
   async delete(keys: readonly string[]): Promise<void> {

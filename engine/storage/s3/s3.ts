@@ -71,9 +71,13 @@ export function s3Storage(options: RemoteOptions): Storage {
         };
       }),
 
-    walk: (folder) =>
+    walk: (folder, { except } = {}) =>
       at(folder, async (bucket, key) => {
-        const { objects } = await bucket.list(prefixOf(key), false);
+        const { objects } = await bucket.list(
+          prefixOf(key),
+          false,
+          except && prefixOf(splitLocation(except).key),
+        );
         return objects
           .map((object) => entryOf(bucket, object))
           .sort((a, b) => (a.location < b.location ? -1 : 1));
