@@ -6,6 +6,7 @@ import type { Job } from '../../table/job.ts';
 import { fromAvroSchema, parseAvroSchema, withoutMetaColumns } from './avro/schema.ts';
 import { mapConcurrently } from '../../core/concurrently.ts';
 import { sum } from '../../core/collections.ts';
+import { withDroppedColumns } from './read/dropped-columns.ts';
 import { listFiles, type StoredFile } from './slices/files.ts';
 import {
   type FileGroupHistory,
@@ -83,7 +84,9 @@ export async function stateOf(
     ...visibility,
     version: commits.at(-1)?.instant.time,
     avroSchema,
-    schema: avroSchema ? withoutMetaColumns(fromAvroSchema(parseAvroSchema(avroSchema))) : [],
+    schema: avroSchema
+      ? withDroppedColumns(table.config, withoutMetaColumns(fromAvroSchema(parseAvroSchema(avroSchema))))
+      : [],
     sees: (time) => times.has(time) || visibility.isArchived(time),
     files: (lister) =>
       (files ??= groupFiles(lister, table, visibility).catch((error: unknown) => {

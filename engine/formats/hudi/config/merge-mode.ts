@@ -6,6 +6,8 @@ export interface MergeMode {
   readonly label: string;
   /** The columns that decide against a stored row. Empty when the later commit always wins. */
   readonly ordering: readonly string[];
+  /** Whether the later row wins within a batch too. Hudi's payload classes order a batch even where commits decide. */
+  readonly byArrival?: boolean;
   /** A record with this value in this column is a delete. */
   readonly deleteMarker?: { readonly column: string; readonly value: string };
   /** Whether a null keeps the other version's value. */
@@ -43,19 +45,20 @@ export function mergeModeOf(properties: Properties, ordering: readonly string[])
 function payloadMode(properties: Properties, ordering: readonly string[]): MergeMode {
   const eventTime = ordering.length > 0 ? { label: 'event time', ordering } : COMMIT_TIME;
   const declared = properties['hoodie.record.merge.mode']?.toUpperCase();
+  const commitTime = declared === 'COMMIT_TIME_ORDERING' ? { ...COMMIT_TIME, byArrival: true } : undefined;
   const payload = payloadClassOf(properties);
   switch (payload?.split('.').at(-1)) {
     case undefined:
     case 'DefaultHoodieRecordPayload':
     case 'EventTimeAvroPayload': {
-      const mode = declared === 'COMMIT_TIME_ORDERING' ? COMMIT_TIME : eventTime;
+      const mode = commitTime ?? eventTime;
       const partial = properties['hoodie.table.partial.update.mode'];
       if (partial === 'IGNORE_DEFAULTS') return { ...mode, keepsOnNull: true };
       if (partial && partial !== 'NONE') throw unsupported(`The Hudi partial update mode ${partial}`);
       return mode;
     }
     case 'OverwriteWithLatestAvroPayload':
-      return declared === 'EVENT_TIME_ORDERING' ? eventTime : COMMIT_TIME;
+      return declared === 'EVENT_TIME_ORDERING' ? eventTime : (commitTime ?? COMMIT_TIME);
     case 'OverwriteNonDefaultsWithLatestAvroPayload':
       return { label: 'commit time, keeping values over nulls', ordering: [], keepsOnNull: true };
     case 'PartialUpdateAvroPayload':

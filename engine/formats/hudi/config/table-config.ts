@@ -15,7 +15,7 @@ export interface TableConfig {
   readonly mergeOnRead: boolean;
   /** Empty when Hudi generates the keys. */
   readonly key: readonly string[];
-  /** These order a batch, even where `merge` lets the later commit win. */
+  /** These order a batch, even where `merge` lets the later commit win, unless it goes `byArrival`. */
   readonly ordering: readonly string[];
   readonly partitionBy: readonly string[];
   readonly merge: MergeMode;

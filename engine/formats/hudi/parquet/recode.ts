@@ -78,7 +78,7 @@ export async function copyRecoded(sourcePath: string, targetPath: string, recode
         column.replace(COLUMN.dictionaryOffset, at);
         column.replace(COLUMN.dataOffset, at + dataStart);
         chunks[i]?.replace(CHUNK.offset, 0);
-        await target.writeFile(bytes);
+        for (let done = 0; done < bytes.length;) done += (await target.write(bytes, done)).bytesWritten;
         at += bytes.length;
       }
       group.replace(

@@ -1,7 +1,6 @@
 import { listValue } from '@duckdb/node-api';
 import { findField, sameName } from '../../../core/schema.ts';
 import { arrayOf, field, INT, LONG, type Schema, STRING } from '../../../core/types.ts';
-import { isTrue } from '../../../core/words.ts';
 import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
@@ -11,12 +10,12 @@ import { loadRows } from '../avro/rows.ts';
 import { META_COLUMNS, RECORD_KEY } from '../avro/schema.ts';
 import { ARRIVAL, fieldValue, FORCED, GONE, KEY, lookup, PARTITION, ROW, SLICE } from '../columns.ts';
 import type { TableConfig } from '../config/table-config.ts';
-import { partitionValue } from '../keys/partition.ts';
 import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
 import { orderingFromText } from '../log/deletes.ts';
 import { type LoadedBlock, sliceBlocks } from '../log/read.ts';
 import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
+import { fillDroppedColumns } from './dropped-columns.ts';
 import { readFiles, type WrittenFile } from './files.ts';
 import { type Naming, namingOf } from './renames.ts';
 
@@ -142,21 +141,16 @@ async function fileRecords(
   const owners = files.map(({ slice }) => slice);
   const byFile = (valueOf: (slice: NumberedSlice) => string) =>
     owners.length > 0 ? lookup(owners.map(valueOf), FILE_INDEX) : 'NULL';
-  const dropped = isTrue(config.properties['hoodie.datasource.write.drop.partition.columns'])
-    ? schema.filter((column) => config.partitionBy.some((name) => sameName(name, column.name)))
-    : [];
-  const fromPath = dropped.map((column) => {
-    const value = byFile(({ partition }) => {
-      const found = partitionValue(config, partition, column);
-      return found == null ? 'NULL' : text(found);
-    });
-    return `coalesce(${ident(column.name)}, CAST(${value} AS ${duckType(column.type)})) AS ${ident(column.name)}`;
-  });
+  const columns = fillDroppedColumns(
+    config,
+    schema,
+    owners.map(({ partition }) => partition),
+  );
   const key =
     config.populatesMetaFields || config.key.length === 0
       ? RECORD_KEY
       : encodeKey(keyParts(config, schema), hasTwoEncodings(config));
-  return `SELECT * ${fromPath.length > 0 ? `REPLACE (${fromPath.join(', ')})` : ''},
+  return `SELECT ${columns},
       CAST(${byFile(({ number }) => String(number))} AS INTEGER) AS ${SLICE},
       CAST(${byFile(({ partition }) => text(partition))} AS VARCHAR) AS ${PARTITION}, ${key} AS ${KEY}
     FROM (${await readFiles(job, state, files, [...META_COLUMNS, ...schema])})`;

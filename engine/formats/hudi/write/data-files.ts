@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import type { Schema } from '../../../core/types.ts';
-import { writeParquet } from '../../../duck/parquet.ts';
 import { columnList, text } from '../../../duck/quote.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
@@ -16,9 +15,6 @@ import {
 } from '../avro/schema.ts';
 import { KEY } from '../columns.ts';
 import { formatProperties } from '../config/properties.ts';
-import { setting } from '../config/settings.ts';
-import { hasDecimal, hudiDecimals } from '../parquet/decimals.ts';
-import { copyRecoded } from '../parquet/recode.ts';
 import { encodeBlock, type LogBlock } from '../log/blocks.ts';
 import {
   baseFileName,
@@ -31,8 +27,8 @@ import {
 import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import type { WriteStat } from '../timeline/metadata.ts';
-import { bloomFooter } from './bloom.ts';
 import { indexBehaviour } from './indexes.ts';
+import { writeHudiParquet } from './parquet-file.ts';
 
 export type Tally = Pick<WriteStat, 'numInserts' | 'numUpdateWrites' | 'numDeletes'>;
 export const NO_CHANGES: Tally = { numInserts: 0, numUpdateWrites: 0, numDeletes: 0 };
@@ -109,10 +105,10 @@ export class DataFiles {
   /** `rows` has the meta columns and the schema's. */
   writeBase(target: FileTarget, rows: string, tally: Tally, extra: Partial<WriteStat> = {}): Promise<void> {
     const labelled = this.labelled(rows, target.partition, this.baseName(target));
+    const { config } = this.#state;
+    const hasBloomFilter = indexBehaviour(this.#job, config).needsBloomFilters;
     const write = (local: string) =>
-      indexBehaviour(this.#job, this.#state.config).needsBloomFilters
-        ? this.#writeIndexed(labelled, local)
-        : this.#writeParquet(labelled, local);
+      writeHudiParquet(this.#job, { config, schema: this.#schema, hasBloomFilter }, labelled, local);
     return this.addBase(target, write, { ...tally, ...extra });
   }
 
@@ -139,7 +135,8 @@ export class DataFiles {
     const blocks: LogBlock[] = [];
     if (rows) {
       const scratch = this.#job.duck.scratchPath('.parquet');
-      await this.#writeParquet(this.labelled(rows, slice.partition, slice.fileId), scratch);
+      const kind = { config: this.#state.config, schema: this.#schema };
+      await writeHudiParquet(this.#job, kind, this.labelled(rows, slice.partition, slice.fileId), scratch);
       blocks.push({ type: 'parquet', header, content: await readFile(scratch) });
       await rm(scratch);
     }
@@ -191,32 +188,6 @@ export class DataFiles {
     }
     this.paths.push(pathIn(partition, name));
     return storage.produce(inside(this.#state.location, partition, name), write);
-  }
-
-  /** The footer must be known before the file is written, so the rows are held once for both. */
-  async #writeIndexed(rows: string, localPath: string) {
-    const { duck } = this.#job;
-    const held = await duck.table(rows);
-    const footer = await bloomFooter(duck, `FROM ${held.name}`, held.count);
-    const written = await this.#writeParquet(`FROM ${held.name}`, localPath, footer);
-    await duck.drop(held);
-    return written;
-  }
-
-  async #writeParquet(rows: string, localPath: string, keyValues?: Record<string, string>) {
-    const compression = setting(this.#job, this.#state.config, 'compression');
-    const { duck } = this.#job;
-    if (!this.#schema.some(({ type }) => hasDecimal(type)))
-      return writeParquet(duck, rows, localPath, { compression, keyValues });
-    const draft = duck.scratchPath('.parquet');
-    // Recoding must unpack pages, and Node 20 has no zstd.
-    const written = await writeParquet(duck, rows, draft, {
-      compression: compression === 'zstd' ? 'snappy' : compression,
-      keyValues,
-    });
-    await copyRecoded(draft, localPath, hudiDecimals);
-    await rm(draft);
-    return written;
   }
 
   #avroSchema(): string {

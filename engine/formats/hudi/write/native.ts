@@ -60,10 +60,9 @@ export async function placeNatively(
     (merges || setting(job, config, 'combineBeforeInsert')) &&
     (await hasRepeats(job.duck, batch, identity))
   ) {
-    const sequence = fieldValues(
-      schema,
-      config.merge.ordering.length > 0 ? config.merge.ordering : config.ordering,
-    );
+    const fields =
+      config.merge.ordering.length > 0 || config.merge.byArrival ? config.merge.ordering : config.ordering;
+    const sequence = fieldValues(schema, fields);
     const ranking = { key: identity, sequence: [FORCED, ...sequence], arrival: ARRIVAL };
     await warnOfBatchOrder(writing, batch.name, identity);
     table = (

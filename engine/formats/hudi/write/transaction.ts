@@ -1,6 +1,5 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import type { Schema } from '../../../core/types.ts';
-import { isTrue } from '../../../core/words.ts';
 import type { CommitNote, CommitOutcome } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { writeContainer } from '../avro/codec.ts';
@@ -14,6 +13,7 @@ import { sidecarIdOf, type TableState } from '../state.ts';
 import { type HudiTable, loadTable, withTableLock } from '../table.ts';
 import { startHeartbeat } from '../timeline/heartbeat.ts';
 import { type Instant, isCommit } from '../timeline/instant.ts';
+import { dropsPartitionColumns } from '../read/dropped-columns.ts';
 import { numberedSchema } from '../read/renames.ts';
 import { type CommitMetadata, encodeCommit, SCHEMA_KEY, SIDECAR_KEY } from '../timeline/metadata.ts';
 import { newInstantTime, publishCompleted, publishPending, removeInstantFiles } from '../timeline/publish.ts';
@@ -209,7 +209,7 @@ export function requireWritable(job: Job, table: HudiTable): void {
     );
   }
   if (setting(job, config, 'index') === 'BUCKET') throw unsupported("Writing with Hudi's bucket index");
-  if (isTrue(config.properties['hoodie.datasource.write.drop.partition.columns'])) {
+  if (dropsPartitionColumns(config)) {
     throw unsupported('Writing a Hudi table that drops its partition columns');
   }
 }

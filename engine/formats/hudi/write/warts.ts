@@ -10,6 +10,7 @@ import { baseRecords, logRecords, numbered } from '../read/records.ts';
 import { groupId } from '../slices/files.ts';
 import { writeStats } from '../timeline/metadata.ts';
 import type { Writing } from './batch.ts';
+import { rowId } from './numbered-rows.ts';
 import { indexBehaviour } from './indexes.ts';
 
 /** Incoming records, and a working table of the stored rows that they met, joined by ARRIVAL. */
@@ -48,9 +49,16 @@ export async function warnOfBatchOrder(
   batch: string,
   identity: readonly string[],
 ): Promise<void> {
-  const checks = textFields(writing, writing.state.config.ordering).map(({ name, sql }) => ({
-    keys: `SELECT any_value(${KEY}) FROM ${batch} GROUP BY ${identity.join(', ')}
-      HAVING TRY_CAST(max(${sql}) AS DOUBLE) < max(TRY_CAST(${sql} AS DOUBLE))`,
+  const { ordering, merge } = writing.state.config;
+  const having = (condition: string) =>
+    `SELECT any_value(${KEY}) FROM ${batch} GROUP BY ${identity.join(', ')} HAVING ${condition}`;
+  if (merge.byArrival && ordering.length > 0) {
+    const values = `row(${fieldValues(writing.schema, ordering).join(', ')})`;
+    const keys = having(`arg_max(${values}, ${rowId(writing.schema)}) < max(${values})`);
+    return runChecks(writing, [{ keys, warning: commitTimeWarning(ordering) }]);
+  }
+  const checks = textFields(writing, ordering).map(({ name, sql }) => ({
+    keys: having(`TRY_CAST(max(${sql}) AS DOUBLE) < max(TRY_CAST(${sql} AS DOUBLE))`),
     warning: textOrderWarning(name),
   }));
   await runChecks(writing, checks);
@@ -91,10 +99,7 @@ function orderingChecks(writing: Writing, operation: Operation, { incoming, matc
       keys: met(
         `NOT i.${GONE} AND NOT ${laterWins(fieldValues(schema, ordering, 'i'), fieldValues(schema, ordering, 's'))}`,
       ),
-      warning: (keys) => ({
-        message: `An older ${ordering.join(', ')} overwrote a newer one for ${keys}: this table merges by commit time.`,
-        hint: USE_A_RULE,
-      }),
+      warning: commitTimeWarning(ordering),
     });
   }
   if (merge.ordering.length > 0 && operation !== 'insert') {
@@ -110,6 +115,13 @@ function orderingChecks(writing: Writing, operation: Operation, { incoming, matc
 
 function textFields({ schema }: Writing, names: readonly string[]) {
   return names.map((name) => fieldValue(schema, name)).filter(({ type }) => type.kind === 'string');
+}
+
+function commitTimeWarning(ordering: readonly string[]): Check['warning'] {
+  return (keys) => ({
+    message: `An older ${ordering.join(', ')} overwrote a newer one for ${keys}: this table merges by commit time.`,
+    hint: USE_A_RULE,
+  });
 }
 
 function textOrderWarning(name: string): Check['warning'] {

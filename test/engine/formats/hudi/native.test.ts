@@ -57,6 +57,19 @@ describe.each(['cow', 'mor'])('native writes to %s', (type) => {
     expect(t.said()).toMatch(/merges by commit time/);
   });
 
+  test.for([
+    [6, 'shipped', /^$/],
+    [9, 'paid', /older seq overwrote a newer one for the key a/],
+  ] as const)('commit-time ordering within a batch, in version %i', async ([version, winner, warning]) => {
+    const t = await table(
+      undefined,
+      `recordMergeMode = 'COMMIT_TIME_ORDERING', hoodie.write.table.version = '${version}'`,
+    );
+    await t.insert(`('a', 30, 'shipped'), ('a', 20, 'paid')`);
+    expect(await t.rows()).toEqual([['a', winner]]);
+    expect(t.said()).toMatch(warning);
+  });
+
   test('a late delete loses, even at zero, but DELETE ignores ordering', async () => {
     const t = await table(withDeletes);
     await t.insert(`('c', 10, 'x', false)`, `('c', 5, NULL, true)`, `('c', 0, NULL, true)`);
