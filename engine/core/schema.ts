@@ -6,6 +6,11 @@ export function sameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
+/** In any order. */
+export function sameNames(a: readonly string[], b: readonly string[]): boolean {
+  return a.length === b.length && a.every((name) => b.some((other) => sameName(name, other)));
+}
+
 export function findField(schema: Schema, name: string): Field | undefined {
   return schema.find((f) => sameName(f.name, name));
 }

@@ -1,10 +1,10 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField, requireUniqueNames, sameName } from '../core/schema.ts';
 import { type DataType, field, type Field, isIntegral, type Schema, typeName } from '../core/types.ts';
+import { isTrue } from '../core/words.ts';
 import type { Snapshot } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
 import { AUTO_MERGE } from './setting-policy.ts';
-import { isTrue } from '../core/words.ts';
 
 /** How a write may change a table's schema. */
 export interface Evolution {

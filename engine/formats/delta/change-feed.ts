@@ -1,12 +1,13 @@
+import { groupBy } from '../../core/collections.ts';
 import { HeadpondError } from '../../core/errors.ts';
 import { field, LONG, TIMESTAMP } from '../../core/types.ts';
-import { columnList } from '../../duck/quote.ts';
-import type { Relation } from '../../duck/relation.ts';
+import { ident } from '../../duck/quote.ts';
+import { emptyRelation, type Relation } from '../../duck/relation.ts';
 import type { AsOf } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { type DeletedRows, readVectors } from './files/deletion-vectors.ts';
 import { decodePath } from './files/paths.ts';
-import { readFiles } from './files/read.ts';
+import { readFiles, type Source } from './files/read.ts';
 import { asBigint, perFile } from './files/row-mask.ts';
 import type { Action, FileAction, Metadata } from './log/actions.ts';
 import { countsOf } from './log/history.ts';
@@ -28,6 +29,11 @@ interface Part {
   readonly type?: 'insert' | 'delete';
 }
 
+interface CommittedPart extends Part {
+  readonly version: number;
+  readonly time: number;
+}
+
 /** The change feed between two commits, both included. `newest` is the table now, which is the default end. */
 export async function readChangeFeed(job: Job, newest: DeltaTable, from: AsOf, to?: AsOf): Promise<Relation> {
   const { log, location } = newest;
@@ -39,7 +45,7 @@ export async function readChangeFeed(job: Job, newest: DeltaTable, from: AsOf, t
   const { layout } = isMapped ? tableAt(log, await log.at(job, last), newest.compile) : newest;
 
   requireFeed(location, first, (await log.at(job, first)).metadata, layout);
-  const parts: (Part & { version: number; time: number })[] = [];
+  const parts: CommittedPart[] = [];
   for (let version = first; version <= last; version++) {
     const actions = await log.read(job, version);
     for (const { metaData } of actions) if (metaData) requireFeed(location, version, metaData, layout);
@@ -47,43 +53,29 @@ export async function readChangeFeed(job: Job, newest: DeltaTable, from: AsOf, t
     for (const part of await partsOf(job, newest, version, actions)) parts.push({ ...part, version, time });
   }
 
-  const select = async (chosen: typeof parts, isStored: boolean) => {
-    const files = chosen.map((part, index) => ({ ...part, index }));
-    const rows = await readFiles(
-      job,
-      { location, version: first, layout },
-      files,
-      isStored ? [CHANGE_TYPE] : [],
-    );
-    const type = isStored
-      ? CHANGE_TYPE.name
-      : perFile(
-          chosen.map((part) => part.type ?? null),
-          (sql) => `CAST(${sql} AS VARCHAR)`,
-        );
-    return `SELECT ${[columnList(layout.schema), type].filter(Boolean).join(', ')} AS ${CHANGE_TYPE.name},
-      ${perFile(
-        chosen.map(({ version }) => version),
-        asBigint,
-      )} AS ${COMMIT_VERSION.name},
-      ${perFile(
-        chosen.map(({ time }) => time),
-        (sql) => `make_timestamptz(${asBigint(sql)} * 1000)`,
-      )} AS ${COMMIT_TIMESTAMP.name}
-      FROM (${rows})`;
-  };
-  const derived = await select(
-    parts.filter(({ type }) => type),
-    false,
-  );
-  const stored = await select(
-    parts.filter(({ type }) => !type),
-    true,
-  );
-  return {
-    sql: `${derived} UNION ALL ${stored}`,
-    schema: [...layout.schema, CHANGE_TYPE, COMMIT_VERSION, COMMIT_TIMESTAMP],
-  };
+  const source = { location, version: first, layout };
+  const selects = [];
+  for (const alike of groupBy(parts, ({ type }) => type === undefined).values()) {
+    selects.push(await selectChanges(job, source, alike));
+  }
+  const schema = [...layout.schema, CHANGE_TYPE, COMMIT_VERSION, COMMIT_TIMESTAMP];
+  return selects.length > 0 ? { sql: selects.join(' UNION ALL '), schema } : emptyRelation(schema);
+}
+
+/** `parts` are all change files, or all data files. */
+async function selectChanges(job: Job, source: Source, parts: readonly CommittedPart[]): Promise<string> {
+  const types = parts.map(({ type }) => type ?? null);
+  const versions = parts.map(({ version }) => version);
+  const times = parts.map(({ time }) => time);
+  const isStored = types[0] === null;
+  const files = parts.map((part, index) => ({ ...part, index }));
+  const columns = [
+    ...source.layout.schema.map(({ name }) => ident(name)),
+    `${isStored ? CHANGE_TYPE.name : perFile(types, (sql) => `CAST(${sql} AS VARCHAR)`)} AS ${CHANGE_TYPE.name}`,
+    `${perFile(versions, asBigint)} AS ${COMMIT_VERSION.name}`,
+    `${perFile(times, (sql) => `make_timestamptz(${asBigint(sql)} * 1000)`)} AS ${COMMIT_TIMESTAMP.name}`,
+  ];
+  return `SELECT ${columns.join(', ')} FROM (${await readFiles(job, source, files, isStored ? [CHANGE_TYPE] : [])})`;
 }
 
 async function versionRange(

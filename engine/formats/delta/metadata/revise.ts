@@ -23,7 +23,7 @@ export interface Revision {
   readonly description?: string;
 }
 
-export const CHANGE_FEED_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'] as const;
+const CHANGE_FEED_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'] as const;
 
 export function partitionNames({ partitionColumns, configuration }: Metadata): readonly string[] {
   const planned = configuration[PLANNED_PARTITIONS];

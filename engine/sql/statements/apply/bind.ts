@@ -3,7 +3,7 @@ import { findField, requireField, requireUniqueNames } from '../../../core/schem
 import { type DataType, field, type Field, type Schema, typeName } from '../../../core/types.ts';
 import type { Rule, SequencePart } from '../../../merge/rule.ts';
 import type { Changes } from '../../../table/apply/events.ts';
-import { SEQUENCE } from '../../../table/apply/layout.ts';
+import { SEQUENCE, storesSequence } from '../../../table/apply/layout.ts';
 import type { Context, Rows } from '../../context.ts';
 import { fittingOf } from '../../fitting.ts';
 import { environmentOf, sourceRows } from '../../resolve.ts';
@@ -53,8 +53,7 @@ export async function bindRule(
   }
 
   // A table that a rule filled has a `_sequence`, which `*` leaves out when this rule needs one of its own.
-  const isStored =
-    sequence.length > 0 && sequence.every(({ name, isColumn }) => isColumn && findField(columns, name));
+  const isStored = storesSequence({ sequence, columns });
   const isListed = statement.columns?.except === false;
   const stored = columns.filter(({ name }) => isStored || isListed || name !== SEQUENCE);
 

@@ -1,0 +1,66 @@
+import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { findField, sameName, sameNames } from '../../core/schema.ts';
+import type { Schema } from '../../core/types.ts';
+import type { Rule } from '../../merge/rule.ts';
+import type { Snapshot } from '../format.ts';
+import type { RuleState } from '../sidecar.ts';
+
+// What a rule may not change about a table that it did not create.
+
+export function requireSameRule(rule: Rule, state: RuleState, home: RuleState['home']): void {
+  const remembers = state.memory.length > 0 || state.truncate !== undefined;
+  if ((home === 'history') !== (state.home === 'history')) {
+    throw sequenceChanged(`The table was built as SCD type ${state.home === 'history' ? 2 : 1}.`);
+  }
+  if (!sameNames(state.key, rule.key) && (remembers || home === 'history')) {
+    throw sequenceChanged(`The table was built with KEYS (${state.key.join(', ')}).`);
+  }
+  // Rows that keep their sequence in their own columns can be compared by other columns just as well.
+  if (home === 'columns' && state.home === 'columns' && !remembers) return;
+  const [was, is] = [state.sequence, rule.sequence].map((parts) => parts.map(({ name }) => name).join(', '));
+  if (spelling(`${was}`) !== spelling(`${is}`)) {
+    throw sequenceChanged(
+      `The table was built with SEQUENCE BY ${was}, which cannot be compared with ${is}.`,
+    );
+  }
+  if (home !== state.home)
+    throw sequenceChanged(`The table was built with other COLUMNS for its sequence ${was}.`);
+}
+
+/** A column that is new to the table has no history yet, and may be tracked or not. */
+export function requireSameTracking(rule: Rule, tracked: readonly string[], stored: Schema): void {
+  const has = (names: readonly string[], name: string) => names.some((other) => sameName(other, name));
+  const changed = rule.columns.find(
+    ({ name }) =>
+      findField(stored, name) &&
+      !has(rule.key, name) &&
+      has(tracked, name) !== has(rule.trackHistoryOn ?? [], name),
+  );
+  if (!changed) return;
+  const how = has(tracked, changed.name) ? 'tracking' : 'without tracking';
+  throw sequenceChanged(`The table's history was built ${how} the column ${changed.name}.`);
+}
+
+function spelling(expression: string): string {
+  return expression.replace(/[\s`]/g, '').toLowerCase();
+}
+
+export function sequenceChanged(message: string): HeadpondError {
+  return new HeadpondError('sequence-changed', message, {
+    hint: 'To rebuild it, drop the table (and empty its LOCATION, if it has one), then apply all the events again.',
+  });
+}
+
+export function requireRecordKey(snapshot: Snapshot, key: readonly string[]): void {
+  if (snapshot.kind === 'delta' || sameNames(snapshot.key, key)) return;
+  if (snapshot.key.length === 0) {
+    throw unsupported('APPLY CHANGES into a Hudi table with no record key', {
+      hint: `Create the table with primaryKey = '${key.join(',')}'.`,
+    });
+  }
+  throw new HeadpondError(
+    'invalid',
+    `The Hudi table's record key is (${snapshot.key.join(', ')}), but this rule needs (${key.join(', ')}).`,
+    { hint: 'Make KEYS the record key, or apply the rule to another table.' },
+  );
+}
