@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
+import type { EngineOptions } from '../../engine/engine.ts';
 import { TABLE_KINDS, testWorkspace } from '../support/workspace.ts';
 import { allFaults, type Fault, faultyStorage, INJECTED, MODES } from './faulty-storage.ts';
 import { IS_FULL, type Kind, replaceFolder, shuffled, slice, SWEEP, type Workspace } from './fixture.ts';
@@ -11,6 +12,13 @@ import { changedFiles, type Rehearsal, rehearse } from './rehearsal.ts';
 const EXTRA_ROW = '99 next 9 x';
 
 type State = Rehearsal['after'];
+
+/** For a handful of rows, waking DuckDB's other threads is a fifth of the work. */
+async function open(options: EngineOptions) {
+  const workspace = await testWorkspace(options);
+  await workspace.session.withContext('', ({ job }) => job.duck.run('SET threads = 1'));
+  return workspace;
+}
 
 /** The next write recovers the table, which must not change what a reader has already seen. */
 async function expectRecovery(
@@ -42,7 +50,7 @@ async function suffer(rehearsal: Rehearsal, fault: Fault, recovered: Set<string>
   const { folder, table, settings, script, before, after } = rehearsal;
   replaceFolder(folder, `${folder}-start`);
   const disk = faultyStorage(fault);
-  let workspace = await testWorkspace({ folder, storage: disk.storage });
+  let workspace = await open({ folder, storage: disk.storage });
   try {
     await workspace.sql(settings);
     const failure = await workspace.sql(script).then(
@@ -53,7 +61,7 @@ async function suffer(rehearsal: Rehearsal, fault: Fault, recovered: Set<string>
     const isKilled = fault.mode === 'killed';
     if (isKilled) {
       await workspace.engine.close();
-      workspace = await testWorkspace({ folder });
+      workspace = await open({ folder });
       await workspace.sql(settings);
     } else disk.heal();
 
@@ -81,7 +89,7 @@ async function losePower({ folder, table, before, after }: Rehearsal, image: Ima
   // SQLite keeps its own file safe.
   replaceFolder(folder, `${folder}-${moment ? 'start' : 'end'}`);
   await restoreImage(`${folder}/warehouse`, image);
-  const workspace = await testWorkspace({ folder });
+  const workspace = await open({ folder });
   try {
     const found = await observe(workspace, table);
     if (!moment || !isDeepStrictEqual(found, before)) expect(found).toEqual(after);
