@@ -63,11 +63,11 @@ function roundsOf(shape: Shape, given: Candidates): string {
     `{'id': ${id}, 'origin': ${origin}, 'gone': ${gone}, ${sequence.map((part) => `'${part}': ${from}.${part}`).join(', ')}
       ${comparesRows ? `, 'row': ${row}` : ''}}`;
 
-  const leaders = winners(entrants(shape, given, comparesRows), {
-    key: [...key, 'batch'],
-    sequence,
-    arrival: 'id',
-  });
+  const arriving = entrants(shape, given, comparesRows);
+  const leaders =
+    given.rivals || given.truncates
+      ? winners(arriving, { key: [...key, 'batch'], sequence, arrival: 'id' })
+      : arriving;
   // A live row overrides its key's tombstone.
   const graves = gravesOf(shape, given);
   const live = packed('s', { id: '-1', origin: `'row'`, gone: 'false', row: given.whole ? 's.row' : 'NULL' });

@@ -43,6 +43,8 @@ export interface Candidates {
   readonly truncates: boolean;
   /** Whether any is a delete. */
   readonly deletes: boolean;
+  /** Whether two in one batch may share a key. */
+  readonly rivals: boolean;
   /** Whether they may be of several batches, as in a preview. */
   readonly batched: boolean;
   /** Whether an event may leave columns as they were. */

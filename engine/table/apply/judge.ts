@@ -44,7 +44,7 @@ export async function judge(
   const layout = layoutOf(changes.rule, changes.fitting, snapshot, state);
   const { shape } = layout;
   const events = await loadEvents(job, changes, shape, kept);
-  const { rejected, deletes, truncates, placeholders } = await survey(job, shape, events);
+  const { rejected, deletes, truncates, placeholders, rivals } = await survey(job, shape, events);
   if (truncates && shape.tracked) {
     throw unsupported('A truncate event with SCD type 2', { hint: 'Leave such events out with WHERE.' });
   }
@@ -70,7 +70,7 @@ export async function judge(
 
   job.progress('Choosing winners');
   const batched = changes.batch !== undefined;
-  const facts = { whole, remembers, truncates, deletes, batched, partial };
+  const facts = { whole, remembers, truncates, deletes, rivals, batched, partial };
   const candidates = { events: events.usable, stored, memory, truncate, ...facts };
   const resolution = await (shape.tracked ? resolveHistory : resolve)(job.duck, shape, candidates);
   return {
@@ -89,26 +89,20 @@ export function memoryTypes({ shape }: Layout): MemoryTypes {
   return { key: shape.key, sequence: shape.sequence, columns: shape.tracked && shape.columns };
 }
 
-/** What sorts of event there are. */
+/** What sorts of event there are, so that the resolver can leave out what they do not need. */
 async function survey(job: Job, shape: Shape, events: LoadedEvents) {
-  const sorts = await job.duck.rows<{ sort: string; count: bigint; id: bigint }>(`
-    SELECT CASE WHEN problem IS NOT NULL THEN 'rejected' WHEN ${holdsPlaceholder(shape)} THEN 'partial' ELSE kind END
-      AS sort, count(*) AS count, min(id) AS id FROM (${events.all}) GROUP BY 1`);
-  const find = (wanted: string) => sorts.find(({ sort }) => sort === wanted);
-  const unusable = find('rejected');
-  const rejected = unusable && {
-    count: Number(unusable.count),
-    id: Number(unusable.id),
-    ...(await job.duck.row<{ problem: string }>(
-      `SELECT problem FROM (${events.all}) WHERE id = ${unusable.id}`,
-    )),
-  };
-  return {
-    rejected,
-    deletes: !!find('delete'),
-    truncates: !!find('truncate'),
-    placeholders: !!find('partial'),
-  };
+  const any = (test: string) => `count(CASE WHEN problem IS NULL AND (${test}) THEN 1 END) > 0`;
+  type Facts = Record<'deletes' | 'truncates' | 'placeholders' | 'rivals', boolean>;
+  const { problems, ...facts } = await job.duck.row<Facts & { problems: bigint }>(`
+    SELECT count(problem) AS problems, ${any(`kind = 'delete'`)} AS deletes, ${any(`kind = 'truncate'`)} AS truncates,
+      ${any(holdsPlaceholder(shape))} AS placeholders,
+      count(DISTINCT hash(batch, ${keyOf(shape).join(', ')})) < count(*) AS rivals
+    FROM (${events.all})`);
+  if (problems === 0n) return { ...facts, rejected: undefined };
+  const { id, problem } = await job.duck.row<{ id: bigint; problem: string }>(
+    `SELECT id, problem FROM (${events.all}) WHERE problem IS NOT NULL ORDER BY id LIMIT 1`,
+  );
+  return { ...facts, rejected: { count: Number(problems), id: Number(id), problem } };
 }
 
 async function holdsFragments(job: Job, memory: string): Promise<boolean> {
