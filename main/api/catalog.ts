@@ -7,7 +7,7 @@ import { queryRows } from '../../engine/sql/resolve.ts';
 import { quoteName } from '../../engine/sql/syntax/names.ts';
 import { parseQuery } from '../../engine/sql/syntax/parse.ts';
 import { formatAt, locationOf, tableFromText } from '../../engine/sql/tables.ts';
-import { handler } from './handler.ts';
+import { type Call, handler, inContext } from './handler.ts';
 import { notebookInput, previewSession } from './notebook-session.ts';
 import { keepResult } from './results.ts';
 
@@ -28,15 +28,11 @@ export const catalog = {
     })),
   ),
 
-  kind: handler(z.object({ table: z.string() }), ({ table }, { engine, signal }) =>
-    engine.session().withContext(
-      '',
-      async (context) => {
-        const { format, location } = await tableFromText(context, table);
-        return (await format.open(context.job, location)).kind;
-      },
-      { signal },
-    ),
+  kind: handler(z.object({ table: z.string() }), ({ table }, call: Call) =>
+    inContext(call, async (context) => {
+      const { format, location } = await tableFromText(context, table);
+      return (await format.open(context.job, location)).kind;
+    }),
   ),
 
   /** The columns of a table or view, as a notebook sees it. */
@@ -70,27 +66,23 @@ export const catalog = {
   /** A file as `read_files` reads it with these options, and what it had to detect. */
   previewFile: handler(
     z.object({ path: z.string(), options: z.record(z.string(), z.string()) }),
-    (input, call) =>
-      call.engine.session().withContext(
-        '',
-        async (context) => {
-          const {
-            sql,
-            schema: all,
-            hidden = [],
-            detected,
-          } = await readFilesOnce(context, { positional: [input.path], named: input.options });
-          const schema = all.filter(({ name }) => !hidden.includes(name));
-          return {
-            detected,
-            result: await keepResult(call, context, {
-              schema,
-              sql: `SELECT ${columnList(schema)} FROM (${sql})`,
-            }),
-          };
-        },
-        { signal: call.signal, onWarning: call.warn },
-      ),
+    (input, call: Call) =>
+      inContext(call, async (context) => {
+        const {
+          sql,
+          schema: all,
+          hidden = [],
+          detected,
+        } = await readFilesOnce(context, { positional: [input.path], named: input.options });
+        const schema = all.filter(({ name }) => !hidden.includes(name));
+        return {
+          detected,
+          result: await keepResult(call, context, {
+            schema,
+            sql: `SELECT ${columnList(schema)} FROM (${sql})`,
+          }),
+        };
+      }),
   ),
 
   /** The table in a folder. */

@@ -1,5 +1,6 @@
 import { app } from './app.ts';
 import { catalog } from './catalog.ts';
+import { spark } from './export.ts';
 import { files } from './files.ts';
 import type { Handlers } from './handler.ts';
 import { inspect } from './inspect.ts';
@@ -24,6 +25,7 @@ export const contract = {
   preferences,
   remotes,
   results,
+  spark,
 } satisfies Handlers;
 
 export type Contract = typeof contract;

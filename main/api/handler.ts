@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Engine } from '../../engine/sql/context.ts';
+import type { Context, Engine } from '../../engine/sql/context.ts';
 import type { Warning } from '../../engine/table/job.ts';
 import type { Resource, Scope } from './scope.ts';
 
@@ -65,4 +65,12 @@ export function resource<T>(
   close?: (value: Awaited<T>) => unknown,
 ): Resource<T, Engine> {
   return { open, close };
+}
+
+/** Works in a session of its own, which reports to the caller and stops when the call is cancelled. */
+export function inContext<T>(
+  { engine, signal, progress, warn }: Call,
+  work: (context: Context) => Promise<T>,
+): Promise<T> {
+  return engine.session().withContext('', work, { signal, onProgress: progress, onWarning: warn });
 }

@@ -9,7 +9,7 @@ import { dispatch } from '../../engine/sql/dispatch.ts';
 import { parseStatement } from '../../engine/sql/syntax/parse.ts';
 import { type Table, tableFromText } from '../../engine/sql/tables.ts';
 import { tombstonesOf } from '../../engine/table/apply/tombstones.ts';
-import { type Call, handler } from './handler.ts';
+import { type Call, handler, inContext } from './handler.ts';
 import { keepResult } from './results.ts';
 
 const version = z.string();
@@ -21,12 +21,9 @@ function about<Schema extends z.ZodType<{ table: string }>, Output>(
   schema: Schema,
   work: (input: z.output<Schema>, table: Table, context: Context, call: Call) => Promise<Output>,
 ) {
-  return handler(schema, (input, call: Call) => {
-    const reporting = { signal: call.signal, onProgress: call.progress, onWarning: call.warn };
-    const run = async (context: Context) =>
-      work(input, await tableFromText(context, input.table), context, call);
-    return call.engine.session().withContext('', run, reporting);
-  });
+  return handler(schema, (input, call: Call) =>
+    inContext(call, async (context) => work(input, await tableFromText(context, input.table), context, call)),
+  );
 }
 
 export const inspect = {

@@ -19,7 +19,7 @@ import { sourceRows } from '../../engine/sql/resolve.ts';
 import { parseName } from '../../engine/sql/syntax/parse.ts';
 import { located } from '../../engine/sql/syntax/place.ts';
 import { findTable } from '../../engine/sql/tables.ts';
-import { type Call, handler } from './handler.ts';
+import { type Call, handler, inContext } from './handler.ts';
 import { notebookInput, previewSession } from './notebook-session.ts';
 
 /** The grid shows no more verdicts than this. The counts cover every event. */
@@ -99,13 +99,11 @@ export const lab = {
       row: z.record(z.string(), z.string().nullable()),
       key: key.optional(),
     }),
-    (input, call) => {
-      const work = async (context: Context) => {
+    (input, call: Call) =>
+      inContext(call, async (context) => {
         const table = await findTable(context, parseName(input.table));
         return table && storedKey(context.job, table, input.row, input.key);
-      };
-      return call.engine.session().withContext(input.table, work, { signal: call.signal });
-    },
+      }),
   ),
 
   savedRules: handler(z.void(), (_, { engine }) => savedRules.names(engine)),

@@ -1,24 +1,17 @@
-import { mapConcurrently } from '../../engine/core/concurrently.ts';
 import { z } from 'zod';
+import { mapConcurrently } from '../../engine/core/concurrently.ts';
 import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
-import type { Context } from '../../engine/sql/context.ts';
+
 import { tableFromText } from '../../engine/sql/tables.ts';
 import { inside, isRemote } from '../../engine/storage/location.ts';
 import type { Listing } from '../../engine/storage/storage.ts';
 import { LAYOUTS } from '../../engine/sync/compare.ts';
 import { standing, sync } from '../../engine/sync/sync.ts';
-import { type Call, handler } from './handler.ts';
+import { type Call, handler, inContext } from './handler.ts';
 
 const MOST_ENTRIES = 200;
 const url = z.string().refine(isRemote, 'must start with s3://');
 const optionalText = z.string().trim().min(1).optional();
-
-function inContext<T>(
-  { engine, signal, progress, warn }: Call,
-  work: (context: Context) => Promise<T>,
-): Promise<T> {
-  return engine.session().withContext('', work, { signal, onProgress: progress, onWarning: warn });
-}
 
 function formatOf({ folders }: Listing) {
   return Object.values(LAYOUTS).find(({ logFolder }) => folders.includes(logFolder))?.name;

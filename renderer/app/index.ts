@@ -10,7 +10,7 @@ export {
   useDatabases,
   useTables,
 } from './queries.ts';
-export { openPage, useRoute } from './route.ts';
-export { select, type Selection, useSelection } from './selection.ts';
+export { leavePage, openPage, useRoute } from './route.ts';
+export { select, selectRow, type Selection, useSelection } from './selection.ts';
 export { SidebarItem } from './sidebar-item.tsx';
 export { whileBusy } from './status.ts';

@@ -18,6 +18,21 @@ export const route = createStore(readHash());
 
 addEventListener('popstate', () => route.set(readHash()));
 
+/** The lesson page takes no name to mean the first lesson. */
+export const FIRST_PAGE: Route = { page: 'lesson', argument: '' };
+
+let lastNotebook = FIRST_PAGE;
+function noteNotebook(): void {
+  if (['lesson', 'notebook'].includes(route.get().page)) lastNotebook = route.get();
+}
+route.subscribe(noteNotebook);
+noteNotebook();
+
+/** For a page whose subject has been deleted: back to the last notebook or lesson. */
+export function leavePage(): void {
+  openPage(lastNotebook.page, lastNotebook.argument, { replace: true });
+}
+
 export function useRoute(): Route {
   return useStore(route);
 }

@@ -22,3 +22,9 @@ export function useSelection(): Selection {
 export function select(chosen: Selection): void {
   selection.set(chosen);
 }
+
+/** Chooses a row of a table, and stays at the commit that is being looked at. */
+export function selectRow(table: string, key: Selection['key']): void {
+  const { table: before, version } = selection.get();
+  select({ table, key, version: before === table ? version : undefined });
+}

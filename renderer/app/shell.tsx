@@ -9,12 +9,9 @@ import { installed, type PageView } from './feature.ts';
 import { Panel } from './panel.tsx';
 import { loadPreferences, prefer, preferences, usePreferences } from './preferences.ts';
 import { useAppInfo } from './queries.ts';
-import { openPage, route, useRoute } from './route.ts';
+import { FIRST_PAGE, openPage, route, useRoute } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 import './shell.css';
-
-/** The lesson page takes no name to mean the first lesson. */
-const FIRST_PAGE = { page: 'lesson', argument: '' };
 
 async function start(): Promise<void> {
   await loadPreferences().catch(() => undefined);

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Tone } from './feedback.tsx';
+
 import './data-table.css';
 
 export interface Column<Row> {
@@ -16,16 +16,25 @@ interface DataTableProps<Row> {
   readonly rows: readonly Row[];
   readonly onSelect?: (row: Row) => void;
   readonly isSelected?: (row: Row) => boolean;
-  readonly toneOf?: (row: Row) => Tone | undefined;
+
   readonly empty?: ReactNode;
   readonly maxHeight?: number;
+  /** Keeps the columns together at the left, instead of spreading them over the width. */
+  readonly isPacked?: boolean;
 }
 
 /** For up to a few hundred rows that are already here. A query's result goes in `ResultView`. */
 export function DataTable<Row>(props: DataTableProps<Row>) {
-  const { label, columns, rows, onSelect, isSelected, toneOf, empty = 'No rows', maxHeight = 320 } = props;
+  const { label, columns, rows, onSelect, isSelected, empty = 'No rows', maxHeight = 320 } = props;
   return (
-    <div className="data-table" style={{ maxHeight }} role="group" aria-label={label} tabIndex={0}>
+    <div
+      className="data-table"
+      style={{ maxHeight }}
+      data-packed={props.isPacked || undefined}
+      role="group"
+      aria-label={label}
+      tabIndex={0}
+    >
       <table aria-label={label}>
         <thead>
           <tr>
@@ -40,7 +49,7 @@ export function DataTable<Row>(props: DataTableProps<Row>) {
           {rows.map((row, index) => (
             <tr
               key={index}
-              data-tone={toneOf?.(row)}
+
               aria-current={isSelected?.(row) || undefined}
               tabIndex={onSelect && 0}
               onClick={() => onSelect?.(row)}

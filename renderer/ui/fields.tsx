@@ -35,9 +35,10 @@ interface TextFieldProps extends Labelled, Own<Aria.TextFieldProps> {
   readonly mono?: boolean;
   /** Makes it a text area. */
   readonly rows?: number;
+  readonly grows?: boolean;
 }
 
-export function TextField({ placeholder, mono, rows, ...props }: TextFieldProps) {
+export function TextField({ placeholder, mono, rows, grows, ...props }: TextFieldProps) {
   const input = { placeholder, className: mono ? 'input mono' : 'input', spellCheck: false };
   return (
     <Aria.TextField
@@ -47,7 +48,13 @@ export function TextField({ placeholder, mono, rows, ...props }: TextFieldProps)
       validationBehavior="aria"
       isInvalid={Boolean(props.error)}
     >
-      <Parts {...props}>{rows ? <Aria.TextArea {...input} rows={rows} /> : <Aria.Input {...input} />}</Parts>
+      <Parts {...props}>
+        {rows ? (
+          <Aria.TextArea {...input} rows={rows} data-grows={grows || undefined} />
+        ) : (
+          <Aria.Input {...input} />
+        )}
+      </Parts>
     </Aria.TextField>
   );
 }

@@ -14,4 +14,4 @@ export { reveal } from './reveal.ts';
 export { createStore, type Store, useStore } from './store.ts';
 export { Tabs } from './tabs.tsx';
 export { toast, toastError, Toasts } from './toast.tsx';
-export { count, duration, fileSize } from './words.ts';
+export { count, duration, figure, fileSize } from './words.ts';

@@ -1,5 +1,10 @@
 export { count } from '../../engine/core/words.ts';
 
+/** `1,200`. */
+export function figure(amount: number): string {
+  return amount.toLocaleString('en-US');
+}
+
 export function duration(millis: number): string {
   if (millis < 1000) return `${Math.max(1, Math.round(millis))} ms`;
   if (millis < 59_950) return `${(millis / 1000).toFixed(1)} s`;

@@ -12,6 +12,7 @@ test("the first Hudi table's script runs in a notebook, as either table type", a
   for (const index of [0, 1]) {
     const cell = page.getByRole('group', { name: /^SQL cell/ }).nth(index);
     await expect(cell.getByRole('grid').last().getByRole('gridcell')).toHaveText(['1', 'a', '2', 'b']);
+    await expect(cell.getByText('INSERT 2 rows inserted')).toBeVisible();
   }
   await expect(page.getByText('Engine idle')).toBeVisible();
   await expect(page.getByRole('alert')).toHaveCount(0);

@@ -115,15 +115,21 @@ test("a dropped file is previewed and imported, and a table's folder is opened",
   await page.getByRole('button', { name: 'lake', exact: true }).click();
   await expect(page.getByText('This folder is not a table.')).toBeVisible();
   await page.getByRole('button', { name: 'trips', exact: true }).click();
-  await expect(page.getByText('Hudi, copy-on-write.')).toBeVisible();
+  await expect(page.getByText('Hudi copy-on-write.')).toBeVisible();
   await expectAccessible(page);
   await page.getByRole('button', { name: 'Open the table' }).click();
   await expect(page.getByRole('gridcell', { name: 'Goa' })).toBeVisible();
   await expect(page.getByRole('button', { name: 'trips Hudi COW' })).toBeVisible();
+
+  await page.getByRole('button', { name: /Follow a row by/ }).click();
+  await page.getByRole('option', { name: 'city' }).click();
+  await page.getByRole('gridcell', { name: 'Goa' }).click();
+  await expect(page.getByRole('tabpanel', { name: 'Why this row' })).toContainText('Inserted by commit 1');
 
   await page.getByRole('button', { name: 'Menu of trips' }).click();
   await page.getByRole('menuitem', { name: 'Drop…' }).click();
   await expect(page.getByRole('dialog')).toContainText('Its files stay');
   await page.getByRole('button', { name: 'Drop the table' }).click();
   await expect(page.getByRole('button', { name: 'Menu of trips' })).toBeHidden();
+  await expect(page).toHaveTitle(/^bob_s_orders/);
 });

@@ -24,6 +24,11 @@ test('a Delta table is scrubbed, compared, exported, restored and optimized', as
   await main.getByRole('slider', { name: 'Commit' }).press('ArrowLeft');
   await expect(main.getByText('jam')).toBeVisible();
   await expect(main.getByText('figs')).toBeHidden();
+  await main.getByRole('gridcell', { name: 'tea', exact: true }).click();
+  await expect(page.getByRole('list', { name: 'Commits that changed it' }).getByRole('listitem')).toHaveText([
+    /^Updated by version 2version 1 → 2note loose → <img/,
+    'Inserted by version 1',
+  ]);
   await main.getByRole('button', { name: 'Later commit' }).click();
 
   await main.getByRole('tab', { name: 'Changes' }).click();

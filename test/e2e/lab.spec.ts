@@ -1,33 +1,20 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import path from 'node:path';
+import { readFile } from 'node:fs/promises';
 import type { Page } from '@playwright/test';
 import { readSettings } from '../../engine/lab/simulate/settings.ts';
 import { simulate } from '../../engine/lab/simulate/simulate.ts';
 import { expectAccessible } from './accessible.ts';
 import { expect as promptly, test } from './fixtures.ts';
+import { cellOf, openNotebook } from './notebooks.ts';
 
 /** Speed is the benchmark's business. Here a check of 100,000 events may take as long as it needs. */
 const expect = promptly.configure({ timeout: 90_000 });
 
-const cellOf = (page: Page, kind: string) => page.getByRole('group', { name: new RegExp(`^${kind} cell`) });
 const whyOf = (page: Page) => page.getByRole('tabpanel', { name: 'Why this row' });
 const eventsOf = (page: Page) =>
   page
     .getByRole('grid', { name: /^Events of/ })
     .getByRole('row')
     .filter({ has: page.getByRole('rowheader') });
-
-async function openNotebook(
-  page: Page,
-  { url, workspace }: { url: string; workspace: string },
-  text: string,
-) {
-  const file = path.join(workspace, 'notebooks', 'trial.md');
-  await mkdir(path.dirname(file), { recursive: true });
-  await writeFile(file, text);
-  await page.goto(`${url}#/notebook/trial`);
-  return file;
-}
 
 test('a newcomer builds the tutorial’s key, finds the cancelled train, reads why and fixes it', async ({
   page,
@@ -62,7 +49,7 @@ test('a newcomer builds the tutorial’s key, finds the cancelled train, reads w
   await expect(whyOf(page).getByRole('listitem').filter({ hasText: 'this rule' })).toContainText(
     'wrong in all 6 orders',
   );
-  await expect(whyOf(page)).toContainText('Updated by commit');
+  await expect(whyOf(page)).toContainText('Updated by commit 2');
   await expectAccessible(page);
 
   await rule.getByRole('button', { name: 'Order by (changed_at, weight)' }).click();
@@ -132,24 +119,13 @@ SEQUENCE BY changed_at COLUMNS * EXCEPT (op)`);
   await dialog.getByRole('button', { name: 'Done' }).click();
 
   await rule.getByRole('button', { name: 'Edit as a form' }).click();
-  for (const [half, ran] of [
-    ['lsn <= 50000', 1],
-    ['lsn > 50000', 2],
-  ] as const) {
-    await rule.getByLabel('Use only events where').fill(half);
-    await rule.getByRole('button', { name: 'Apply' }).click();
-    await expect
-      .poll(
-        async () =>
-          (
-            await headpond
-              .command('sql', '--format', 'jsonl', '-e', 'DESCRIBE HISTORY orders')
-              .catch(() => '')
-          ).split('\n').length - 1,
-      )
-      .toBe(ran);
-    await expect(rule.getByRole('button', { name: 'Apply' })).toBeVisible();
-  }
+  await rule.getByLabel('Use only events where').fill('lsn <= 50000');
+  await rule.getByRole('button', { name: 'Apply' }).click();
+  await expect(rule.getByText('Applied.')).toBeVisible();
+  await rule.getByLabel('Use only events where').fill('lsn > 50000');
+  await expect(rule.getByText('edited since')).toBeVisible();
+  await rule.getByRole('button', { name: 'Apply' }).click();
+  await expect(rule.locator('.run-line')).toBeHidden();
   const stored = await headpond.command(
     'sql',
     '--format',
@@ -178,7 +154,7 @@ test('events are added, edited, moved, pasted and stepped through, and stay text
   page,
   headpond,
 }) => {
-  const file = await openNotebook(
+  const { saved } = await openNotebook(
     page,
     headpond,
     '```events log\n| op | id | seq INT | note |\n| insert | a | 1 | first |\n| update | a | 2 | second |\n```\n',
@@ -231,10 +207,13 @@ test('events are added, edited, moved, pasted and stepped through, and stay text
   await page.getByLabel('Name of column 4').fill('remark');
   await expectAccessible(page);
   await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
-  await expect.poll(() => readFile(file, 'utf8')).toContain('remark STRING');
+  await expect.poll(saved).toContain('remark STRING');
 });
 
-test('a simulation scores a rule, and a finding shrinks to a cell of its own', async ({ page, headpond }) => {
+test('a simulation scores a rule, whose findings are listed and shrunk, and which is saved', async ({
+  page,
+  headpond,
+}) => {
   await openNotebook(page, headpond, '```yaml simulation trains\nlate: 0.3\n```\n');
   const simulation = cellOf(page, 'Simulation');
   await simulation.getByRole('button', { name: 'Add a rule' }).click();
@@ -246,9 +225,26 @@ test('a simulation scores a rule, and a finding shrinks to a cell of its own', a
   await expect(rule.getByText('wrong-winner', { exact: true })).toBeVisible();
   await expectAccessible(page);
 
+  const choose = async (item: string) => {
+    await rule.getByRole('button', { name: 'Cell menu' }).click();
+    await page.getByRole('menuitem', { name: item }).click();
+  };
+  await choose('List every finding');
+  await expect(page.getByRole('list', { name: 'Findings' }).getByRole('listitem').first()).toHaveText(
+    /^wrong-winner.*SEQUENCE BY lsn$/,
+  );
+  await choose('Save as a named rule');
+  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
+  const saved = () => readFile(`${headpond.workspace}/rules/trains_table.sql`, 'utf8').catch(String);
+  await expect.poll(saved).toContain('SEQUENCE BY changed_at');
+
   await rule.getByRole('button', { name: 'Open the smallest example' }).click();
   await expect(cellOf(page, 'Events').getByText('2 events')).toBeVisible();
   await expect(cellOf(page, 'Rule').last().getByText('wrong-winner', { exact: true })).toBeVisible();
   await rule.getByRole('button', { name: 'Order by lsn' }).click();
   await expect(simulation.getByText(/^(\d+) of \1 rows right$/)).toBeVisible();
+  await choose('Save as a named rule');
+  await page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
+  await page.getByRole('button', { name: 'Replace' }).click();
+  await expect.poll(saved).toContain('SEQUENCE BY lsn');
 });

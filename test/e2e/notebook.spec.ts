@@ -1,4 +1,4 @@
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { expectAccessible } from './accessible.ts';
 import { expect, test } from './fixtures.ts';
 import { cellsOf, editorsOf, fence, openNotebook, runCommand } from './notebooks.ts';
@@ -163,6 +163,25 @@ test('outside edits, a crashed page and a lost engine lose nothing', async ({ pa
   await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
   await page.getByRole('button', { name: 'Copy as Markdown' }).click();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain('SELECT 333');
+});
+
+test('opening a notebook, and visiting its cells, runs nothing that writes', async ({ page, headpond }) => {
+  await headpond.command('sql', '-e', 'CREATE TABLE kept USING delta AS SELECT 1 AS id');
+  const files = () => readdir(`${headpond.workspace}/warehouse`, { recursive: true });
+  const before = await files();
+  await openNotebook(
+    page,
+    headpond,
+    fence('sql', 'CREATE TABLE made (id INT) USING hudi; INSERT INTO kept VALUES (2); DROP TABLE kept'),
+    fence('sql expect', 'DELETE FROM kept; SELECT * FROM kept\n-- expect rows'),
+    fence('events e', '| id INT | n INT |\n| 3 | 1 |'),
+    fence('sql', 'APPLY CHANGES INTO filled USING delta FROM e KEYS (id) SEQUENCE BY n'),
+  );
+  for (const editor of await editorsOf(page).all()) await editor.click();
+  await page.getByRole('table', { name: 'Rows of filled' }).getByText('3').click();
+  await expect(page.getByText('No problems in 1 event.')).toBeVisible();
+  await expect(page.getByText('Nothing yet: the table does not exist.')).toBeVisible();
+  expect(await files()).toEqual(before);
 });
 
 test('cell text and data never run as HTML', async ({ page, headpond }) => {

@@ -28,3 +28,6 @@ export async function runCommand(page: Page, words: string) {
   await page.getByRole('combobox', { name: 'Search or run a command' }).fill(words);
   await page.keyboard.press('Enter');
 }
+
+export const cellOf = (page: Page, kind: string) =>
+  page.getByRole('group', { name: new RegExp(`^${kind} cell`) });

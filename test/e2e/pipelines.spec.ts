@@ -9,9 +9,10 @@ test('a pipeline is made, crashed, restarted, corrected and reset', async ({ pag
   const submit = (name: string) =>
     page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
 
-  await page.getByRole('button', { name: 'Add a pipeline or a topic' }).click();
-  await choose('New local topic');
+  await page.getByRole('button', { name: 'New pipeline' }).click();
+  await expect(page.getByText('The local topic payments is created too')).toBeVisible();
   await submit('Create');
+  await main.getByRole('tab', { name: 'Topic' }).click();
   const messages = [
     '{"txn_id":"t1","status":"new"}',
     '{"txn_id":"t1","status":"<img src=x>"}',
@@ -22,8 +23,7 @@ test('a pipeline is made, crashed, restarted, corrected and reset', async ({ pag
   await expect(main.getByRole('table', { name: 'Messages' }).locator('tbody tr')).toHaveCount(3);
   await expect(main.locator('img')).toHaveCount(0);
 
-  await press('New pipeline');
-  await submit('Create');
+  await main.getByRole('tab', { name: 'Batches' }).click();
   await expect(main.getByText('3 offsets waiting')).toBeVisible();
   await press('Crash');
   await choose('Before the next commit');
@@ -37,6 +37,7 @@ test('a pipeline is made, crashed, restarted, corrected and reset', async ({ pag
   await expect(main.getByText('Caught up')).toBeVisible();
   await expectAccessible(page);
   await press('Stop');
+  await expect(main.getByText('Stopped', { exact: true })).toBeVisible();
 
   await main.getByRole('tab', { name: 'Dead letters (1)' }).click();
   await press(/^Correct payments/);
@@ -53,4 +54,8 @@ test('a pipeline is made, crashed, restarted, corrected and reset', async ({ pag
   await choose('Reset');
   await submit('Reset');
   await expect(main.getByText('3 offsets waiting')).toBeVisible();
+  await press('More pipeline actions');
+  await choose('Delete');
+  await submit('Delete');
+  await expect(page).toHaveTitle(/railway/);
 });

@@ -22,6 +22,12 @@ test('a remote is added, tested, pushed to and browsed, and its secret is stored
   await page.goto(`${headpond.url}#/table/default.gauges`);
   const [main, dialog] = [page.getByRole('main'), page.getByRole('dialog')];
 
+  await main.getByRole('button', { name: 'Table menu' }).click();
+  await page.getByRole('menuitem', { name: 'Push to S3…' }).click();
+  await expect(dialog.getByRole('textbox')).toHaveValue('s3://');
+  await expect(dialog.getByRole('button', { name: 'Push' })).toBeDisabled();
+  await dialog.getByRole('button', { name: 'Cancel' }).click();
+
   await page.getByRole('button', { name: 'Add a remote…' }).click();
   await dialog.getByLabel('Bucket or folder').fill(bucket);
   await dialog.getByLabel('Endpoint').fill(endpoint);
@@ -35,10 +41,8 @@ test('a remote is added, tested, pushed to and browsed, and its secret is stored
   await expect(main.getByText('Connected.')).toBeVisible();
   await expect(main.getByText('Nothing here yet')).toBeVisible();
 
-  const item = page.locator('.sidebar-item').filter({ hasText: /^gauges/ });
-  await item.hover();
-  await item.locator('.sidebar-menu button').click();
-  await page.getByRole('menuitem', { name: 'Push to S3…' }).click();
+  await main.getByRole('button', { name: 'Push a table' }).click();
+  await page.getByRole('menuitem', { name: 'default.gauges' }).click();
   await dialog.getByRole('button', { name: 'Push' }).click();
   await expect(main.getByText('up to date')).toBeVisible();
 

@@ -10,8 +10,8 @@ import { DiffTable, type DiffWords } from '../rule/diff-table.tsx';
 const WORDS: DiffWords = {
   title: 'against this rule',
   strikes: 'baseline',
-  extra: ['extra row', 'danger'],
-  missing: ['missing', 'danger'],
+  extra: ['extra row', 'warning'],
+  missing: ['no such row', 'warning'],
   changed: ['other values', 'warning'],
   same: 'same',
 };
@@ -88,7 +88,7 @@ export function Results({ comparison }: { comparison: Comparison }) {
 
 function StandingBadge({ failure, differing }: Standing) {
   if (failure) return <Badge tone="danger">fails</Badge>;
-  if (differing === 0) return <Badge tone="success">same</Badge>;
+  if (differing === 0) return <Badge>same</Badge>;
   return <Badge tone="warning">{count(differing, 'differs', 'differ')}</Badge>;
 }
 

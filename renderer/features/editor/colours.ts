@@ -8,7 +8,7 @@ export interface Coloured {
 }
 
 const TYPES =
-  /^(string|int|integer|bigint|long|smallint|tinyint|double|float|decimal|boolean|timestamp|timestamp_ntz|binary)$/i;
+  /^(string|int|integer|bigint|long|smallint|tinyint|double|float|decimal|boolean|timestamp|timestamp_ntz|date|binary)$/i;
 
 const BEFORE_NAME = /^(from|join|into)$/i;
 const NOT_A_NAME = /^(values|stream|snapshot|lateral|table|null)$/i;
@@ -26,6 +26,8 @@ function roleOf({ kind, text, end }: Token, before?: Token, after?: Token): stri
   if (kind !== 'word' || before?.text === '.' || after?.text === '.') return undefined;
   // Most keywords may also be names, as in FROM changes.
   const isTableName = BEFORE_NAME.test(before?.text ?? '') && !NOT_A_NAME.test(text);
-  if (!isTableName && (KEYWORDS.has(text.toUpperCase()) || TYPES.test(text))) return 'keyword';
+  const isColumnName = /^(version|type)$/i.test(text) && !/^(as|\d+)$/i.test(after?.text ?? '');
+  if (!isTableName && !isColumnName && (KEYWORDS.has(text.toUpperCase()) || TYPES.test(text)))
+    return 'keyword';
   return after?.text === '(' && after.start === end ? 'function' : undefined;
 }

@@ -39,7 +39,9 @@ function diagnose(view: EditorView, parse: Parse): Diagnostic[] {
     if ((error.span?.end ?? 0) >= text.trimEnd().length && view.hasFocus) return [];
   }
   if (!error?.span) return [];
-  const to = Math.min(error.span.end, text.length);
+  // An error about a whole statement marks only its first line.
+  const lineEnd = text.indexOf('\n', error.span.start + 1);
+  const to = Math.min(error.span.end, lineEnd < 0 ? text.length : lineEnd);
   const from = Math.min(error.span.start, Math.max(0, to - 1));
   return [{ from, to, severity: 'error', message: [error.message, error.hint].filter(Boolean).join('\n') }];
 }

@@ -15,18 +15,9 @@ import { eventAt, operationIndex, reordered, withColumns } from './edits.ts';
 import { JudgedEvents, useJudge } from './judged-events.tsx';
 import { withNewEvent } from './new-event.ts';
 import { Shortcuts } from './shortcuts.tsx';
+import { STARTER_EVENTS } from './starter.ts';
 import { stepTo } from './steps.tsx';
 import type { Cursor } from './use-editing.ts';
-
-const STARTER: EventTable = {
-  columns: [
-    { name: 'op', type: 'STRING' },
-    { name: 'id', type: 'INT' },
-    { name: 'changed_at', type: 'TIMESTAMP' },
-    { name: 'value', type: 'STRING' },
-  ],
-  batches: [[]],
-};
 
 export function EventsCell({ cell }: { cell: Cell }) {
   const { cells } = useNotebook();
@@ -156,7 +147,7 @@ export function EventsCell({ cell }: { cell: Cell }) {
 
 function read(text: string): { table?: EventTable; error?: unknown } {
   try {
-    const table = text.trim() ? parseEvents(text) : STARTER;
+    const table = text.trim() ? parseEvents(text) : { ...STARTER_EVENTS, batches: [] };
     return { table: table.batches.length > 0 ? table : { ...table, batches: [[]] } };
   } catch (error) {
     return { error };

@@ -8,6 +8,51 @@ import { OperationBadge } from './marks.tsx';
 import type { Editable, Editing } from './use-editing.ts';
 import { ValueEditor } from './value-editor.tsx';
 
+export function Headings({
+  table,
+  orderedBy,
+  isJudged,
+}: {
+  table: Editable['table'];
+  orderedBy: readonly string[] | undefined;
+  isJudged: boolean;
+}) {
+  return (
+    <div role="row" aria-rowindex={1} className="event-line event-head">
+      <div role="columnheader" data-align="end" aria-label="Event">
+        #
+      </div>
+      {table.columns.map(({ name, type }, i) => {
+        const orders = orderedBy?.includes(name.toLowerCase());
+        return (
+          <div
+            key={i}
+            role="columnheader"
+            title={`${name} ${type}${orders ? ', in the rule’s sequence' : ''}`}
+            data-orders={orders || undefined}
+            data-align={isNumberType(type) ? 'end' : undefined}
+          >
+            {name}
+          </div>
+        );
+      })}
+      {isJudged && !orderedBy && (
+        <div role="columnheader" className="judged" data-align="end">
+          sequence
+        </div>
+      )}
+      {isJudged && (
+        <div role="columnheader" className="outcome">
+          verdict
+        </div>
+      )}
+      <div role="columnheader" className="reason">
+        {isJudged ? 'why' : <span className="visually-hidden">Actions</span>}
+      </div>
+    </div>
+  );
+}
+
 export function Values(
   props: Editable & {
     day: string | undefined;

@@ -3,8 +3,8 @@ import { GripVertical } from 'lucide-react';
 import { type CSSProperties, useEffect, useId, useMemo, useRef } from 'react';
 import type { EventVerdict } from '../../../engine/lab/preview/verdicts.ts';
 import { withoutDay } from './days.ts';
-import { isNumberType, withoutBatch } from './edits.ts';
-import { Judged, LineButton, Values } from './grid-cells.tsx';
+import { withoutBatch } from './edits.ts';
+import { Headings, Judged, LineButton, Values } from './grid-cells.tsx';
 import { LINE_HEIGHT, linesOf, trackSizes } from './lines.ts';
 import { VerdictMark } from './marks.tsx';
 import { type Editable, useEditing } from './use-editing.ts';
@@ -16,6 +16,8 @@ export interface EventGridProps extends Editable {
   readonly day: string | undefined;
   /** By event number. Absent when no rule reads the events. */
   readonly verdicts: ReadonlyMap<number, EventVerdict> | undefined;
+  /** The sequence's columns, in lower case, where they are all on show. They then need no column of their own. */
+  readonly orderedBy: readonly string[] | undefined;
   readonly isOutdated: boolean;
   /** Later batches have not arrived yet. */
   readonly through: number | undefined;
@@ -24,15 +26,16 @@ export interface EventGridProps extends Editable {
 }
 
 export function EventGrid(props: EventGridProps) {
-  const { label, table, verdicts, day, through, onChange, onPick } = props;
+  const { label, table, verdicts, orderedBy, day, through, onChange, onPick } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const gridId = useId();
   const lines = useMemo(() => linesOf(table), [table]);
   const editing = useEditing(props, lines, day);
   const { current, drag } = editing;
+  const showsSequence = verdicts !== undefined && !orderedBy;
   const { template, width } = useMemo(
-    () => trackSizes(table, verdicts && [...verdicts.values()], day),
-    [table, verdicts, day],
+    () => trackSizes(table, verdicts && [...verdicts.values()], showsSequence, day),
+    [table, verdicts, showsSequence, day],
   );
   // oxlint-disable-next-line react/incompatible-library -- it matters only to the React Compiler, which is not used
   const virtual = useVirtualizer({
@@ -55,7 +58,7 @@ export function EventGrid(props: EventGridProps) {
   }, [virtual, steppedLine]);
 
   const items = virtual.getVirtualItems();
-  const columnCount = table.columns.length + (verdicts ? 4 : 2);
+  const columnCount = table.columns.length + (verdicts ? 3 : 2) + Number(showsSequence);
   return (
     <div>
       <div
@@ -74,34 +77,7 @@ export function EventGrid(props: EventGridProps) {
         {...editing.gridProps}
       >
         <div role="rowgroup" style={{ height: virtual.getTotalSize(), minWidth: width }}>
-          <div role="row" aria-rowindex={1} className="event-line event-head">
-            <div role="columnheader" data-align="end" aria-label="Event">
-              #
-            </div>
-            {table.columns.map(({ name, type }, i) => (
-              <div
-                key={i}
-                role="columnheader"
-                title={`${name} ${type}`}
-                data-align={isNumberType(type) ? 'end' : undefined}
-              >
-                {name}
-              </div>
-            ))}
-            {verdicts && (
-              <div role="columnheader" className="judged" data-align="end">
-                sequence
-              </div>
-            )}
-            {verdicts && (
-              <div role="columnheader" className="outcome">
-                verdict
-              </div>
-            )}
-            <div role="columnheader" className="reason">
-              {verdicts ? 'why' : <span className="visually-hidden">Actions</span>}
-            </div>
-          </div>
+          <Headings table={table} orderedBy={orderedBy} isJudged={verdicts !== undefined} />
           {items.map(({ key, index: at, start, size }) => {
             const line = lines[at];
             if (!line) return null;
@@ -128,7 +104,10 @@ export function EventGrid(props: EventGridProps) {
                     {batch === 0 && day && ` · all times are on ${day}`}
                     {shared['data-pending']
                       ? ' · not here yet'
-                      : line.size === 0 && ' · empty: drag an event here'}
+                      : line.size === 0 &&
+                        (lines.length === 1
+                          ? ' · empty: add an event above, or paste rows from a spreadsheet'
+                          : ' · empty: drag an event here')}
                     {onChange && table.batches.length > 1 && (
                       <LineButton
                         label={
@@ -174,14 +153,16 @@ export function EventGrid(props: EventGridProps) {
                 />
                 {verdicts && (
                   <>
-                    <Judged
-                      className="judged mono"
-                      align="end"
-                      title={verdict?.sequence}
-                      onPress={() => onPick(line.id, 'explain')}
-                    >
-                      <span>{withoutDay(verdict?.sequence, day)}</span>
-                    </Judged>
+                    {showsSequence && (
+                      <Judged
+                        className="judged mono"
+                        align="end"
+                        title={verdict?.sequence}
+                        onPress={() => onPick(line.id, 'explain')}
+                      >
+                        <span>{withoutDay(verdict?.sequence, day)}</span>
+                      </Judged>
+                    )}
                     <Judged className="outcome" onPress={() => onPick(line.id, 'explain')}>
                       {told && <VerdictMark verdict={told.verdict} />}
                     </Judged>

@@ -1,12 +1,12 @@
 import { Plus } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import type { EventVerdict } from '../../../engine/lab/preview/verdicts.ts';
 import type { Verdict } from '../../../engine/merge/rule.ts';
 import { useSelection } from '../../app/index.ts';
 import { Button } from '../../ui/index.ts';
 import { insertCell, useNotebook } from '../notebook/index.ts';
-import { ruleIn, rulesOver, starterRule } from '../rule/cells.ts';
+import { ruleIn, rulesOver, sequenceColumns, starterRule } from '../rule/cells.ts';
 import { useChosenKey } from '../rule/choose.ts';
 import { useVerdicts } from '../rule/live.ts';
 import { EventGrid } from './grid.tsx';
@@ -35,7 +35,13 @@ interface JudgedEventsProps extends Editable {
 export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEventsProps) {
   const { table, onCursor } = grid;
   const rule = useJudge(cell);
-  const isSnapshot = rule && ruleIn(rule)?.apply.from.snapshot;
+  const parsed = rule && ruleIn(rule);
+  const isSnapshot = parsed?.apply.from.snapshot;
+  // While the rule is half typed, the columns stay as they were.
+  const [lastRule, setLastRule] = useState(parsed);
+  if (parsed && parsed.text !== lastRule?.text) setLastRule(parsed);
+  const parts = rule && lastRule && sequenceColumns(lastRule);
+  const isOnShow = (part: string) => table.columns.some(({ name }) => name.toLowerCase() === part);
   const { data, error, isCurrent } = useVerdicts(isSnapshot ? undefined : rule);
   const { isChosen, choose, explain } = useChosenKey(rule);
   const verdicts = useMemo(() => new Map(data?.events.map((event) => [event.id, event])), [data]);
@@ -53,6 +59,7 @@ export function JudgedEvents({ cell, keyColumns, children, ...grid }: JudgedEven
         {...grid}
         label={`Events of ${cell.name}`}
         verdicts={rule && !isSnapshot ? verdicts : undefined}
+        orderedBy={parts?.every(isOnShow) ? parts : undefined}
         isOutdated={!isCurrent}
         through={through}
         isChosen={isChosen}

@@ -2,7 +2,7 @@ import type { EventTable } from '../../../engine/lab/notebook/events.ts';
 import type { Row } from '../../../engine/lab/notebook/pipe-table.ts';
 import type { EventVerdict } from '../../../engine/lab/preview/verdicts.ts';
 import { withoutDay } from './days.ts';
-import { isTimeType, operationIndex, type Place } from './edits.ts';
+import { isNumberType, isTimeType, operationIndex, type Place } from './edits.ts';
 
 /** A line of the grid: a batch's heading, or an event with its number from 1. */
 export type Line = { readonly kind: 'batch'; readonly batch: number; readonly size: number } | EventLine;
@@ -21,11 +21,15 @@ export function linesOf({ batches }: EventTable): Line[] {
 
 const [MONO, SANS, PADDING] = [7.6, 7.1, 13];
 const SAMPLE = 300;
+/** These are in events.css too. */
+const [AFTER_NUMBER, LEAST_REASON] = [6, 136];
+const VERDICT = 90;
 
 /** The grid's `grid-template-columns`, with each column as wide as its first values. */
 export function trackSizes(
   table: EventTable,
   verdicts: readonly EventVerdict[] | undefined,
+  showsSequence: boolean,
   day: string | undefined,
 ) {
   const rows = table.batches.flat();
@@ -33,29 +37,35 @@ export function trackSizes(
     const longest = values.reduce((most, value) => Math.max(most, (value ?? 'null').length), 0);
     return Math.ceil(Math.min(260, Math.max(title.length * SANS, longest * MONO + extra)) + PADDING);
   };
+  const isNumber = (i: number) => isNumberType(table.columns[i]?.type ?? '');
+  const followsNumber = (i: number) => isNumber(i - 1) && !isNumber(i);
   const sample = rows.slice(0, SAMPLE);
   const fixed = [
     Math.max(26, String(rows.length).length * 7 + 14),
-    ...table.columns.map(({ name, type }, i) =>
-      widest(
-        name,
-        sample.map((row) => withoutDay(row[i], isTimeType(type) ? day : undefined)),
-        i === operationIndex(table) ? 8 : 0,
-      ),
+    ...table.columns.map(
+      ({ name, type }, i) =>
+        widest(
+          name,
+          sample.map((row) => withoutDay(row[i], isTimeType(type) ? day : undefined)),
+          i === operationIndex(table) ? 8 : 0,
+        ) + (followsNumber(i) ? AFTER_NUMBER : 0),
     ),
-    ...(verdicts
+    ...(verdicts && showsSequence
       ? [
           widest(
             'sequence',
             verdicts.slice(0, SAMPLE).map(({ sequence }) => withoutDay(sequence, day)),
           ),
-          88,
         ]
       : []),
+    ...(verdicts ? [VERDICT] : []),
   ];
-  const rest = verdicts ? 128 : 0;
+  const rest = verdicts ? LEAST_REASON : 0;
+  const [number, ...values] = fixed;
+  // Room to spare is shared out, once the reasons have enough for one line.
+  const tracks = [`${number}px`, ...values.map((width) => `minmax(${width}px, ${width}fr)`)];
   return {
-    template: `${fixed.map((width) => `${width}px`).join(' ')} minmax(${rest}px, 1fr)`,
+    template: `${tracks.join(' ')} minmax(${rest}px, 260fr)`,
     width: fixed.reduce((sum, width) => sum + width, rest),
   };
 }

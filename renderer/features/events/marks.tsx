@@ -1,6 +1,6 @@
 import { operationOf } from '../../../engine/lab/preview/operations.ts';
 import { type Verdict, VERDICTS } from '../../../engine/merge/rule.ts';
-import { Badge, type Tone } from '../../ui/index.ts';
+import { Badge, figure, type Tone } from '../../ui/index.ts';
 import './events.css';
 
 const TONES: Readonly<Record<string, Tone>> = {
@@ -38,7 +38,7 @@ export function Tally({ counts }: { counts: Partial<Record<Verdict, number>> }) 
   return VERDICTS.filter((verdict) => counts[verdict]).map((verdict, i) => (
     <span key={verdict} title={VERDICT_MEANINGS[verdict]}>
       {i > 0 && ' · '}
-      {counts[verdict]?.toLocaleString('en-US')} {verdict}
+      {figure(counts[verdict] ?? 0)} {verdict}
     </span>
   ));
 }

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useLayoutEffect, useRef, useState } from 'react';
 import { isNumeric } from '../../../engine/core/types.ts';
 import type { View } from '../../host/results.ts';
-import { count, ErrorBanner, Loading, Select } from '../../ui/index.ts';
+import { count, ErrorBanner, figure, Loading, Select } from '../../ui/index.ts';
 import type { GridColumn } from './columns.ts';
 import { type Choice, draw, isTime } from './plot.ts';
 import { fetchRange } from './rows.ts';
@@ -75,7 +75,7 @@ export default function Chart({
   const limits = [
     ...(total > MOST_ROWS
       ? [
-          `Drawn from the first ${count(MOST_ROWS, 'row')} of ${total.toLocaleString('en-US')}. Use GROUP BY to chart them all.`,
+          `Drawn from the first ${count(MOST_ROWS, 'row')} of ${figure(total)}. Use GROUP BY to chart them all.`,
         ]
       : []),
     ...notes,

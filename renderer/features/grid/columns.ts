@@ -48,6 +48,6 @@ export function widthsOf(
   const fitted = natural.filter((width) => width === WIDEST).length;
   // Columns that were cut short come first. A lone number should not end up far from its row.
   const share = (width: number) =>
-    fitted > 0 ? (width === WIDEST ? spare / fitted : 0) : Math.min(120, spare / columns.length);
+    fitted > 0 ? (width === WIDEST ? spare / fitted : 0) : Math.min(48, spare / columns.length);
   return natural.map((width) => width + Math.floor(share(width)));
 }

@@ -52,7 +52,7 @@ export function Filters({
       {filters.map((filter, i) => {
         const words = `${schema[filter.column]?.name} ${OPS[filter.op]} ${filter.value ?? ''}`.trim();
         return (
-          <span key={i} className="chip">
+          <span key={i} className="filter-chip">
             <span className="truncate">{words}</span>
             <Button
               size="small"

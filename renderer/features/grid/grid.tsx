@@ -9,7 +9,7 @@ import {
 } from 'react';
 import { isNumeric } from '../../../engine/core/types.ts';
 import type { Cell, View } from '../../host/results.ts';
-import { DataValue, ErrorBanner } from '../../ui/index.ts';
+import { DataValue, ErrorBanner, figure } from '../../ui/index.ts';
 import { type GridColumn, grown, NARROWEST, widthsOf } from './columns.ts';
 import { Heading } from './heading.tsx';
 import { useRows } from './rows.ts';
@@ -74,7 +74,7 @@ export function Grid(props: GridProps) {
   );
   if (lengths !== known) setKnown(lengths);
   const [dragged, setDragged] = useState<ReadonlyMap<number, number>>(new Map());
-  const gutter = 20 + 7 * total.toLocaleString('en-US').length;
+  const gutter = 20 + 7 * figure(total).length;
   const widths = widthsOf(columns, lengths, { dragged, room: width - gutter, showTypes });
   const edges = widths.reduce((all, each) => [...all, (all.at(-1) ?? 0) + each], [gutter]);
   const placed = columns
@@ -189,7 +189,7 @@ export function Grid(props: GridProps) {
                 style={{ top: (row + 1) * ROW_HEIGHT - offset }}
               >
                 <div role="rowheader" className="grid-number" style={{ width: gutter }} aria-colindex={1}>
-                  {(row + 1).toLocaleString('en-US')}
+                  {figure(row + 1)}
                 </div>
                 {placed.map(({ column, at, style }) => {
                   const value = rowAt(row)?.[column.index];

@@ -7,6 +7,7 @@ const MOST_BARS = 40;
 const MOST_SERIES = 10;
 /** A few bars would otherwise stretch to fill the chart. */
 const WIDEST_BAND = 130;
+const MANY_DOTS = 500;
 
 export interface Choice {
   readonly kind: 'bar' | 'line' | 'dot';
@@ -47,7 +48,12 @@ export function draw(rows: readonly Cell[][], { kind, x, y, series }: Choice, wi
     bar: () => Plot.barY(points, summed({ fill: colour, insetLeft: inset, insetRight: inset })),
     line: () => Plot.lineY(points, summed({ stroke: colour })),
     dot: () =>
-      Plot.dot(points, y ? { x: 'x', y: 'y', fill: colour, r: 2.5, tip: true } : summed({ fill: colour })),
+      Plot.dot(
+        points,
+        y
+          ? { x: 'x', y: 'y', fill: colour, r: points.length > MANY_DOTS ? 1.2 : 2.5, tip: true }
+          : summed({ fill: colour }),
+      ),
   }[kind]();
   const isSummed =
     kind !== 'dot' &&
@@ -64,6 +70,7 @@ export function draw(rows: readonly Cell[][], { kind, x, y, series }: Choice, wi
       ...(isBanded && {
         type: kind === 'bar' ? 'band' : 'point',
         domain: shownBands,
+        padding: 0.3,
         tickRotate: isCrowded ? -35 : 0,
         tickFormat: (name: string) => (name.length > 16 ? `${name.slice(0, 15)}…` : name),
       }),

@@ -1,13 +1,12 @@
 import { Copy, Download, Ellipsis, ListFilter, Maximize2, Type } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useMemo, useState } from 'react';
-import { EXPORT_FORMATS, type ExportFormat } from '../../../engine/results/file-formats.ts';
-import { whileBusy } from '../../app/index.ts';
-import { type Cell, exportResult, type ResultInfo, type View } from '../../host/results.ts';
+
+import type { Cell, ResultInfo, View } from '../../host/results.ts';
 import {
   Button,
-  copyText,
   count,
   ErrorBanner,
+  figure,
   FrameHead,
   IconButton,
   Loading,
@@ -15,16 +14,17 @@ import {
   MenuItem,
   Segmented,
   Spinner,
-  toast,
   toastError,
 } from '../../ui/index.ts';
 import { columnsOf, isHudiColumn } from './columns.ts';
+import { copyRange } from './copy.ts';
+import { ExportMenu } from './export-menu.tsx';
 import { Filters } from './filters.tsx';
 import { Grid } from './grid.tsx';
-import { fetchRange, useFirstPage } from './rows.ts';
-import { boundsOf, type Range } from './selection.ts';
+import { useFirstPage } from './rows.ts';
+import type { Range } from './selection.ts';
 import { ValuePane } from './value-pane.tsx';
-import { toClipboardText } from './values.ts';
+
 import './grid.css';
 
 const Chart = lazy(() => import('./chart.tsx'));
@@ -47,8 +47,7 @@ const MODES = [
   { id: 'rows', label: 'Rows' },
   { id: 'chart', label: 'Chart' },
 ] as const;
-const FORMAT_NAMES: Record<ExportFormat, string> = { parquet: 'Parquet', csv: 'CSV', jsonl: 'JSON lines' };
-const MOST_COPIED_CELLS = 500_000;
+
 const NO_ROWS: Cell[][] = [];
 
 /** A held result, with its heading and tools. It goes directly inside a frame. */
@@ -97,42 +96,8 @@ function OneResult({
     });
   }
 
-  async function copy(what: Range | undefined): Promise<void> {
-    const { top, bottom, left, right } = what
-      ? boundsOf(what)
-      : { top: 0, bottom: total - 1, left: 0, right: columns.length - 1 };
-    const chosen = columns.slice(left, right + 1);
-    const height = bottom - top + 1;
-    if (height * chosen.length > MOST_COPIED_CELLS) {
-      return toast('That is too much to copy.', {
-        tone: 'warning',
-        detail: `The clipboard takes ${count(MOST_COPIED_CELLS, 'value')}. Export the rows instead.`,
-      });
-    }
-    const rows = (await fetchRange(id, view, top, height)).map((cells) =>
-      chosen.map(({ index }) => cells[index] ?? null),
-    );
-    const headings =
-      !what || what.anchor.row < 0 || what.focus.row < 0 ? [chosen.map(({ name }) => name)] : [];
-    await copyText(
-      toClipboardText([...headings, ...rows]),
-      `Copied ${height * chosen.length === 1 ? 'the value' : count(height, 'row')}.`,
-    );
-  }
-
-  async function save(format: ExportFormat): Promise<void> {
-    const saved = await whileBusy(
-      'Exporting',
-      exportResult({ id, name: title === 'Result' ? 'result' : title, format, view }),
-    );
-    if (saved.kind === 'saved')
-      toast(`Exported ${count(total, 'row')}.`, { tone: 'success', detail: saved.path });
-  }
-
-  const size =
-    total === rowCount
-      ? count(rowCount, 'row')
-      : `${total.toLocaleString('en-US')} of ${count(rowCount, 'row')}`;
+  const copy = (what?: Range) => void copyRange({ id, view, total, columns }, what).catch(toastError);
+  const size = total === rowCount ? count(rowCount, 'row') : `${figure(total)} of ${count(rowCount, 'row')}`;
   return (
     <div className="result">
       <FrameHead
@@ -170,15 +135,13 @@ function OneResult({
                 }}
               />
             )}
-            <Menu trigger={<IconButton icon={Download} label="Export" />}>
-              {EXPORT_FORMATS.map((format) => (
-                <MenuItem key={format} onAction={() => void save(format).catch(toastError)}>
-                  {FORMAT_NAMES[format]}
-                </MenuItem>
-              ))}
-            </Menu>
+            <ExportMenu
+              {...{ id, view, total }}
+              name={title === 'Result' ? 'result' : title}
+              trigger={<IconButton icon={Download} label="Export" />}
+            />
             <Menu trigger={<IconButton icon={Ellipsis} label="Result menu" />}>
-              <MenuItem icon={Copy} onAction={() => void copy(undefined).catch(toastError)}>
+              <MenuItem icon={Copy} onAction={() => copy()}>
                 Copy all rows
               </MenuItem>
               <MenuItem
@@ -213,7 +176,7 @@ function OneResult({
           onRange={setRange}
           onSort={sortBy}
           onOpen={() => toggle('value')}
-          onCopy={() => void copy(range).catch(toastError)}
+          onCopy={() => copy(range)}
           onRow={(cells) => {
             setRow(cells);
             onSelectRow?.(

@@ -20,6 +20,11 @@ export function useFirstPage(id: string, view: View) {
   return useQuery({ ...pageQuery(id, view, 0), placeholderData: keepPreviousData });
 }
 
+/** For a result that is short enough to show whole. */
+export function useFirstRows(id: string): readonly Cell[][] | undefined {
+  return useFirstPage(id, {}).data?.rows;
+}
+
 /** Loads the rows from `first` to `last` and half a page on each side. A row is undefined until it is here. */
 export function useRows(id: string, view: View, total: number, first: number, last: number) {
   const from = Math.floor(Math.max(0, first - PAGE / 2) / PAGE);

@@ -2,9 +2,9 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { ChevronLeft, ChevronRight, Download, Equal } from 'lucide-react';
 import { useState } from 'react';
 import { isNumeric } from '../../../engine/core/types.ts';
-import { EXPORT_FORMATS } from '../../../engine/results/file-formats.ts';
+
 import { api } from '../../host/index.ts';
-import { type Cell, exportResult, fetchPage, type View } from '../../host/results.ts';
+import { type Cell, fetchPage, type View } from '../../host/results.ts';
 import {
   Badge,
   Button,
@@ -16,13 +16,12 @@ import {
   Frame,
   IconButton,
   Loading,
-  Menu,
-  MenuItem,
+  figure,
   Segmented,
   Select,
-  toastError,
   type Tone,
 } from '../../ui/index.ts';
+import { ExportMenu } from '../grid/index.ts';
 import { useHeld } from './held.ts';
 import type { Inspected, Step } from './history.ts';
 
@@ -107,16 +106,15 @@ function DiffRows({ diff, name }: { diff: Diff; name: string }) {
     );
   }
 
-  const number = (amount: number) => amount.toLocaleString('en-US');
   const kinds = (['insert', 'update', 'delete'] as const).filter((id) => diff.counts[id] > 0);
-  const tallies = kinds.map((id) => ({ id, label: `${number(diff.counts[id])} ${id.replace(/e?$/, 'ed')}` }));
+  const tallies = kinds.map((id) => ({ id, label: `${figure(diff.counts[id])} ${id.replace(/e?$/, 'ed')}` }));
   const total = page?.total ?? 0;
   return (
     <Frame
       title="Changed rows"
       subtitle={
         total > PAGE
-          ? `${number(offset + 1)} to ${number(Math.min(total, offset + PAGE))} of ${number(total)}`
+          ? `${figure(offset + 1)} to ${figure(Math.min(total, offset + PAGE))} of ${figure(total)}`
           : undefined
       }
       actions={
@@ -146,23 +144,18 @@ function DiffRows({ diff, name }: { diff: Diff; name: string }) {
               setOffset(0);
             }}
           />
-          <Menu trigger={<Button icon={Download}>Export</Button>}>
-            {EXPORT_FORMATS.map((format) => (
-              <MenuItem
-                key={format}
-                onAction={() => void exportResult({ id: diff.id, name, format, view }).catch(toastError)}
-              >
-                {{ parquet: 'Parquet', csv: 'CSV', jsonl: 'JSON Lines' }[format]}
-              </MenuItem>
-            ))}
-          </Menu>
+          <ExportMenu
+            {...{ name, view, total }}
+            id={diff.id}
+            trigger={<Button icon={Download}>Export</Button>}
+          />
         </>
       }
     >
       {error ? (
         <ErrorBanner error={error} />
       ) : page ? (
-        <DataTable label="Changed rows" columns={columnsOf(diff)} rows={page.rows} maxHeight={420} />
+        <DataTable isPacked label="Changed rows" columns={columnsOf(diff)} rows={page.rows} maxHeight={420} />
       ) : (
         <Loading />
       )}

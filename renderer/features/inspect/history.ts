@@ -1,14 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import type { Overview } from '../../../engine/lab/inspect/overview.ts';
-import type { Commit, TableKind } from '../../../engine/table/format.ts';
+import type { Commit } from '../../../engine/table/format.ts';
 import { select, useSelection } from '../../app/selection.ts';
 import { api } from '../../host/index.ts';
-
-export const KIND_NAMES: Record<TableKind, string> = {
-  'hudi-cow': 'Hudi copy-on-write',
-  'hudi-mor': 'Hudi merge-on-read',
-  delta: 'Delta Lake',
-};
+import { figure } from '../../ui/index.ts';
 
 export interface Step extends Commit {
   /** `Version 3`, or for Hudi, whose instants are too long to scan, `Commit 3`. */
@@ -72,7 +67,7 @@ function stepsOf({ kind, commits, hasOlderCommits }: Overview): Step[] {
 function summaryOf({ operation, counts, changesRows }: Commit): string {
   const changes = Object.entries(counts)
     .filter(([, amount]) => changesRows && amount > 0)
-    .map(([what, amount]) => `${amount.toLocaleString('en-US')} ${what}`);
+    .map(([what, amount]) => `${figure(amount)}\u00a0${what}`);
   return changes.join(', ') || operation.toLowerCase().replaceAll('_', ' ');
 }
 

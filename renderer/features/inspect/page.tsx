@@ -1,13 +1,17 @@
-import { GitCommitHorizontal } from 'lucide-react';
+import { Ellipsis, GitCommitHorizontal, Table2 } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import { select, selection } from '../../app/selection.ts';
+import { asHeadpondError } from '../../../engine/core/errors.ts';
+import { useTables } from '../../app/index.ts';
+import { select, selection, selectRow } from '../../app/selection.ts';
 import { api } from '../../host/index.ts';
-import { EmptyState, ErrorBanner, Loading, Page, Tabs } from '../../ui/index.ts';
+import { EmptyState, ErrorBanner, IconButton, Loading, Page, Tabs } from '../../ui/index.ts';
 import { ResultView } from '../grid/index.ts';
+import { KINDS } from '../tables/kinds.ts';
+import { TableMenu } from '../tables/table-menu.tsx';
 import { Changes } from './changes.tsx';
 import { Disk } from './disk.tsx';
 import { useHeld } from './held.ts';
-import { type Inspected, KIND_NAMES, useInspected } from './history.ts';
+import { type Inspected, useInspected } from './history.ts';
 import { RestoreButton, Scrubber } from './timeline.tsx';
 import { Upkeep } from './upkeep.tsx';
 
@@ -28,17 +32,42 @@ export function TablePage({ argument: table }: { argument: string }) {
     if (selection.get().table !== table) select({ table });
   }, [table]);
 
-  if (!inspected) return <Page title={table}>{error ? <ErrorBanner error={error} /> : <Loading />}</Page>;
+  const entry = useTables().find((known) => known.table === table);
+  if (error && !entry && asHeadpondError(error).code === 'not-found') {
+    return (
+      <EmptyState icon={Table2} title={`There is no table named ${table}`}>
+        It may have been dropped, or the cell that makes it has not run yet.
+      </EmptyState>
+    );
+  }
+  const menu = entry && (
+    <TableMenu
+      entry={entry}
+      trigger={<IconButton icon={Ellipsis} label="Table menu" />}
+      placement="bottom end"
+    />
+  );
+  if (!inspected)
+    return (
+      <Page actions={menu} title={table}>
+        {error ? <ErrorBanner error={error} /> : <Loading />}
+      </Page>
+    );
   const { kind, key, rule } = inspected.overview;
   const views = VIEWS.filter(({ id }) => id !== 'tombstones' || rule);
   const view = views.some(({ id }) => id === chosen) ? chosen : 'rows';
   return (
     <Page
       title={table}
-      subtitle={`${KIND_NAMES[kind]}${key.length > 0 ? ` · keyed by ${key.join(', ')}` : ''}`}
-      actions={<RestoreButton inspected={inspected} />}
+      subtitle={`${KINDS[kind].long}${key.length > 0 ? ` · keyed by ${key.join(', ')}` : ''}`}
+      actions={
+        <>
+          <RestoreButton inspected={inspected} />
+          {menu}
+        </>
+      }
     >
-      <Scrubber inspected={inspected} />
+      <Scrubber inspected={inspected} isLabelled />
       <Tabs label="Views of the table" options={views} value={view} onChange={setView}>
         <div className="stack table-view">
           <TableView key={table} view={view} inspected={inspected} />
@@ -74,7 +103,11 @@ function Rows({ inspected: { table, current } }: { inspected: Inspected }) {
   if (!result) return <Loading />;
   return (
     <div className="frame">
-      <ResultView result={result} title={`After ${current?.label.toLowerCase()}`} />
+      <ResultView
+        result={result}
+        title={`After ${current?.label.toLowerCase()}`}
+        onSelectRow={(row) => selectRow(table, row)}
+      />
     </div>
   );
 }
@@ -92,7 +125,7 @@ function Tombstones({ inspected: { table, steps } }: { inspected: Inspected }) {
         forget some, run <code>EXPIRE TOMBSTONES FROM {table} WHERE …</code>
       </p>
       <div className="frame">
-        <ResultView result={result} title="Tombstones" />
+        <ResultView result={result} title="Tombstones" onSelectRow={(row) => selectRow(table, row)} />
       </div>
     </>
   );

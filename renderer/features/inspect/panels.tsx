@@ -4,8 +4,9 @@ import { openPage, useRoute } from '../../app/route.ts';
 import { useSelection } from '../../app/selection.ts';
 import { asHeadpondError } from '../../../engine/core/errors.ts';
 import { Button, EmptyState, ErrorBanner, Loading, Section } from '../../ui/index.ts';
+import { KINDS } from '../tables/kinds.ts';
 import { Disk } from './disk.tsx';
-import { type Inspected, KIND_NAMES, useInspected } from './history.ts';
+import { type Inspected, useInspected } from './history.ts';
 import { NoCommits } from './page.tsx';
 import { SchemaView } from './schema.tsx';
 import { CommitList, RestoreButton, Scrubber } from './timeline.tsx';
@@ -76,8 +77,8 @@ function TablePanel({ table, render }: { table: string; render: Render }) {
   const { page, argument } = useRoute();
   if (error && asHeadpondError(error).code === 'not-found') {
     return (
-      <EmptyState icon={Table2} title={`${table} does not exist yet`}>
-        Run the cell that writes it.
+      <EmptyState icon={Table2} title={`${table} does not exist`}>
+        If a cell writes it, run that cell.
       </EmptyState>
     );
   }
@@ -89,11 +90,11 @@ function TablePanel({ table, render }: { table: string; render: Render }) {
           <div className="truncate">
             <strong>{table}</strong>
           </div>
-          <div className="muted small">{KIND_NAMES[inspected.overview.kind]}</div>
+          <div className="muted small">{KINDS[inspected.overview.kind].long}</div>
         </div>
         {(page !== 'table' || argument !== table) && (
           <Button size="small" onPress={() => openPage('table', table)}>
-            Rows and changes
+            Look inside
           </Button>
         )}
       </div>

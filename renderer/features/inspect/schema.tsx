@@ -1,6 +1,6 @@
 import type { Overview } from '../../../engine/lab/inspect/overview.ts';
 import { useAppInfo } from '../../app/index.ts';
-import { Badge, Facts, Section } from '../../ui/index.ts';
+import { Badge, Facts, figure, Section } from '../../ui/index.ts';
 
 const ROLE_TONES = { key: 'accent', ordering: 'info', partition: 'neutral' } as const;
 
@@ -39,7 +39,7 @@ export function SchemaView({
             facts={{
               'Sequenced by': mono(rule.sequence.join(', ')),
               'Stored as': `SCD type ${rule.scdType}`,
-              Tombstones: rule.tombstones.toLocaleString('en-US'),
+              Tombstones: figure(rule.tombstones),
             }}
           />
         </Section>

@@ -7,8 +7,15 @@ import { type Inspected, timeOf } from './history.ts';
 
 /** Past this, the dots would run together. */
 const MOST_DOTS = 40;
+const MOST_LABELS = 6;
 
-export function Scrubber({ inspected: { states, current, goTo } }: { inspected: Inspected }) {
+export function Scrubber({
+  inspected: { states, current, goTo },
+  isLabelled,
+}: {
+  inspected: Inspected;
+  isLabelled?: boolean;
+}) {
   if (!current) return null;
   const index = states.indexOf(current);
   const last = states.length - 1;
@@ -18,7 +25,7 @@ export function Scrubber({ inspected: { states, current, goTo } }: { inspected: 
   return (
     <div className="scrubber">
       <div className="row">
-        <span className="grow" aria-live="polite">
+        <span className="grow truncate" aria-live="polite" title={`${current.summary}, ${timeOf(current)}`}>
           <strong>{current.label}</strong> <span className="muted">· {current.summary}</span>
         </span>
         <IconButton
@@ -53,6 +60,15 @@ export function Scrubber({ inspected: { states, current, goTo } }: { inspected: 
             <Aria.SliderThumb className="scrubber-thumb" />
           </Aria.SliderTrack>
         </Aria.Slider>
+      )}
+      {isLabelled && last > 0 && states.length <= MOST_LABELS && (
+        <div className="scrubber-labels muted" aria-hidden>
+          {states.map(({ version, summary }) => (
+            <span key={version} className="truncate">
+              {summary}
+            </span>
+          ))}
+        </div>
       )}
     </div>
   );

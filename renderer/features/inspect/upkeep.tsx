@@ -4,7 +4,7 @@ import type { UpkeepTask } from '../../../engine/lab/inspect/upkeep.ts';
 import type { Warning } from '../../../engine/table/job.ts';
 import { tablesChanged } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
-import { Banner, Button, confirm, ErrorBanner, Frame, Loading } from '../../ui/index.ts';
+import { Banner, Button, confirm, ErrorBanner, Frame, Loading, reveal } from '../../ui/index.ts';
 import { ResultView } from '../grid/index.ts';
 import { release } from './held.ts';
 
@@ -84,9 +84,15 @@ function Task({ table, task }: { table: string; task: UpkeepTask }) {
         </Banner>
       ))}
       {data && isEmpty && (
-        <Banner tone="success">{preview ? 'No file is old enough to delete.' : 'Done.'}</Banner>
+        <div ref={reveal} className="upkeep-outcome">
+          <Banner tone="success">{preview ? 'No file is old enough to delete.' : 'Done.'}</Banner>
+        </div>
       )}
-      {result && !isEmpty && <ResultView result={result} title={preview ? 'Would delete' : 'Done'} />}
+      {result && !isEmpty && (
+        <div ref={reveal}>
+          <ResultView result={result} title={preview ? 'Would delete' : 'Done'} />
+        </div>
+      )}
     </Frame>
   );
 }

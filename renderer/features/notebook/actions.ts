@@ -4,6 +4,7 @@ import { type EventTable, formatEvents, parseEvents } from '../../../engine/lab/
 import { answerCell, exerciseOf, formatExpectation } from '../../../engine/lab/notebook/expectation.ts';
 import { type Cell, type CellContent, definesView, freeName } from '../../../engine/lab/notebook/notebook.ts';
 import { retryOf, statementsOf } from '../../../engine/lab/notebook/statements.ts';
+import { STARTER_EVENTS } from '../events/starter.ts';
 import { isHudiColumn } from '../grid/columns.ts';
 import { starterRule } from '../rule/cells.ts';
 import { cellsNow, editingCell, focusCell, indexOf, insertCell, updateCell } from './cells.ts';
@@ -17,19 +18,6 @@ interface Template {
   readonly icon: LucideIcon;
   readonly content: (where: Where) => CellContent;
 }
-
-const STARTER_EVENTS: EventTable = {
-  columns: [
-    { name: 'op', type: 'STRING' },
-    { name: 'id', type: 'INT' },
-    { name: 'changed_at', type: 'TIMESTAMP' },
-    { name: 'status', type: 'STRING' },
-  ],
-  batches: [
-    [['insert', '1', '2025-01-01 09:00:00', 'new']],
-    [['update', '1', '2025-01-01 09:05:00', 'paid']],
-  ],
-};
 
 /** The events that a cell offers: its own, or the view or table that it has made and shown. */
 function eventsIn(cell: Cell): { name: string; events: EventTable } | undefined {

@@ -1,66 +1,58 @@
-import { Check, CircleCheck } from 'lucide-react';
-import type { ComponentType } from 'react';
-import { formatExpectation } from '../../../engine/lab/notebook/expectation.ts';
-import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
-import type { Output } from '../../../main/api/notebooks.ts';
-import { select } from '../../app/index.ts';
-import { fetchPage, type ResultInfo } from '../../host/results.ts';
-import {
-  Banner,
-  Button,
-  count,
-  duration,
-  ErrorBanner,
-  MenuItem,
-  Spinner,
-  toastError,
-} from '../../ui/index.ts';
-import { ResultView } from '../grid/index.ts';
-import { confirmRebuild } from '../rule/rebuild.ts';
-import { insertCell } from './cells.ts';
-import { isBusy, type Run, runCell, useRun } from './runs.ts';
+import { Check } from 'lucide-react';
+import { type ComponentType, Fragment } from 'react';
+import { type Cell, definesView } from '../../../engine/lab/notebook/notebook.ts';
+import { Banner, count, duration, ErrorBanner, Spinner } from '../../ui/index.ts';
+import { RebuildButton } from '../rule/rebuild.tsx';
+import { isReceipt, type ResultProps, StatementResult } from './outputs.tsx';
+import { isBusy, type Run, useRun } from './runs.ts';
 
-/** A script of many queries shows the last few. */
-const MOST_RESULTS = 5;
-const MOST_EXPECTED_ROWS = 100;
-
-interface ResultProps {
-  readonly cell: Cell;
-  readonly output: Output;
-  readonly result: ResultInfo;
-}
+/** A script of many statements shows the last few results, and more of those that take one line. */
+const MOST_GRIDS = 5;
+const MOST_RESULTS = 20;
 
 /** A cell's progress, results, warnings and error. It goes directly inside the cell's frame. */
-export function CellOutput({ cell, Result = Rows }: { cell: Cell; Result?: ComponentType<ResultProps> }) {
+export function CellOutput({ cell, Result }: { cell: Cell; Result?: ComponentType<ResultProps> }) {
   const run = useRun(cell.id);
   if (!run) return null;
-  const { outputs, warnings, error } = run;
-  const isSaidAlready = Result !== Rows && run.status === 'done' && run.text === cell.text;
+  const { outputs, warnings, error, status } = run;
+  const isEdited = run.text !== cell.text;
   const withRows = outputs.filter(({ result }) => result);
+  const grids = withRows.filter((output) => !isReceipt(output)).slice(-MOST_GRIDS);
+  const shown = withRows.filter((output) => isReceipt(output) || grids.includes(output)).slice(-MOST_RESULTS);
+  // Events are a view whether or not they have run, and a result of the cell's own says that it ran.
+  const goesWithoutSaying = status === 'done' && (definesView(cell) || (Result !== undefined && !isEdited));
+  const View = Result ?? StatementResult;
   return (
     <>
-      {withRows
-        .slice(-MOST_RESULTS)
-        .map(
-          (output) =>
-            output.result && (
-              <Result key={output.result.id} cell={cell} output={output} result={output.result} />
-            ),
-        )}
-      {warnings.map(({ message, hint }) => (
-        <Banner key={message} tone="warning">
-          {message} {hint}
-        </Banner>
+      {[...outputs, undefined].map((output, i) => (
+        <Fragment key={i}>
+          {output?.result && shown.includes(output) && (
+            <View key={output.result.id} cell={cell} output={output} result={output.result} />
+          )}
+          {warnings
+            .filter(({ statement }) => statement === i)
+            .map(({ message, hint }) => (
+              <Banner key={message} tone="warning">
+                {message} {hint}
+              </Banner>
+            ))}
+        </Fragment>
       ))}
-      {error && (
-        <ErrorBanner error={error} actions={error.code === 'sequence-changed' && <Rebuild cell={cell} />} />
+      {error && isEdited && (
+        <p className="run-line">
+          <span className="truncate" title={error.message}>
+            Failed before the last edit: {error.message}
+          </span>
+        </p>
       )}
-      {!isSaidAlready && (
-        <RunLine
-          run={run}
-          isEdited={run.text !== cell.text}
-          hidden={Math.max(0, withRows.length - MOST_RESULTS)}
+      {error && !isEdited && (
+        <ErrorBanner
+          error={error}
+          actions={error.code === 'sequence-changed' && <RebuildButton cell={cell} />}
         />
+      )}
+      {!goesWithoutSaying && (
+        <RunLine run={run} isEdited={isEdited} hidden={withRows.length - shown.length} />
       )}
     </>
   );
@@ -89,46 +81,4 @@ function RunLine({ run, isEdited, hidden }: { run: Run; isEdited: boolean; hidde
       {[words, ...notes].filter(Boolean).join(' · ')}
     </div>
   );
-}
-
-/** A script's results are told apart by their statements' first words. */
-function titleOf({ kind, sql }: Output): string {
-  return kind === 'query'
-    ? 'Result'
-    : (/^\w+(\s+\w+)?/.exec(sql)?.[0].replace(/\s+(into|from)$/i, '') ?? 'Result');
-}
-
-function Rows({ cell, output, result }: ResultProps) {
-  const { kind, table, sql } = output;
-  const isOfTable = kind === 'query' && table !== undefined;
-  async function expectRows() {
-    const { rows } = await fetchPage({ id: result.id, offset: 0, limit: MOST_EXPECTED_ROWS });
-    const expected = {
-      columns: result.schema.map(({ name }) => name),
-      rows: rows.map((row) => row.map((value) => (value === null ? null : String(value)))),
-    };
-    insertCell({ kind: 'expectation', text: formatExpectation(sql, expected) }, { after: cell.id });
-  }
-  const canExpect = kind === 'query' && result.rowCount <= MOST_EXPECTED_ROWS;
-  return (
-    <ResultView
-      result={result}
-      title={isOfTable ? table : titleOf(output)}
-      onSelectRow={isOfTable ? (key) => select({ table, key, cellId: cell.id }) : undefined}
-      menu={
-        canExpect && (
-          <MenuItem icon={CircleCheck} onAction={() => void expectRows().catch(toastError)}>
-            Keep as an expectation
-          </MenuItem>
-        )
-      }
-    />
-  );
-}
-
-function Rebuild({ cell }: { cell: Cell }) {
-  async function rebuild() {
-    if (await confirmRebuild()) await runCell(cell.id, { rebuild: true });
-  }
-  return <Button onPress={() => void rebuild()}>Rebuild the table…</Button>;
 }

@@ -10,7 +10,12 @@ import { Prose } from './prose.tsx';
 
 export function SqlCell({ cell }: { cell: Cell }) {
   return (
-    <CellFrame cell={cell} title="SQL" subtitle={cell.name && <code>{cell.name}</code>}>
+    <CellFrame
+      cell={cell}
+      runLabel={/\bcrash\s*=>/i.test(cell.text) ? 'Run and crash' : undefined}
+      title="SQL"
+      subtitle={cell.name && <code>{cell.name}</code>}
+    >
       <CellEditor cell={cell} />
       <CellOutput cell={cell} />
     </CellFrame>

@@ -1,12 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
-import { Check, Lightbulb, Pencil } from 'lucide-react';
-import { useState } from 'react';
-import {
-  answerCell,
-  type Exercise,
-  type Expectation,
-  parseExpectation,
-} from '../../../engine/lab/notebook/expectation.ts';
+import { Check, Pencil } from 'lucide-react';
+
+import { type Expectation, parseExpectation } from '../../../engine/lab/notebook/expectation.ts';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import type { Row } from '../../../engine/lab/notebook/pipe-table.ts';
 import { parseScript } from '../../../engine/sql/syntax/parse.ts';
@@ -14,21 +9,21 @@ import {
   Badge,
   Banner,
   Button,
+  count,
   DataTable,
   DataValue,
   ErrorBanner,
   MenuItem,
-  toast,
-  toastError,
   useStore,
 } from '../../ui/index.ts';
 import { SqlEditor, SqlText } from '../editor/index.ts';
 import { lessonsQuery } from '../lessons/progress.ts';
 import { CellFrame } from './cell-frame.tsx';
-import { cellsNow, editingCell, focusCell, updateCell } from './cells.ts';
+import { editingCell, focusCell, updateCell } from './cells.ts';
 import { current } from './documents.ts';
-import { Prose } from './prose.tsx';
+
 import { useRun } from './runs.ts';
+import { Task } from './task.tsx';
 
 function tryParse(text: string): Expectation | undefined {
   try {
@@ -121,11 +116,15 @@ function Expected({ query, expected }: Expectation) {
     <>
       <SqlText>{query}</SqlText>
       {expected.kind === 'rows' && expected.rows.length > 0 ? (
-        <DataTable
-          label="Expected rows"
-          columns={valueColumns(expected.columns)}
-          rows={expected.rows.map((row) => ({ row }))}
-        />
+        <>
+          <p className="run-line expected-caption">Expects {count(expected.rows.length, 'row')}</p>
+          <DataTable
+            isPacked
+            label="Expected rows"
+            columns={valueColumns(expected.columns)}
+            rows={expected.rows.map((row) => ({ row }))}
+          />
+        </>
       ) : (
         <p className="data-table-empty">
           {expected.kind === 'rows'
@@ -152,6 +151,7 @@ function Difference({
     rows.slice(0, MOST_DIFFERENCES).map((row) => ({ row, isMissing }));
   return (
     <DataTable
+      isPacked
       label="Rows that differ"
       rows={[...marked(missing, true), ...marked(unexpected, false)]}
       columns={[
@@ -165,58 +165,5 @@ function Difference({
         ...valueColumns(columns),
       ]}
     />
-  );
-}
-
-function Task({ cell, exercise }: { cell: Cell; exercise: Exercise }) {
-  const { prompt, hint, solution } = exercise;
-  const [shown, setShown] = useState({ hint: false, solution: false });
-  function takeSolution() {
-    try {
-      const answer = answerCell(cellsNow(), cell, exercise);
-      updateCell(answer.id, { text: solution });
-      const undo = { label: 'Undo', run: () => updateCell(answer.id, { text: answer.text }) };
-      toast('The solution is in the cell above. Check it to see it work.', { action: undo });
-    } catch (error) {
-      toastError(error);
-    }
-  }
-  return (
-    <div className="padded stack task">
-      <Prose>{prompt}</Prose>
-      <div className="row">
-        {hint && (
-          <Button
-            size="small"
-            icon={Lightbulb}
-            aria-expanded={shown.hint}
-            onPress={() => setShown({ ...shown, hint: !shown.hint })}
-          >
-            Hint
-          </Button>
-        )}
-        <Button
-          size="small"
-          variant="quiet"
-          aria-expanded={shown.solution}
-          onPress={() => setShown({ ...shown, solution: !shown.solution })}
-        >
-          {shown.solution ? 'Hide the solution' : 'Show the solution'}
-        </Button>
-      </div>
-      {shown.hint && hint && (
-        <div className="task-hint">
-          <Prose>{hint}</Prose>
-        </div>
-      )}
-      {shown.solution && (
-        <div className="task-solution">
-          <SqlText>{solution}</SqlText>
-          <Button size="small" onPress={takeSolution}>
-            Use this solution
-          </Button>
-        </div>
-      )}
-    </div>
   );
 }

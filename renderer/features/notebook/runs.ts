@@ -18,7 +18,8 @@ export interface Run {
   readonly step?: string;
   /** One for each statement that ended. */
   readonly outputs: readonly Output[];
-  readonly warnings: readonly Warning[];
+  /** `statement` counts from 0. */
+  readonly warnings: readonly (Warning & { readonly statement: number })[];
   readonly error?: HeadpondError;
   readonly verdict?: Verdict;
   readonly millis?: number;
@@ -88,7 +89,7 @@ async function execute(
   const { id, kind, name, text } = cell;
   const started = performance.now();
   const outputs: Output[] = [];
-  const warnings: Warning[] = [];
+  const warnings: Run['warnings'][number][] = [];
   // The last result stays until the new one is here, so that the page does not jump.
   const report = (step?: string) =>
     setRun(id, { text, outputs: [], warnings: [], ...runs.get()[id], status: 'running', step });
@@ -99,7 +100,7 @@ async function execute(
       {
         signal,
         onProgress: report,
-        onWarning: (warning) => warnings.push(warning),
+        onWarning: (warning) => warnings.push({ ...warning, statement: outputs.length }),
         onUpdate: (output) => outputs.push(output),
       },
     )

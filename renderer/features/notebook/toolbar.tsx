@@ -66,6 +66,7 @@ export function SessionStatus() {
 export function Toolbar({ reset, resetHelp }: { reset: () => Promise<unknown>; resetHelp: string }) {
   const { database = 'default', cells } = useNotebook();
   const isOpen = useDocumentState(({ phase }) => phase === 'open');
+  const isMissing = useDocumentState(({ phase }) => phase === 'loading' || phase === 'missing');
   const busy = useStore(runs, (all) => cells.some(({ id }) => isBusy(all[id])));
   const names = new Set([...(useDatabases().data?.map(({ name }) => name) ?? []), database]);
   return (
@@ -101,7 +102,7 @@ export function Toolbar({ reset, resetHelp }: { reset: () => Promise<unknown>; r
         onPress={showSettings}
       />
       <Tooltip text={resetHelp}>
-        <Button icon={RotateCcw} onPress={() => void reset().catch(toastError)}>
+        <Button icon={RotateCcw} isDisabled={isMissing} onPress={() => void reset().catch(toastError)}>
           Reset
         </Button>
       </Tooltip>

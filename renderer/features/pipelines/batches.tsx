@@ -1,5 +1,5 @@
 import { type Verdict, VERDICTS } from '../../../engine/merge/rule.ts';
-import { Badge, Banner, type Column, count, DataTable, duration, type Tone } from '../../ui/index.ts';
+import { Badge, Banner, type Column, count, DataTable, duration, figure, type Tone } from '../../ui/index.ts';
 import type { Status } from './queries.ts';
 import { timeOfDay } from './time.ts';
 
@@ -29,7 +29,7 @@ function Verdicts({ counts }: { counts: Batch['counts'] }) {
 const COLUMNS: readonly Column<Batch>[] = [
   { title: 'Batch', align: 'end', render: ({ batch }) => batch },
   { title: 'Read', render: ({ covers }) => <span className="mono">{covers}</span> },
-  { title: 'Records', align: 'end', render: ({ records }) => records.toLocaleString('en-US') },
+  { title: 'Records', align: 'end', render: ({ records }) => figure(records) },
   { title: 'Verdicts', render: ({ counts }) => <Verdicts counts={counts} /> },
   { title: 'Took', align: 'end', render: ({ millis }) => duration(millis) },
   { title: 'At', render: ({ time }) => timeOfDay(time) },
@@ -44,7 +44,7 @@ export function Batches({ status }: { status: Status }) {
           label="Batches"
           columns={COLUMNS}
           rows={status.batches.slice(-SHOWN).reverse()}
-          empty="No batch has been committed yet."
+          empty="No batch has been committed yet. Start keeps reading as records arrive, and Catch up reads what is waiting."
           maxHeight={440}
         />
       </div>

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { Pencil, RotateCw } from 'lucide-react';
+import { MailX, Pencil, RotateCw } from 'lucide-react';
 import { api } from '../../host/index.ts';
 import {
   Badge,
@@ -12,7 +12,7 @@ import {
   IconButton,
   Loading,
 } from '../../ui/index.ts';
-import { correctLetter, type Letter } from './dialogs.tsx';
+import { correctLetter, editPipeline, type Letter } from './dialogs.tsx';
 import { act, type Status } from './queries.ts';
 
 export function DeadLetters({ status: { name, deadLetters, last } }: { status: Status }) {
@@ -22,8 +22,12 @@ export function DeadLetters({ status: { name, deadLetters, last } }: { status: S
   });
   if (deadLetters === undefined) {
     return (
-      <EmptyState title="A bad record stops this pipeline">
-        To set bad records aside instead, edit the pipeline and give its source a deadLetterTable.
+      <EmptyState
+        icon={MailX}
+        title="A bad record stops this pipeline"
+        actions={<Button onPress={() => act(editPipeline(name))}>Edit the pipeline…</Button>}
+      >
+        To set bad records aside instead, give its source a <code>deadLetterTable</code>.
       </EmptyState>
     );
   }

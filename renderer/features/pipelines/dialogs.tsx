@@ -6,13 +6,15 @@ import {
   Button,
   Dialog,
   ErrorBanner,
-  Loading,
   NumberField,
   Segmented,
   showDialog,
   TextField,
 } from '../../ui/index.ts';
 import { SqlEditor } from '../editor/index.ts';
+import { useListing } from './queries.ts';
+
+const PARTITIONS = 3;
 
 const starter = (source: string) => `CREATE PIPELINE payments AS
 APPLY CHANGES INTO payments USING delta
@@ -55,7 +57,7 @@ function Form({ title, action, size, submit, close, children }: FormProps) {
   const footer = (
     <>
       <Button onPress={() => close()}>Cancel</Button>
-      <Button type="submit" variant="primary">
+      <Button type="submit" variant="primary" isPending={isPending}>
         {action}
       </Button>
     </>
@@ -69,7 +71,7 @@ function Form({ title, action, size, submit, close, children }: FormProps) {
       footer={footer}
     >
       {children}
-      {isPending && <Loading>Saving…</Loading>}
+
       {error && <ErrorBanner error={error} />}
     </Dialog>
   );
@@ -87,8 +89,15 @@ function PipelineForm({
   const [kind, setKind] = useState<(typeof SOURCES)[number]['id']>('local');
   const textFor = (id: string) => starter(SOURCES.find((option) => option.id === id)?.source(topic) ?? '');
   const [sql, setSql] = useState(editing?.sql ?? textFor(kind));
-  const submit = async () =>
-    openPage('pipeline', await api.pipelines.save({ sql, replacing: editing?.name }));
+  const lacksTopic =
+    useListing()?.topics.includes(topic) === false &&
+    !editing &&
+    sql.includes(`'local', subscribe => '${topic}'`);
+  async function submit() {
+    const name = await api.pipelines.save({ sql, replacing: editing?.name });
+    if (lacksTopic) await api.pipelines.createTopic({ topic, partitions: PARTITIONS });
+    openPage('pipeline', name);
+  }
   const choose = (id: typeof kind) => {
     setKind(id);
     setSql(textFor(id));
@@ -104,19 +113,23 @@ function PipelineForm({
         <p className="muted">Saving stops the pipeline. It keeps its position.</p>
       ) : (
         <div className="row">
+          <span className="field-label">Start from</span>
           <Segmented label="Source" options={SOURCES} value={kind} onChange={choose} />
         </div>
       )}
-      <div className="card">
+      <div className="frame">
         <SqlEditor label="Pipeline" value={sql} onChange={setSql} />
       </div>
+      {lacksTopic && (
+        <p className="muted">The local topic {topic} is created too, so that you can send it messages.</p>
+      )}
     </Form>
   );
 }
 
 function TopicForm({ close }: { close: () => void }) {
   const [topic, setTopic] = useState('payments');
-  const [partitions, setPartitions] = useState(3);
+  const [partitions, setPartitions] = useState(PARTITIONS);
   const submit = () => api.pipelines.createTopic({ topic, partitions }).then(() => openPage('topic', topic));
   return (
     <Form title="New local topic" action="Create" size="small" {...{ submit, close }}>

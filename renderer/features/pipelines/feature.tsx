@@ -1,12 +1,15 @@
 import { Plus, Radio, Workflow } from 'lucide-react';
 import { useEffect } from 'react';
+import { sum } from '../../../engine/core/collections.ts';
 import type { Feature } from '../../app/feature.ts';
 import { openPage, SidebarItem, tablesChanged, useRoute } from '../../app/index.ts';
-import { Badge, IconButton, Menu, MenuItem } from '../../ui/index.ts';
+import { beginActivity } from '../../app/status.ts';
+import { Badge, count, IconButton, Menu, MenuItem } from '../../ui/index.ts';
 import { newPipeline, newTopic } from './dialogs.tsx';
 import { PipelinePage } from './page.tsx';
 import { useListing } from './queries.ts';
 import { TopicPage } from './topic.tsx';
+import './pipelines.css';
 
 function Pipelines() {
   const listing = useListing();
@@ -59,10 +62,20 @@ function Add() {
 
 /** A pipeline in the background writes to tables that other views are showing. */
 function FollowBatches() {
-  const batches = useListing()?.pipelines.reduce((sum, { batch }) => sum + batch, 0);
+  const pipelines = useListing()?.pipelines ?? [];
+  const batches = sum(pipelines, ({ batch }) => batch);
+  const running = pipelines.filter(({ isRunning }) => isRunning).length;
   useEffect(() => {
     if (batches) tablesChanged();
   }, [batches]);
+  useEffect(() => {
+    if (running === 0) return undefined;
+    const end = beginActivity(`Running ${count(running, 'pipeline')}`);
+    return () => {
+      end();
+      tablesChanged();
+    };
+  }, [running]);
   return null;
 }
 

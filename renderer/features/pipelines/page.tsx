@@ -1,32 +1,57 @@
-import { Ellipsis, FastForward, Play, Square, Table2, Zap } from 'lucide-react';
-import { useState } from 'react';
+import {
+  ArrowRight,
+  Ellipsis,
+  FastForward,
+  Pencil,
+  Play,
+  RotateCcw,
+  Share,
+  Square,
+  Trash2,
+  Workflow,
+  Zap,
+} from 'lucide-react';
+import { useEffect, useState } from 'react';
 import { HeadpondError } from '../../../engine/core/errors.ts';
-import { typeName } from '../../../engine/core/types.ts';
-import { openPage } from '../../app/index.ts';
+
+import { leavePage, select } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
 import {
+  Badge,
   Banner,
   Button,
   confirm,
-  count,
+  EmptyState,
   ErrorBanner,
-  Facts,
   IconButton,
   Loading,
   Menu,
   MenuItem,
+  MenuSeparator,
   Page,
   Tabs,
 } from '../../ui/index.ts';
+import { showExport } from '../export/export-dialog.tsx';
 import { Batches } from './batches.tsx';
 import { DeadLetters } from './dead-letters.tsx';
 import { editPipeline } from './dialogs.tsx';
-import { act, type Status, useStatus } from './queries.ts';
+import { act, type Status, useListing, useStatus } from './queries.ts';
+import { Summary } from './summary.tsx';
 import { Messages } from './topic.tsx';
 
 export function PipelinePage({ argument: name }: { argument: string }) {
   const { data: status, error } = useStatus(name);
   const [tab, setTab] = useState('batches');
+  const isUnknown = useListing()?.pipelines.every((pipeline) => pipeline.name !== name.toLowerCase());
+  const table = status?.table;
+  useEffect(() => select({ table }), [table]);
+  if (error && isUnknown) {
+    return (
+      <EmptyState icon={Workflow} title={`There is no pipeline named ${name}`}>
+        It may have been deleted, or the cell that makes it has not run yet.
+      </EmptyState>
+    );
+  }
   if (error || !status) {
     return (
       <Page title={name} actions={<More name={name} />}>
@@ -34,39 +59,24 @@ export function PipelinePage({ argument: name }: { argument: string }) {
       </Page>
     );
   }
-  const { source, target, table, checkpoint, lag, unit, schema, deadLetters, run } = status;
+  const { source, target, unit, deadLetters, run } = status;
   const tabs = [
     { id: 'batches', label: 'Batches' },
     { id: 'letters', label: deadLetters ? `Dead letters (${deadLetters})` : 'Dead letters' },
     ...(unit === 'offsets' ? [{ id: 'topic', label: 'Topic' }] : []),
   ];
-  const facts = {
-    Source: source,
-    Target: table ? (
-      <Button size="small" icon={Table2} onPress={() => openPage('table', table)}>
-        {table}
-      </Button>
-    ) : (
-      (target ?? 'Made by the first batch')
-    ),
-    Checkpoint: <span className="mono">{checkpoint ?? 'None yet'}</span>,
-    Lag: lag === undefined ? 'Unknown' : lag === 0 ? 'Caught up' : `${count(lag, unit.slice(0, -1))} waiting`,
-    Schema: (
-      <span className="mono">
-        {schema?.map((column) => `${column.name} ${typeName(column.type)}`).join(', ') ?? 'None yet'}
-      </span>
-    ),
-  };
+  const route = (
+    <span className="pipeline-route row wrap">
+      <Badge tone={run.isRunning ? 'success' : 'neutral'}>{run.isRunning ? 'Running' : 'Stopped'}</Badge>
+      {source}
+      <ArrowRight role="img" aria-label="into" aria-hidden={false} />
+      {table ? <a href={`#/table/${encodeURIComponent(table)}`}>{table}</a> : (target ?? 'a new table')}
+    </span>
+  );
   return (
-    <Page
-      title={name}
-      subtitle={run.isRunning ? 'Running' : 'Stopped'}
-      actions={<Controls status={status} />}
-    >
+    <Page title={name} subtitle={route} actions={<Controls status={status} />}>
       <Notices status={status} />
-      <div className="card">
-        <Facts facts={facts} />
-      </div>
+      <Summary status={status} />
       <Tabs label="Pipeline" options={tabs} value={tab} onChange={setTab}>
         {tab === 'batches' && <Batches status={status} />}
         {tab === 'letters' && <DeadLetters status={status} />}
@@ -82,10 +92,16 @@ function Controls({ status: { name, run } }: { status: Status }) {
   return (
     <>
       <Menu trigger={<Button icon={Zap}>Crash</Button>}>
-        <MenuItem onAction={start({ until: 'stopped', crashAt: 'before-commit' })}>
+        <MenuItem
+          description="The batch is read again, and written once"
+          onAction={start({ until: 'stopped', crashAt: 'before-commit' })}
+        >
           Before the next commit
         </MenuItem>
-        <MenuItem onAction={start({ until: 'stopped', crashAt: 'after-commit' })}>
+        <MenuItem
+          description="The table remembers what was read"
+          onAction={start({ until: 'stopped', crashAt: 'after-commit' })}
+        >
           After the next commit
         </MenuItem>
       </Menu>
@@ -112,16 +128,26 @@ function More({ name }: { name: string }) {
       await api.pipelines.reset({ name });
   }
   async function drop() {
-    const body = 'The target keeps its rows, and the position too.';
+    const body = 'Its table stays, and remembers how far the pipeline had read.';
     if (!(await confirm({ title: `Delete ${name}?`, body, action: 'Delete', isDanger: true }))) return;
     await api.pipelines.drop({ name });
-    openPage('');
+    leavePage();
   }
   return (
     <Menu trigger={<IconButton icon={Ellipsis} label="More pipeline actions" />}>
-      <MenuItem onAction={() => act(editPipeline(name))}>Edit…</MenuItem>
-      <MenuItem onAction={() => act(reset())}>Reset…</MenuItem>
-      <MenuItem onAction={() => act(drop())}>Delete…</MenuItem>
+      <MenuItem icon={Pencil} onAction={() => act(editPipeline(name))}>
+        Edit…
+      </MenuItem>
+      <MenuItem icon={Share} onAction={() => showExport({ pipeline: name })}>
+        Export to Spark…
+      </MenuItem>
+      <MenuItem icon={RotateCcw} onAction={() => act(reset())}>
+        Reset…
+      </MenuItem>
+      <MenuSeparator />
+      <MenuItem icon={Trash2} isDanger onAction={() => act(drop())}>
+        Delete…
+      </MenuItem>
     </Menu>
   );
 }

@@ -1,6 +1,6 @@
 import { Send, Trash2, Workflow } from 'lucide-react';
-import { useState } from 'react';
-import { openPage } from '../../app/index.ts';
+import { useEffect, useState } from 'react';
+import { leavePage, select } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
 import {
   Button,
@@ -31,11 +31,12 @@ const COLUMNS: readonly Column<Browsed['messages'][number]>[] = [
 ];
 
 export function TopicPage({ argument: topic }: { argument: string }) {
+  useEffect(() => select({}), []);
   async function drop() {
     const body = 'Its messages are deleted. Tables that were filled from it keep their rows.';
     if (!(await confirm({ title: `Delete ${topic}?`, body, action: 'Delete', isDanger: true }))) return;
     await api.pipelines.dropTopic({ topic });
-    openPage('');
+    leavePage();
   }
   const actions = (
     <>
@@ -94,21 +95,20 @@ function Producer({
     await api.pipelines.produce({ to: topic, messages });
   }
   return (
-    <div className="card stack">
-      <TextField label="Key" mono value={key} onChange={setKey} />
+    <div className="card producer">
+      <TextField label="Key" mono placeholder="none" value={key} onChange={setKey} />
       <TextField
         label="Values"
         description="One message a line. Leave it empty to send a tombstone."
         mono
         rows={2}
+        grows
         value={value}
         onChange={setValue}
       />
-      <div className="row">
-        <Button icon={Send} onPress={() => act(send())}>
-          Send
-        </Button>
-      </div>
+      <Button icon={Send} onPress={() => act(send())}>
+        Send
+      </Button>
     </div>
   );
 }

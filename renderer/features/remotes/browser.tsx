@@ -34,7 +34,7 @@ export function Browser({ root }: { root: string }) {
         <Loading />
       ) : data.folders.length + data.files.length === 0 ? (
         <EmptyState icon={Folder} title="Nothing here yet">
-          Choose Push to S3 in a table's menu in the sidebar.
+          Tables that you push here, or that other engines write, will be listed.
         </EmptyState>
       ) : (
         <ul className="remote-list">

@@ -36,9 +36,20 @@ function Remotes() {
 
 function LinkItem({ link, home }: { link: Link; home: string }) {
   const { data } = useStanding(link);
+  const words = data && wordsFor(data);
   return (
-    <SidebarItem icon={Table2} detail={data && wordsFor(data).label} onPress={() => openPage('s3', home)}>
-      {link.table}
+    <SidebarItem
+      icon={Table2}
+      detail={
+        words && (
+          <span className="toned" data-tone={words.tone === 'success' ? 'neutral' : words.tone}>
+            {words.label}
+          </span>
+        )
+      }
+      onPress={() => openPage('s3', home)}
+    >
+      {link.table.replace(/^default\./, '')}
     </SidebarItem>
   );
 }
@@ -50,6 +61,6 @@ export const feature: Feature = {
   pages: [
     { id: 's3', title: (url) => url, View: ({ argument }) => <RemotePage key={argument} url={argument} /> },
   ],
-  tableActions: [{ title: 'Push to S3…', icon: CloudUpload, run: pushDialog }],
+  tableActions: [{ title: 'Push to S3…', icon: CloudUpload, run: (table) => pushDialog(table) }],
   useCommands: () => COMMANDS,
 };

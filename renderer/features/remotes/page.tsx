@@ -1,7 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
-import { Cloud } from 'lucide-react';
+import { Cloud, CloudUpload } from 'lucide-react';
+import { useEffect } from 'react';
 import type { Link } from '../../../engine/storage/remotes.ts';
-import { tablesChanged } from '../../app/index.ts';
+import { leavePage, select, tablesChanged, useTables } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
 import {
   Badge,
@@ -12,6 +13,8 @@ import {
   ErrorBanner,
   Frame,
   Loading,
+  Menu,
+  MenuItem,
   Page,
   Spinner,
   toastError,
@@ -19,11 +22,13 @@ import {
 import { Browser } from './browser.tsx';
 import { useRemotes, useStanding, wordsFor } from './queries.ts';
 import { editRemote } from './remote-dialog.tsx';
-import { useTransfer } from './transfer.tsx';
+import { pushDialog, useTransfer } from './transfer.tsx';
 
 export function RemotePage({ url }: { url: string }) {
   const listed = useRemotes();
   const test = useMutation({ mutationFn: () => api.remotes.test({ url }) });
+  const tables = useTables().filter(({ format }) => format !== 'view');
+  useEffect(() => select({}), []);
   if (!listed) return <Loading />;
   const remote = listed.remotes.find((saved) => saved.url === url);
   const links = listed.links.filter((link) => `${link.url}/`.startsWith(`${url}/`));
@@ -43,8 +48,10 @@ export function RemotePage({ url }: { url: string }) {
     const body = 'Nothing in the bucket or in your tables changes.';
     if (!(await confirm({ title: `Forget ${url}?`, body, action: 'Forget' }))) return;
     await api.remotes.remove({ url });
+    leavePage();
     tablesChanged();
   };
+  const edit = () => void editRemote(remote ?? { url, hasKeys: false }).then(test.reset);
   const signIn = remote?.hasKeys
     ? 'keys for this run'
     : remote?.profile
@@ -59,12 +66,27 @@ export function RemotePage({ url }: { url: string }) {
           <Button isPending={test.isPending} onPress={() => test.mutate()}>
             Test connection
           </Button>
-          <Button onPress={() => void editRemote(remote ?? { url, hasKeys: false })}>Edit…</Button>
+          <Button onPress={edit}>Edit…</Button>
           <Button onPress={() => void forget().catch(toastError)}>Forget…</Button>
+          <Menu
+            trigger={
+              <Button icon={CloudUpload} isDisabled={tables.length === 0}>
+                Push a table
+              </Button>
+            }
+          >
+            {tables.map(({ table }) => (
+              <MenuItem key={table} onAction={() => void pushDialog(table, url).catch(toastError)}>
+                {table}
+              </MenuItem>
+            ))}
+          </Menu>
         </>
       }
     >
-      {test.error && <ErrorBanner error={test.error} />}
+      {test.error && (
+        <ErrorBanner error={test.error} actions={<Button onPress={edit}>Edit the remote…</Button>} />
+      )}
       {test.data && (
         <Banner
           tone={test.data.whyReadOnly ? 'warning' : 'success'}
@@ -80,7 +102,7 @@ export function RemotePage({ url }: { url: string }) {
           ))}
         </Frame>
       )}
-      <Browser root={url} />
+      {!test.error && <Browser root={url} />}
     </Page>
   );
 }

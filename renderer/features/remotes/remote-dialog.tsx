@@ -84,6 +84,7 @@ function RemoteDialog({ remote, close }: { remote: Saved | undefined; close: () 
         <TextField label="Region" mono placeholder="From the environment" {...bind('region')} />
       </div>
       <div className="row">
+        <span className="field-label">Sign in with</span>
         <Segmented label="Credentials" options={SIGN_INS} value={signIn} onChange={setSignIn} />
       </div>
       {signIn === 'environment' && (

@@ -49,12 +49,13 @@ export function useTransfer(onDone?: () => void) {
   };
 }
 
-export async function pushDialog(table: string) {
+export async function pushDialog(table: string, remote?: string) {
   const { remotes, links } = await api.remotes.list();
   const name = table.replaceAll('`', '');
-  const to =
-    links.find((link) => link.table === name)?.url ??
-    `${remotes[0]?.url ?? 's3://bucket'}/${name.replace('.', '/')}`;
+  const home = remote ?? remotes[0]?.url;
+  const linked = remote ? undefined : links.find((link) => link.table === name)?.url;
+  // A made-up bucket name may well be someone's.
+  const to = linked ?? (home ? `${home}/${name.replace('.', '/')}` : 's3://');
   await showDialog((close) => <TransferDialog action="Push" from={table} to={to} close={close} />);
 }
 
@@ -67,15 +68,16 @@ function TransferDialog(props: { action: 'Push' | 'Pull'; from: string; to: stri
   const { action, from, close } = props;
   const [to, setTo] = useState(props.to);
   const { start, isPending, status } = useTransfer(close);
+  const isComplete = action === 'Push' ? /^s3[an]?:\/\/[^/]+\/./.test(to.trim()) : to.trim() !== '';
   return (
     <Dialog
       title={`${action} ${from}`}
       onClose={() => close()}
-      onSubmit={() => isPending || start({ from, to: to.trim() })}
+      onSubmit={() => isComplete && !isPending && start({ from, to: to.trim() })}
       footer={
         <>
           <Button onPress={() => close()}>Cancel</Button>
-          <Button type="submit" variant="primary" isPending={isPending} isDisabled={to.trim() === ''}>
+          <Button type="submit" variant="primary" isPending={isPending} isDisabled={!isComplete}>
             {action}
           </Button>
         </>
@@ -89,6 +91,12 @@ function TransferDialog(props: { action: 'Push' | 'Pull'; from: string; to: stri
         value={to}
         onChange={setTo}
       />
+      {props.to === 's3://' && (
+        <p className="muted">
+          Type a bucket and a folder. Your AWS variables or default profile will sign in; for anything else,
+          add a remote first.
+        </p>
+      )}
       {status}
     </Dialog>
   );

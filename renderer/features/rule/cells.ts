@@ -36,6 +36,14 @@ export function keyNames({ apply }: RuleText): string[] {
   return apply.keys.columns.map(({ name }) => name);
 }
 
+/** The columns that a sequence is made of. Undefined if it works anything out. */
+export function sequenceColumns({ apply }: RuleText): string[] | undefined {
+  const names = apply.sequenceBy?.expressions.map((part) =>
+    part.kind === 'column' ? part.parts.join('.').toLowerCase() : undefined,
+  );
+  return names?.every((name) => name !== undefined) ? names : undefined;
+}
+
 /** The target as the rest of the app names tables. */
 export function targetName({ apply }: RuleText, database = 'default'): string {
   const { parts } = apply.target;

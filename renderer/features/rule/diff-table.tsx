@@ -58,7 +58,7 @@ export function DiffTable({ columns, words, ...table }: DiffTableProps) {
     : [];
   return (
     <div className="diff-table" data-status={words !== undefined || undefined}>
-      <DataTable {...table} columns={[...own, ...status]} />
+      <DataTable {...table} isPacked={!words} columns={[...own, ...status]} />
     </div>
   );
 }

@@ -4,15 +4,16 @@ import type { Report, ReportedFinding } from '../../../engine/lab/check/report.t
 import { formatEvents } from '../../../engine/lab/notebook/events.ts';
 import { type Cell, freeName } from '../../../engine/lab/notebook/notebook.ts';
 import { withClauses, withExpectedOrder } from '../../../engine/lab/rules/edit.ts';
+import { select } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
-import { Badge, Banner, Button, count, toast, toastError } from '../../ui/index.ts';
+import { Badge, Banner, Button, count, figure, toast, toastError } from '../../ui/index.ts';
 import { withoutDay } from '../events/days.ts';
-import { insertCell, runCell, updateCell, useNotebook } from '../notebook/index.ts';
+import { focusCell, insertCell, runCell, updateCell, useNotebook } from '../notebook/index.ts';
 import { ruleIn } from './cells.ts';
 import { useChosenKey } from './choose.ts';
 import { withTarget } from './form-edits.ts';
 import { useRuleInput } from './live.ts';
-import { confirmRebuild } from './rebuild.ts';
+import { confirmRebuild } from './rebuild.tsx';
 
 interface FindingsProps {
   readonly cell: Cell;
@@ -88,7 +89,7 @@ function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { find
 
   async function applyFix() {
     if (!isCurrent) return;
-    if (fix.rebuilds && !(await confirmRebuild())) return;
+    if (fix.rebuilds && !(await confirmRebuild(cell))) return;
     updateCell(cell.id, { text: fix.rule });
     if (key) choose(key);
     if (fix.rebuilds) await runCell(cell.id, { rebuild: true });
@@ -109,10 +110,12 @@ function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { find
       { after: cell.id },
     );
     const text = withTarget(moved, `${name}_table`);
-    insertCell(
+    const cellId = insertCell(
       { kind: 'sql', text: events.expected ? withExpectedOrder(text, events.expected) : text },
       { after: eventsId },
     );
+    select({ cellId });
+    focusCell(eventsId);
   }
 
   return (
@@ -141,7 +144,7 @@ function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { find
         </button>
         {finding.count > 1 && (
           <button type="button" onClick={() => setTurns(index + 1)}>
-            Next case ({index + 1} of {finding.count.toLocaleString('en-US')})
+            Next case ({index + 1} of {figure(finding.count)})
           </button>
         )}
         <Badge>{kind}</Badge>

@@ -1,32 +1,52 @@
 import { Save, ShieldCheck } from 'lucide-react';
 import { type Cell, isCellName } from '../../../engine/lab/notebook/notebook.ts';
 import { expectedOrder, type RuleText } from '../../../engine/lab/rules/edit.ts';
+import { quoteName } from '../../../engine/sql/syntax/names.ts';
 import { textOf } from '../../../engine/sql/syntax/place.ts';
-import { askText, MenuItem } from '../../ui/index.ts';
-import { insertCell, runCell } from '../notebook/index.ts';
+import { api } from '../../host/index.ts';
+import { askText, confirm, MenuItem, toast } from '../../ui/index.ts';
+import { insertCell, runCell, useNotebook } from '../notebook/index.ts';
+import { sourceCell } from './cells.ts';
 
 /** Each item adds a cell with the statement that does it, so that a script can do the same. */
 export function RuleMenu({ cell, rule }: { cell: Cell; rule: RuleText }) {
+  const source = sourceCell(useNotebook().cells, cell);
   const statement = textOf(rule.text, rule.apply);
-  const order = expectedOrder(rule.text);
-  const runBelow = (text: string) => void runCell(insertCell({ kind: 'sql', text }, { after: cell.id }));
+  const order = expectedOrder(rule.text) ?? (source?.kind === 'simulation' ? 'lsn' : undefined);
+  const runBelow = (text: string) => runCell(insertCell({ kind: 'sql', text }, { after: cell.id }));
+
+  async function saveAs(name: string) {
+    if (!isCellName(name)) throw new Error('Use letters, digits and _, and do not start with a digit.');
+    const isTaken = (await api.lab.savedRules()).includes(name.toLowerCase());
+    const question = {
+      title: `Replace the rule ${name}?`,
+      body: 'A saved rule has this name already.',
+      action: 'Replace',
+    };
+    if (isTaken && !(await confirm(question))) throw new Error('Choose another name.');
+    // With OR REPLACE, the notebook can be run again.
+    void runBelow(`CREATE OR REPLACE RULE ${quoteName(name)} AS\n${statement}`).then(
+      (run) =>
+        run?.status === 'done' && toast(`Saved as rules/${name.toLowerCase()}.sql.`, { tone: 'success' }),
+    );
+  }
+
+  const caveat = source ? ` Outside this notebook, ${source.name} must be a table or a view.` : '';
   const save = () =>
     askText({
       title: 'Save the rule',
       label: 'Name',
-      description: 'It becomes a file in the workspace, which RUN RULE and CHECK RULE find by this name.',
+      description: `It becomes a file in the workspace, which RUN RULE and CHECK RULE find by this name.${caveat}`,
       value: rule.apply.target.parts.at(-1)?.replace(/\W+/g, '_'),
       action: 'Save',
-      submit(name) {
-        if (!isCellName(name)) throw new Error('Use letters, digits and _, and do not start with a digit.');
-        runBelow(`CREATE RULE ${name} AS\n${statement}`);
-      },
+      submit: saveAs,
     });
   return (
     <>
       <MenuItem
         icon={ShieldCheck}
-        onAction={() => runBelow(`CHECK ${statement}${order ? `\nEXPECT ORDER BY ${order}` : ''}`)}
+        isDisabled={rule.apply.from.snapshot}
+        onAction={() => void runBelow(`CHECK ${statement}${order ? `\nEXPECT ORDER BY ${order}` : ''}`)}
       >
         List every finding
       </MenuItem>

@@ -2,13 +2,13 @@ import { useState } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import type { Baseline, TablePreview } from '../../../engine/lab/preview/table.ts';
 import { api } from '../../host/index.ts';
-import { Badge, count, FrameHead, type Option, Segmented } from '../../ui/index.ts';
+import { Badge, count, figure, FrameHead, type Option, Segmented } from '../../ui/index.ts';
 import { useStep } from '../events/steps.tsx';
 import { useRun } from '../notebook/index.ts';
 import { useChosenKey } from './choose.ts';
 import { DiffTable, type DiffWords } from './diff-table.tsx';
 import { useLive } from './live.ts';
-import { RebuildButton } from './rebuild-button.tsx';
+import { RebuildButton } from './rebuild.tsx';
 
 const VIEWS: readonly Option<Baseline>[] = [
   { id: 'none', label: 'Rows' },
@@ -78,7 +78,7 @@ export function Outcome({ cell, source, name }: { cell: Cell; source: Cell | und
       {(hidden > 0 || (data.differing > 0 && data.compared > 12)) && (
         <p className="rule-note muted small">
           {data.against &&
-            `${count(data.differing, 'row')} of ${data.compared.toLocaleString('en-US')} ${data.differing === 1 ? 'differs' : 'differ'}. `}
+            `${count(data.differing, 'row')} of ${figure(data.compared)} ${data.differing === 1 ? 'differs' : 'differ'}. `}
           {hidden > 0 && `The first ${data.rows.length} are shown; apply the rule to query them all.`}
         </p>
       )}
@@ -87,7 +87,7 @@ export function Outcome({ cell, source, name }: { cell: Cell; source: Cell | und
           <span className="grow">
             The stored table differs from this preview. Apply adds to it; a rebuild starts afresh.
           </span>
-          <RebuildButton size="small" cell={cell} table={name} />
+          <RebuildButton size="small" cell={cell} />
         </div>
       )}
     </>

@@ -1,4 +1,4 @@
-import { GitCompareArrows, ListChecks } from 'lucide-react';
+import { GitCompareArrows, ListChecks, Share } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { asHeadpondError } from '../../../engine/core/errors.ts';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
@@ -8,7 +8,8 @@ import { Banner, Button, Loading, showDialog } from '../../ui/index.ts';
 import { CompareDialog } from '../compare/compare-dialog.tsx';
 import { SqlEditor } from '../editor/index.ts';
 import { sharedDay } from '../events/days.ts';
-import { CellFrame, CellOutput, updateCell, useNotebook, useRun } from '../notebook/index.ts';
+import { showExport } from '../export/export-dialog.tsx';
+import { CellFrame, CellOutput, notebookInput, updateCell, useNotebook, useRun } from '../notebook/index.ts';
 import { ruleIn, sourceCell } from './cells.ts';
 import { Counts } from './counts.tsx';
 import { Findings } from './findings.tsx';
@@ -16,7 +17,7 @@ import { RuleForm } from './form.tsx';
 import { requestPreview, useAwaitsRequest, useReport, useSettled } from './live.ts';
 import { RuleMenu } from './menu.tsx';
 import { Outcome } from './outcome.tsx';
-import { RebuildButton } from './rebuild-button.tsx';
+import { RebuildButton } from './rebuild.tsx';
 import './rule.css';
 
 export function RuleCell({ cell }: { cell: Cell }) {
@@ -36,6 +37,9 @@ export function RuleCell({ cell }: { cell: Cell }) {
   const refusal = run?.status === 'failed' && run.error?.code === 'sequence-changed' ? run.error : undefined;
   const fault = (run?.text === cell.text && !refusal ? run.error : undefined) ?? report.currentError;
 
+  // A failure goes above the findings, which could push it out of sight.
+  const hasFailed = run?.status === 'failed' && !refusal;
+  const output = <CellOutput cell={cell} Result={lastRule && Counts} />;
   const actions = (
     <>
       <Button
@@ -52,6 +56,13 @@ export function RuleCell({ cell }: { cell: Cell }) {
         onPress={() => void showDialog((close) => <CompareDialog cell={cell} onClose={close} />)}
       >
         Compare…
+      </Button>
+      <Button
+        icon={Share}
+        isDisabled={!rule}
+        onPress={() => showExport({ notebook: notebookInput(), rule: cell.text })}
+      >
+        Export to Spark…
       </Button>
     </>
   );
@@ -74,16 +85,15 @@ export function RuleCell({ cell }: { cell: Cell }) {
         error={fault}
         onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
       />
+      {hasFailed && output}
       {!isSnapshot && <Checked cell={cell} source={source} report={report} />}
-      {refusal ? (
-        run?.text === cell.text && (
-          <Banner title="One more step." actions={<RebuildButton cell={cell} table={name} />}>
-            {refusal.message} Nothing was written. To use this rule, build the table again from its events.
-          </Banner>
-        )
-      ) : (
-        <CellOutput cell={cell} Result={lastRule && Counts} />
-      )}
+      {refusal
+        ? run?.text === cell.text && (
+            <Banner title="One more step." actions={<RebuildButton cell={cell} />}>
+              {refusal.message} Nothing was written. To use this rule, build the table again from its events.
+            </Banner>
+          )
+        : !hasFailed && output}
       {name !== undefined && !isSnapshot && <Outcome cell={cell} source={source} name={name} />}
     </CellFrame>
   );
@@ -122,8 +132,8 @@ function Checked({
     const line = failure.place?.line;
     return (
       <Banner tone="neutral" title="No preview yet.">
-        {failure.message}
-        {line !== undefined && ` (line ${line})`} <span className="muted">{failure.hint}</span>
+        {failure.message} {line !== undefined && <span className="muted">(line {line})</span>}
+        <div className="muted">{failure.hint}</div>
       </Banner>
     );
   }

@@ -8,7 +8,7 @@ import { type Cell, freeName } from '../../../engine/lab/notebook/notebook.ts';
 import { readSettings, type Settings } from '../../../engine/lab/simulate/settings.ts';
 import { simulate, type Values } from '../../../engine/lab/simulate/simulate.ts';
 import { api } from '../../host/index.ts';
-import { Badge, Button, count, ErrorBanner, IconButton } from '../../ui/index.ts';
+import { Badge, Button, count, ErrorBanner, figure, IconButton } from '../../ui/index.ts';
 import { TextEditor } from '../editor/index.ts';
 import { dayOf } from '../events/days.ts';
 import { JudgedEvents, useJudge } from '../events/judged-events.tsx';
@@ -115,7 +115,7 @@ function Score({ cell }: { cell: Cell }) {
   return (
     <span role="status">
       <Badge tone={data.differing === 0 ? 'success' : 'warning'}>
-        {(data.compared - data.differing).toLocaleString('en-US')} of {count(data.compared, 'row')} right
+        {figure(data.compared - data.differing)} of {count(data.compared, 'row')} right
       </Badge>
     </span>
   );

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useId, useState } from 'react';
-import { quoteName, quoteString } from '../../../engine/sql/syntax/names.ts';
+
 import type { TableKind } from '../../../engine/table/format.ts';
 import { useTables } from '../../app/index.ts';
 import { uploadFile } from '../../host/files.ts';
@@ -20,6 +20,7 @@ import { ResultView } from '../grid/index.ts';
 import { addToNotebook, notebookInput, runCell } from '../notebook/index.ts';
 import { useHeld } from '../inspect/held.ts';
 import type { Warning } from '../../../engine/table/job.ts';
+import { importSql, type Target, typedOptions } from './import-sql.ts';
 import { KINDS, nameFromPath, nameProblem } from './kinds.ts';
 
 /** Previews a file, given as the browser has it or by its path, and adds the cell that imports it. */
@@ -37,8 +38,6 @@ export async function chooseFile(): Promise<void> {
   input.addEventListener('change', () => input.files?.[0] && void importFile(input.files[0]));
   input.click();
 }
-
-type Target = TableKind | 'view';
 
 const TARGETS = [
   {
@@ -62,34 +61,6 @@ const OPTIONS = {
   sep: { label: 'Separator', options: choices({ ',': 'Comma', ';': 'Semicolon', '\t': 'Tab', '|': 'Bar' }) },
   header: { label: 'Header', options: choices({ true: 'First line', false: 'None' }) },
 };
-
-function importSql(
-  path: string,
-  options: Record<string, string>,
-  name: string,
-  target: Target,
-  database: string,
-): string {
-  const args = [
-    quoteString(path),
-    ...Object.entries(options).map(([key, value]) => `${key} => ${quoteString(value)}`),
-  ];
-  const parts = name.split('.');
-  const table = (parts[0] === database ? parts.slice(-1) : parts).map(quoteName).join('.');
-  const create =
-    target === 'view'
-      ? `CREATE OR REPLACE TEMPORARY VIEW ${table}`
-      : `CREATE TABLE ${table} USING ${KINDS[target].using}`;
-  return `${create} AS\nSELECT * FROM read_files(${args.join(', ')});\n\nSELECT * FROM ${table};`;
-}
-
-/** `decimal => ',', dateFormat => 'dd.MM.yyyy'`, as the reader's hints word them. */
-function typedOptions(text: string): Record<string, string> {
-  const pairs = text.matchAll(/(\w+)\s*=>?\s*(?:'([^']*)'|"([^"]*)"|([^\s,]+))/g);
-  return Object.fromEntries(
-    [...pairs].map(([, key = '', ...values]) => [key, values.find((value) => value !== undefined) ?? '']),
-  );
-}
 
 function ImportDialog({ source, onClose }: { source: File | string; onClose: () => void }) {
   const fileName = typeof source === 'string' ? source.replace(/^.*[/\\]/, '') : source.name;
@@ -198,8 +169,12 @@ function PreviewDialog({ path, fileName, onClose }: { path: string; fileName: st
       {preview && (
         <div className="frame">
           <ResultView result={preview} title="Preview" showTypes visibleRows={6} />
-          <p className="run-line">
-            {preview.detected.map(({ label, value }) => `${label}: ${value}`).join(' · ')}
+          <p className="run-line detected">
+            {preview.detected.map(({ label, value }) => (
+              <span key={label}>
+                {label} <code>{value}</code>
+              </span>
+            ))}
           </p>
           {preview.warnings.map((warning) => (
             <Banner key={warning} tone="warning">

@@ -5,8 +5,8 @@ export const KINDS: Record<
   { readonly short: string; readonly long: string; readonly using: string }
 > = {
   delta: { short: 'Delta', long: 'Delta Lake', using: 'delta' },
-  'hudi-cow': { short: 'Hudi COW', long: 'Hudi, copy-on-write', using: "hudi TBLPROPERTIES (type = 'cow')" },
-  'hudi-mor': { short: 'Hudi MOR', long: 'Hudi, merge-on-read', using: "hudi TBLPROPERTIES (type = 'mor')" },
+  'hudi-cow': { short: 'Hudi COW', long: 'Hudi copy-on-write', using: "hudi TBLPROPERTIES (type = 'cow')" },
+  'hudi-mor': { short: 'Hudi MOR', long: 'Hudi merge-on-read', using: "hudi TBLPROPERTIES (type = 'mor')" },
 };
 
 /** A name for the table that a file or folder becomes. */

@@ -1,38 +1,26 @@
 import { useQuery } from '@tanstack/react-query';
-import {
-  Braces,
-  ChevronDown,
-  ChevronRight,
-  Copy,
-  Ellipsis,
-  Eye,
-  FileUp,
-  FolderOpen,
-  Plus,
-  Table2,
-  Trash2,
-} from 'lucide-react';
+import { ChevronDown, ChevronRight, Ellipsis, Eye, FileUp, FolderOpen, Plus, Table2 } from 'lucide-react';
 import { useState } from 'react';
-import { installed } from '../../app/feature.ts';
+
 import {
   openPage,
   openTab,
   select,
   SidebarItem,
   type TableEntry,
-  tablesChanged,
   useDatabases,
   useRoute,
   useSelection,
 } from '../../app/index.ts';
 import { chosenTab } from '../../app/panel.tsx';
-import { selection } from '../../app/selection.ts';
+
 import { api } from '../../host/index.ts';
-import { confirm, copyText, IconButton, Menu, MenuItem, MenuSeparator, toastError } from '../../ui/index.ts';
-import { addToNotebook, runCell } from '../notebook/index.ts';
+import { IconButton, Menu, MenuItem, toastError } from '../../ui/index.ts';
+
 import { chooseFile } from './import-file.tsx';
 import { KINDS } from './kinds.ts';
 import { openTable } from './open-table.tsx';
+import { TableMenu } from './table-menu.tsx';
 
 export function TableList() {
   const { data: databases = [], error } = useDatabases();
@@ -114,7 +102,6 @@ function TableItem({ entry }: { entry: TableEntry }) {
     openTab(tab && tab !== 'why' ? tab : 'timeline');
   }
 
-  const actions = isView ? [] : installed.flatMap(({ tableActions = [] }) => tableActions);
   return (
     <SidebarItem
       icon={isView ? Eye : Table2}
@@ -123,51 +110,14 @@ function TableItem({ entry }: { entry: TableEntry }) {
       isMarked={isSelected}
       onPress={show}
       menu={
-        <Menu
+        <TableMenu
+          entry={entry}
           placement="bottom start"
           trigger={<IconButton size="small" icon={Ellipsis} label={`Menu of ${name}`} />}
-        >
-          {actions.map(({ title, icon, run }) => (
-            <MenuItem
-              key={title}
-              icon={icon}
-              onAction={() => void Promise.resolve(table).then(run).catch(toastError)}
-            >
-              {title}
-            </MenuItem>
-          ))}
-          <MenuItem icon={Braces} onAction={() => void queryTable(table).catch(toastError)}>
-            Query in a notebook
-          </MenuItem>
-          <MenuItem icon={Copy} onAction={() => void copyText(table)}>
-            Copy the name
-          </MenuItem>
-          <MenuSeparator />
-          <MenuItem icon={Trash2} isDanger onAction={() => void drop(entry).catch(toastError)}>
-            Drop…
-          </MenuItem>
-        </Menu>
+        />
       }
     >
       {name}
     </SidebarItem>
   );
-}
-
-export async function queryTable(table: string): Promise<void> {
-  const id = await addToNotebook({ kind: 'sql', text: `SELECT * FROM ${table}` });
-  if (id) await runCell(id);
-}
-
-async function drop({ table, format, managed }: TableEntry): Promise<void> {
-  const what = format === 'view' ? 'view' : 'table';
-  const kept =
-    format === 'view'
-      ? 'The tables that it reads stay as they are.'
-      : 'Only its name is forgotten. Its files stay where they are.';
-  const body = managed ? 'Its files are deleted, with all of its history. This cannot be undone.' : kept;
-  if (!(await confirm({ title: `Drop ${table}?`, body, action: `Drop the ${what}`, isDanger: true }))) return;
-  await api.catalog.run({ sql: `DROP ${what} ${table}` });
-  if (selection.get().table === table) select({});
-  tablesChanged();
 }

@@ -6,7 +6,7 @@ import { api } from '../../host/index.ts';
 import { Button, EmptyState, ErrorBanner, Loading, Page, toastError } from '../../ui/index.ts';
 import { ResultView } from '../grid/index.ts';
 import { useHeld } from '../inspect/held.ts';
-import { queryTable } from './table-list.tsx';
+import { queryTable } from './table-menu.tsx';
 
 /** Opening a page should not copy a view of any size. */
 const MOST_ROWS = 100_000;

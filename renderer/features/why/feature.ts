@@ -1,4 +1,4 @@
-import { ScanSearch } from 'lucide-react';
+import { KeyRound } from 'lucide-react';
 import { type Feature, openTab, select } from '../../app/index.ts';
 import { WhyTab } from './why-tab.tsx';
 
@@ -7,7 +7,7 @@ export const feature: Feature = {
   tableActions: [
     {
       title: 'Look up a key',
-      icon: ScanSearch,
+      icon: KeyRound,
       run(table) {
         select({ table });
         openTab('why');

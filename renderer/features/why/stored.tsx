@@ -1,6 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
+import type { KeyChange } from '../../../engine/lab/preview/stored.ts';
 import { api } from '../../host/index.ts';
-import { count, DataValue, ErrorBanner, Facts, Section } from '../../ui/index.ts';
+import { count, DataValue, ErrorBanner, Facts, Loading, Section } from '../../ui/index.ts';
+import { sharedDay, withoutDay } from '../events/days.ts';
+import { useInspected } from '../inspect/history.ts';
 
 export function useStored(
   table: string | undefined,
@@ -24,7 +27,7 @@ export function StoredKey({
   table: string;
   query: ReturnType<typeof useStored>;
 }) {
-  if (data === undefined && !error) return null;
+  if (data === undefined && !error) return <Loading />;
   const row = data?.rows.at(-1);
   return (
     <Section title={`Stored in ${table}`}>
@@ -33,7 +36,11 @@ export function StoredKey({
       {data && !row && (
         <p className={data.tombstone === undefined ? 'muted' : undefined}>
           {data.tombstone === undefined ? (
-            'No row and no tombstone.'
+            data.hasRule ? (
+              'No row and no tombstone.'
+            ) : (
+              'No row has this key.'
+            )
           ) : (
             <>
               No row. A tombstone at <span className="mono">{data.tombstone}</span> keeps older events from
@@ -55,16 +62,39 @@ export function StoredKey({
         </div>
       )}
       {data && (data.changes.length > 0 || !data.complete) && (
-        <ol className="key-commits small" aria-label="Commits that changed it">
-          {data.changes.map(({ version, change, time }) => (
-            <li key={version} title={new Date(time).toLocaleString()}>
-              {change.replace(/^./, (first) => first.toUpperCase())} by commit{' '}
-              <span className="mono">{version}</span>
-            </li>
-          ))}
-          {!data.complete && <li className="muted">Older commits were not searched.</li>}
-        </ol>
+        <Commits table={table} changes={data.changes} isComplete={data.complete} />
       )}
     </Section>
+  );
+}
+
+/** Named as the timeline names them. */
+function Commits({
+  table,
+  changes,
+  isComplete,
+}: {
+  table: string;
+  changes: readonly KeyChange[];
+  isComplete: boolean;
+}) {
+  const { inspected } = useInspected(table);
+  const day = sharedDay(changes.flatMap(({ edits }) => edits.flatMap(({ from, to }) => [from, to])));
+  const labelOf = (version: string) =>
+    inspected?.states.find((state) => state.version === version)?.label.toLowerCase() ?? `commit ${version}`;
+  return (
+    <ol className="key-commits small" aria-label="Commits that changed it">
+      {changes.map(({ version, change, time, edits }) => (
+        <li key={version} title={`${version}, ${new Date(time).toLocaleString()}`}>
+          {change.replace(/^./, (first) => first.toUpperCase())} by {labelOf(version)}
+          {edits.map(({ column, from, to }) => (
+            <div key={column} className="muted">
+              {column} <DataValue value={withoutDay(from, day)} /> → <DataValue value={withoutDay(to, day)} />
+            </div>
+          ))}
+        </li>
+      ))}
+      {!isComplete && <li className="muted">Older commits were not searched.</li>}
+    </ol>
   );
 }

@@ -5,7 +5,7 @@ import type { KeyEvent, KeyStory } from '../../../engine/lab/preview/why.ts';
 import { isOperationName } from '../../../engine/lab/preview/operations.ts';
 import { withClauses } from '../../../engine/lab/rules/edit.ts';
 import { api } from '../../host/index.ts';
-import { Button, count, DataValue, ErrorBanner, Facts, Loading, Section, type Tone } from '../../ui/index.ts';
+import { Button, count, DataValue, Facts, Loading, Section, type Tone } from '../../ui/index.ts';
 import { sharedDay, withoutDay } from '../events/days.ts';
 import { OperationBadge } from '../events/marks.tsx';
 import { updateCell } from '../notebook/index.ts';
@@ -25,7 +25,8 @@ export function Story({ cell, keyValues }: KeyProps) {
     extra: { key: keyValues, most: undefined },
   });
   const [showsAll, setShowsAll] = useState(false);
-  if (error) return <ErrorBanner error={error} />;
+  // The rule's own cell says this in full.
+  if (error) return <p className="muted">Its events appear once the rule can run. {error.message}</p>;
   if (!data) return <Loading>Finding its events…</Loading>;
   if (data.count === 0) return <p className="muted">No event has this key.</p>;
 

@@ -1,8 +1,9 @@
 import { ScanSearch } from 'lucide-react';
+import { useState } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import { isRuleCell } from '../../../engine/lab/notebook/statements.ts';
-import { select, useSelection } from '../../app/index.ts';
-import { EmptyState } from '../../ui/index.ts';
+import { selectRow, useSelection } from '../../app/index.ts';
+import { EmptyState, ErrorBanner, Loading, Select } from '../../ui/index.ts';
 import { useNotebook } from '../notebook/index.ts';
 import { keyNames, ruleIn, targetName } from '../rule/cells.ts';
 import { keyIn, useChosenKey } from '../rule/choose.ts';
@@ -22,7 +23,7 @@ export function WhyTab() {
   // A chosen rule stays chosen while its text is half typed.
   const rule = cells.find((cell) => cell.id === cellId && isRuleCell(cell)) ?? cells.find(fills);
   if (rule && !ruleIn(rule)?.apply.from.snapshot) return <ByRule key={rule.id} cell={rule} />;
-  if (table !== undefined) return <ByTable table={table} />;
+  if (table !== undefined) return <ByTable key={table} table={table} />;
   return (
     <EmptyState icon={ScanSearch} title="Pick an event or a row">
       You will see every event for its key, the values that were compared, and what decided.
@@ -37,11 +38,11 @@ function ByRule({ cell }: { cell: Cell }) {
   const report = useReport(cell);
   const rule = ruleIn(cell);
   const names = rule ? keyNames(rule) : Object.keys(selection.key ?? {});
-  // Until a key is picked, the one that is most wrong.
-  const key =
-    keyIn(selection.key, names) ??
-    report.data?.findings.flatMap(({ cases }) => cases).find((one) => one.key)?.key ??
-    undefined;
+  // Until a key is picked, the one that is most wrong. It stays once the rule has been mended.
+  const worst = report.data?.findings.flatMap(({ cases }) => cases).find((one) => one.key)?.key;
+  const [lastWorst, setLastWorst] = useState(worst);
+  if (worst && worst !== lastWorst) setLastWorst(worst);
+  const key = keyIn(selection.key, names) ?? (lastWorst?.length === names.length ? lastWorst : undefined);
   const row = key && Object.fromEntries(names.map((name, i) => [name, key[i] ?? null]));
   const stored = useStored(rule && row && targetName(rule, database), row, names);
   return (
@@ -51,7 +52,7 @@ function ByRule({ cell }: { cell: Cell }) {
         <>
           <Story cell={cell} keyValues={key} />
           <Alternatives cell={cell} keyValues={key} />
-          {rule && <StoredKey table={rule.apply.target.parts.join('.')} query={stored} />}
+          {rule && <StoredKey table={targetName(rule, database)} query={stored} />}
         </>
       ) : (
         <EmptyState icon={ScanSearch} title="Pick an event or a row">
@@ -64,34 +65,38 @@ function ByRule({ cell }: { cell: Cell }) {
 
 function ByTable({ table }: { table: string }) {
   const { key: row } = useSelection();
-  const stored = useStored(table, row ?? {});
-  const names = stored.data?.key ?? [];
+  const [column, setColumn] = useState<string>();
+  const { data: known, error } = useStored(table, {});
+  const names = column ? [column] : (known?.key ?? []);
   const key = keyIn(row, names);
-  if (stored.data && names.length === 0) {
-    return (
-      <EmptyState icon={ScanSearch} title={`${table} has no key`}>
-        A row can be followed once the table has a record key, or a rule has written to it.
-      </EmptyState>
-    );
-  }
+  const stored = useStored(key && table, row, names);
+  if (error) return <ErrorBanner error={error} />;
+  if (known === undefined) return <Loading />;
+  if (known === null) return <EmptyState icon={ScanSearch} title={`${table} does not exist`} />;
+  const lookUp = (values: readonly string[]) =>
+    selectRow(table, Object.fromEntries(names.map((name, i) => [name, values[i] ?? null])));
   return (
     <div className="why stack">
-      <KeyField
-        names={names}
-        values={key}
-        onChange={(values) =>
-          select({ table, key: Object.fromEntries(names.map((name, i) => [name, values[i] ?? null])) })
-        }
-      />
-      {(key ?? stored.error) ? (
-        <StoredKey table={table} query={stored} />
-      ) : (
-        <p className="muted">Type a key to see its row, its tombstone and the commits that changed it.</p>
+      {known.key.length === 0 && (
+        <Select
+          label="Follow a row by"
+          description={column ? undefined : `${table} has no key of its own.`}
+          options={known.columns.map(({ name }) => ({ id: name, label: name }))}
+          value={column}
+          onChange={setColumn}
+        />
       )}
-      {key && (
+      <KeyField names={names} values={key} onChange={lookUp} />
+      {key && <StoredKey table={table} query={stored} />}
+      {key && known.hasRule && (
         <p className="muted small">
-          Open a notebook with this table’s rule to see the events that lost, too.
+          The table keeps the winners. A rule cell over its events shows the losers too.
         </p>
+      )}
+      {!key && names.length > 0 && (
+        <EmptyState icon={ScanSearch} title={`Pick a row of ${table}`}>
+          Or type a key above. You will see the commits that changed it, and how.
+        </EmptyState>
       )}
     </div>
   );

@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import { typeName } from '../../../engine/core/types.ts';
+import { count } from '../../ui/index.ts';
+import type { Status } from './queries.ts';
+import { timeOfDay } from './time.ts';
+
+/** Where a pipeline stands. */
+export function Summary({ status: { lag, unit, checkpoint, schema, batches } }: { status: Status }) {
+  const last = batches.at(-1);
+  const waiting = lag === 0 ? 'Caught up' : lag && `${count(lag, unit.slice(0, -1))} waiting`;
+  return (
+    <dl className="pipeline-summary">
+      <Figure label="Lag" none="Unknown">
+        {waiting}
+      </Figure>
+      <Figure label="Last batch">{last && `${last.batch}, at ${timeOfDay(last.time)}`}</Figure>
+      <Figure label="Checkpoint">{checkpoint && <span className="mono">{checkpoint}</span>}</Figure>
+      {schema && (
+        <Figure label="Schema">
+          <span className="mono">
+            {schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ')}
+          </span>
+        </Figure>
+      )}
+    </dl>
+  );
+}
+
+function Figure({
+  label,
+  none = 'None yet',
+  children,
+}: {
+  label: string;
+  none?: string;
+  children: ReactNode;
+}) {
+  return (
+    <div>
+      <dt className="muted small">{label}</dt>
+      <dd>{children ?? <span className="muted">{none}</span>}</dd>
+    </div>
+  );
+}

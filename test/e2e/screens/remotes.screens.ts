@@ -1,0 +1,66 @@
+import { startMinio } from '../../interop/support/minio.ts';
+import { controlsOf, test } from './camera.ts';
+
+let minio: Awaited<ReturnType<typeof startMinio>>;
+test.beforeAll(async () => void (minio = await startMinio()));
+test.afterAll(() => minio.stop());
+
+test('a remote', async ({ page, headpond, shoot }) => {
+  const { main, dialog, press, choose, escape, see } = controlsOf(page);
+  const { endpoint, region, keys } = minio.remote;
+  const sql = (text: string) => headpond.command('sql', '-e', text);
+  const signIn = async (secret: string) => {
+    await dialog.getByRole('radio', { name: 'Access keys' }).click();
+    await dialog.getByLabel('Access key ID').fill(keys.accessKeyId);
+    await dialog.getByLabel('Secret access key').fill(secret);
+  };
+  const push = async () => {
+    await press('Menu of gauges');
+    await choose('Push to S3');
+    await dialog.waitFor();
+  };
+  await minio.client.createBucket({ Bucket: 'lake' });
+  await sql("CREATE TABLE gauges USING delta AS SELECT 'weir' AS gauge");
+  await page.goto(`${headpond.url}#/table/default.gauges`);
+  await push();
+  await shoot('push-without-a-remote');
+  await escape();
+  await press('Add a remote…');
+  await shoot('remote-new');
+  await dialog.getByLabel('Bucket or folder').fill('s3://lake');
+  await dialog.getByLabel('Endpoint').fill(endpoint);
+  await dialog.getByLabel('Region').fill(region);
+  await signIn('mistyped');
+  await shoot('remote-keys');
+  await press('Save');
+  await press('Test connection');
+  await see('Edit the remote…');
+  await shoot('remote-refused');
+  await press('Edit…');
+  await signIn(keys.secretAccessKey);
+  await press('Save');
+  await press('Test connection');
+  await see('Connected.');
+  await shoot('remote-empty');
+  await push();
+  await shoot('remote-push');
+  await press('Push', dialog);
+  await see('up to date');
+  await sql("INSERT INTO gauges VALUES ('mill')");
+  await page.reload();
+  await see('1 to push');
+  await press('default', main);
+  await see('Pull…');
+  await shoot('remote-ahead');
+  await press('Pull…');
+  await dialog.waitFor();
+  await shoot('remote-pull');
+  await escape();
+  await press('gauges', main);
+  await sql("DROP TABLE gauges; CREATE TABLE gauges USING delta AS SELECT 'ford' AS gauge");
+  await page.evaluate(() => dispatchEvent(new Event('focus')));
+  await see('another table');
+  await shoot('remote-other-table');
+  await press('Forget…');
+  await shoot('remote-forget');
+});
