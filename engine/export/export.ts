@@ -79,7 +79,7 @@ function draftIn(context: Context): Draft {
 }
 
 async function assemble(draft: Draft, name: string, body: ApplyChanges | Insert, inputs: Inputs) {
-  const { query, write, target } = await (body.kind === 'insert'
+  const { query, write, target, location } = await (body.kind === 'insert'
     ? insertWrite(draft, body, inputs)
     : ruleWrite(draft, body, inputs));
   const job = call('runner.Job', {
@@ -91,5 +91,5 @@ async function assemble(draft: Draft, name: string, body: ApplyChanges | Insert,
     target,
     time_zone: draft.context.job.timeZone,
   });
-  return jobFiles(draft, name, job);
+  return jobFiles(draft, name, location, job);
 }

@@ -63,7 +63,7 @@ async function formatOf(
 
   const layout = text && detectLayout(text, options);
   const place = { file: sample?.location };
-  if (!layout) throw new HeadpondError('bad-data', 'The newest CSV file has no rows.', { place });
+  if (!layout) throw new HeadpondError('bad-data', 'The CSV file has no rows.', { place });
   if (layout.skip > (layout.header ? 1 : 0)) throw refused('CSV with lines above its header', { place });
   if (layout.padded || layout.separator.length > 1)
     throw refused('CSV whose separator is more than one character', { place });

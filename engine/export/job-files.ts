@@ -15,13 +15,20 @@ export interface SparkJob {
   readonly name: string;
   /** `job.py` first. Paths are relative, with `/`. */
   readonly files: readonly { readonly path: string; readonly text: string }[];
+  /** Its table's location. */
+  readonly target: string;
   readonly packages: readonly string[];
   readonly notes: readonly string[];
   /** Environment variables that stand for what was kept out of the files. */
   readonly secrets: ReadonlyMap<string, string>;
 }
 
-export async function jobFiles({ notes, secrets }: Draft, name: string, job: Call): Promise<SparkJob> {
+export async function jobFiles(
+  { notes, secrets }: Draft,
+  name: string,
+  target: string,
+  job: Call,
+): Promise<SparkJob> {
   const calls = callsIn(job);
   const modules = [...new Set(calls.map(({ module }) => module))].sort();
   const packages = modules.flatMap((module) => PACKAGES[module] ?? []);
@@ -43,7 +50,7 @@ if __name__ == "__main__":
     { path: 'README.md', text: readme(name, job.args.has('stream'), packages, [...notes]) },
     ...(await runtimeFiles(modules)),
   ];
-  return { name, files, packages, notes: [...notes], secrets };
+  return { name, files, target, packages, notes: [...notes], secrets };
 }
 
 /** The modules, and those that they import. */

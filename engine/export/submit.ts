@@ -5,10 +5,11 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { HeadpondError, unsupported } from '../core/errors.ts';
+import { standingOf } from '../pipeline/batch.ts';
 import type { Flow } from '../pipeline/flow.ts';
-import { statusOf } from '../pipeline/pipelines.ts';
 import type { RunOptions } from '../pipeline/runner.ts';
 import { withSecrets } from '../pipeline/topics/connection.ts';
+import { formatAt } from '../sql/tables.ts';
 import { exportPipeline } from './export.ts';
 import { saveJob } from './save.ts';
 
@@ -49,9 +50,18 @@ export async function runOnSpark(flow: Flow, options: SubmitOptions): Promise<vo
     throw new HeadpondError('storage', `spark-submit failed, with the exit code ${code}.`, { hint });
   } finally {
     await rm(folder, { recursive: true, force: true });
-    // Brings the checkpoint store up to date. The table has the position, whether or not this works.
-    await statusOf(flow).catch(() => undefined);
+    // The table has the position, so the next run here is right whether or not this works.
+    await catchUpWith(flow, job.target).catch(() => undefined);
   }
+}
+
+/** Gives a table that the job made its name in the workspace, and brings the checkpoint store up to date. */
+async function catchUpWith(flow: Flow, target: string): Promise<void> {
+  await flow.session.withContext(flow.text, async (context) => {
+    const isNamed = (await flow.sink.find(context))?.entry !== undefined;
+    if (!isNamed && (await formatAt(context, target))) await flow.sink.createEmpty(context);
+    await standingOf(context, flow, { resume: false });
+  });
 }
 
 async function submit(

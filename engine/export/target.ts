@@ -17,6 +17,7 @@ import { columnsOf, type Draft, refused, sparkLocation } from './draft.ts';
 import { type Call, call } from './python.ts';
 
 const SIDECAR_EXPIRY = 'delta.setTransactionRetentionDuration';
+const HUDI_UPKEEP = /^hoodie\.(clean|cleaner|keep|archive|compact|clustering|parquet)\./;
 
 /** A table as it is, or as its rule would make it. */
 export interface Target {
@@ -99,12 +100,24 @@ export function targetCall(draft: Draft, target: Target, schema: Schema): Call {
   return tableCall(format, {
     location: sparkLocation(draft, location),
     columns: columnsOf(schema),
+    options: format === 'hudi' ? hudiUpkeep(draft, properties) : undefined,
     ...(!snapshot && {
       create: true,
       partition_by: format === 'delta' ? partitionBy : undefined,
       properties: new Map(Object.entries(properties)),
     }),
   });
+}
+
+/** Left to its defaults, Spark would clean away history that the table is set to keep. */
+function hudiUpkeep({ context, notes }: Draft, properties: Properties): Map<string, string> {
+  if (properties['hoodie.table.metadata.partitions']) {
+    notes.add(
+      "Hudi drops the indexes that a writer does not enable. Add their settings to the target's options.",
+    );
+  }
+  const settings = [...Object.entries(properties), ...context.job.settings];
+  return new Map(settings.filter(([name]) => HUDI_UPKEEP.test(name)));
 }
 
 /** The job picks each key's row, so Hudi's own merging must never overrule it. `rising` never falls for a key. */
@@ -132,6 +145,8 @@ export function writableHudi({ location, properties }: Target): TableConfig {
       hint: "Hudi's releases spell its keys in two ways. It is the default with several partition columns.",
     });
   }
+  if (/^bucket$/i.test(properties['hoodie.index.type'] ?? ''))
+    throw refused('A Hudi target with the bucket index');
   if (!config.populatesMetaFields) throw refused('A Hudi target without meta fields');
   return config;
 }

@@ -22,6 +22,7 @@ export interface Write {
   readonly query: string;
   readonly write: Call;
   readonly target: Call;
+  readonly location: string;
 }
 
 export async function ruleWrite(draft: Draft, apply: ApplyChanges, inputs: Inputs): Promise<Write> {
@@ -62,6 +63,7 @@ export async function ruleWrite(draft: Draft, apply: ApplyChanges, inputs: Input
     throw refused('A sequence that names one part twice', { span: apply.sequenceBy?.span });
   return {
     query: `SELECT * FROM ${sqlOf(source)}`,
+    location: target.location,
     target: targetCall(draft, target, schema),
     write: call('rule.Rule', {
       keys: shape.key.map(({ name }) => name),
@@ -121,6 +123,7 @@ export async function insertWrite(draft: Draft, insert: Insert, inputs: Inputs):
   return {
     query: edited(context.text, insert.query.span, inputs.edits),
     write: call('insert.Insert', { columns: names }),
+    location: target.location,
     target: targetCall(draft, target, snapshot.schema),
   };
 }

@@ -61,9 +61,15 @@ class Debezium(JsonLines):
             .where(~op.eqNullSafe("m"))
         )
         image = members_of(F.when(op == "d", part("before")).otherwise(part("after")))
-        row = F.coalesce(image if ignore_new else only_known(image, schema, place), fail(*place, "The event has no row."))
-        wrong = fail(*place, "The record is no Debezium change event: its op is ", F.coalesce(op, F.lit("missing")), ".")
-        records = records.withColumn("_members", F.when(op.isin("c", "r", "u", "d"), row).when(op == "t", None).otherwise(wrong))
+        row = F.coalesce(
+            image if ignore_new else only_known(image, schema, place), fail(*place, "The event has no row.")
+        )
+        wrong = fail(
+            *place, "The record is no Debezium change event: its op is ", F.coalesce(op, F.lit("missing")), "."
+        )
+        records = records.withColumn(
+            "_members", F.when(op.isin("c", "r", "u", "d"), row).when(op == "t", None).otherwise(wrong)
+        )
         extras = {
             "_position": F.coalesce(log_position(source), fail(*place, "The event has no lsn, nor a file and pos.")),
             "_op": F.when(op.isin("c", "r"), "i").otherwise(op),
@@ -84,7 +90,9 @@ class Debezium(JsonLines):
         if isinstance(kind, T.DecimalType):
             if self.decimal_handling_mode == "precise":
                 is_encoded |= spec.isNull() & written.rlike("^(STRING|OBJECT)")
-            scale = F.coalesce(F.try_variant_get(value, "$.scale", "int"), spec["parameters"]["scale"].cast("int"), F.lit(kind.scale))
+            scale = F.coalesce(
+                F.try_variant_get(value, "$.scale", "int"), spec["parameters"]["scale"].cast("int"), F.lit(kind.scale)
+            )
             encoded = F.coalesce(F.try_variant_get(value, "$.value", "string"), text)
             decoded = F.when(~name.isin(*COUNTED) | name.isNull(), parse_text(decimal_text(encoded, scale), kind))
         elif isinstance(kind, (*TIMES, T.StringType)):
@@ -106,12 +114,19 @@ def log_position(source):
 
     file = number(F.regexp_extract(source["file"], r"\d{1,12}$", 0))
     binlog = (file * 10**12 + source["pos"]) * 10**8 + F.coalesce(source["row"], F.lit(0))
-    return F.coalesce(number(source["lsn"]), number(F.regexp_extract(source["sequence"], r'(\d+)"\]$', 1)), number(binlog))
+    return F.coalesce(
+        number(source["lsn"]), number(F.regexp_extract(source["sequence"], r'(\d+)"\]$', 1)), number(binlog)
+    )
 
 
 def from_count(name, text, kind):
     """A date or a time from its number. Null for one of another sort than the column."""
-    sorts = {T.DateType: ["date"], T.TimestampType: ["instant", "local"], T.TimestampNTZType: ["local"], T.StringType: ["time"]}
+    sorts = {
+        T.DateType: ["date"],
+        T.TimestampType: ["instant", "local"],
+        T.TimestampNTZType: ["local"],
+        T.StringType: ["time"],
+    }
     result = F.lit(None).cast(kind)
     for own, (unit, sort) in COUNTED.items():
         if sort not in sorts[type(kind)]:
@@ -128,17 +143,23 @@ def from_count(name, text, kind):
 def time_of_day(micros):
     """As text, since Spark has no such type."""
     seconds = F.floor(micros / 10**6)
-    text = F.format_string("%02d:%02d:%02d.%06d", F.floor(seconds / 3600), F.floor(seconds / 60) % 60, seconds % 60, micros % 10**6)
+    text = F.format_string(
+        "%02d:%02d:%02d.%06d", F.floor(seconds / 3600), F.floor(seconds / 60) % 60, seconds % 60, micros % 10**6
+    )
     return F.when(micros >= 0, F.regexp_replace(text, r"\.?0{0,6}$", ""))
 
 
 def decimal_text(base64, scale):
     """From a big-endian two's-complement integer."""
     digits = F.hex(F.try_to_binary(base64, F.lit("base64")))
-    pairs = F.transform(F.regexp_extract_all(digits, F.lit(".."), F.lit(0)), lambda pair: F.conv(pair, 16, 10).cast("int"))
+    pairs = F.transform(
+        F.regexp_extract_all(digits, F.lit(".."), F.lit(0)), lambda pair: F.conv(pair, 16, 10).cast("int")
+    )
     sign = F.when(digits >= "8", -1).otherwise(0).cast("decimal(38,0)")
     number = F.aggregate(pairs, sign, lambda so_far, byte: (so_far * 256 + byte).cast("decimal(38,0)"))
     padded = F.concat(F.repeat(F.lit("0"), scale), F.abs(number).cast("string"), F.repeat(F.lit("0"), -scale))
     point = F.length(padded) - F.greatest(scale, F.lit(0))
     whole, fraction = F.substr(padded, F.lit(1), point), F.substr(padded, point + 1)
-    return F.when(digits != "", F.concat(F.when(number < 0, "-").otherwise(""), whole, F.lit("."), fraction, F.lit("0")))
+    return F.when(
+        digits != "", F.concat(F.when(number < 0, "-").otherwise(""), whole, F.lit("."), fraction, F.lit("0"))
+    )

@@ -79,7 +79,9 @@ class DeltaTable:
         history = spark.sql(f"DESCRIBE HISTORY {self.name} LIMIT {self.version(spark) - own + 1}").localCheckpoint()
         own_time = history.where(F.col("version") == own).select("timestamp").scalar()
         asked = F.col("operationParameters")
-        is_later = F.coalesce(asked["version"].try_cast("long") >= own, asked["timestamp"].try_cast("timestamp") >= own_time)
+        is_later = F.coalesce(
+            asked["version"].try_cast("long") >= own, asked["timestamp"].try_cast("timestamp") >= own_time
+        )
         restores = history.where((F.col("operation") == "RESTORE") & (F.col("version") > own))
         if not restores.where(~F.coalesce(is_later, F.lit(False))).isEmpty():
             raise Stop("The table was restored to before the last batch. Run the same RESTORE in Headpond.")
@@ -135,7 +137,9 @@ class DeltaTable:
 
     def _sidecars_between(self, spark, before, newest):
         files = [f"{self.location}/_delta_log/{version:020}.json" for version in range(before + 1, newest + 1)]
-        actions = spark.read.schema("txn STRUCT<appId: STRING, version: BIGINT>").json([without_globs(file) for file in files])
+        actions = spark.read.schema("txn STRUCT<appId: STRING, version: BIGINT>").json(
+            [without_globs(file) for file in files]
+        )
         return [row[0] for row in actions.where(F.col("txn.appId") == SIDECAR_APP).select("txn.version").collect()]
 
 

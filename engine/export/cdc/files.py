@@ -17,6 +17,7 @@ from .storage import without_globs
 from .values import checked, parse_text
 
 MAX_LISTS = 16
+SCHEME = r"^\w+:/*"
 PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 LISTING = "path STRING, modificationTime TIMESTAMP, length BIGINT, content BINARY"
 
@@ -26,6 +27,11 @@ class File(NamedTuple):
     size: int
     modified: int
     location: str
+
+
+def without_scheme(location):
+    """Spark spells one location in several ways."""
+    return re.sub(SCHEME, "", location)
 
 
 def name_order(name):
@@ -86,7 +92,10 @@ class Files:
             entries = {file.name: [file.name, file.size, file.modified] for file in files}
             loaded.update(entries)
             kept = position["lists"] if len(position["lists"]) < MAX_LISTS else []
-            attachments = {**dict.fromkeys(kept), f"files-{uuid.uuid4()}.json": [*(entries if kept else loaded).values()]}
+            attachments = {
+                **dict.fromkeys(kept),
+                f"files-{uuid.uuid4()}.json": [*(entries if kept else loaded).values()],
+            }
             rows, records = self._load(spark, files, now.counted)
             more = f" and {len(files) - 2} more" if len(files) > 2 else ""
             yield Batch(
@@ -101,7 +110,9 @@ class Files:
             )
 
     def _loaded(self, progress):
-        return [entry for name in (progress.position or {}).get("lists", []) for entry in progress.sidecar.read_json(name)]
+        return [
+            entry for name in (progress.position or {}).get("lists", []) for entry in progress.sidecar.read_json(name)
+        ]
 
     def _listing(self, reader):
         if self.name_glob:
@@ -111,7 +122,7 @@ class Files:
         return found.select("path", "length", F.unix_millis("modificationTime"))
 
     def _name(self, location):
-        return re.sub(r"^\w+:/*", "", location)[len(re.sub(r"^\w+:/*", "", self.folder)) + 1 :]
+        return without_scheme(location)[len(without_scheme(self.folder)) + 1 :]
 
     def _files(self, listed):
         files = [File(self._name(path), size, modified, path) for path, size, modified in listed.collect() if size > 0]
@@ -142,8 +153,8 @@ class Files:
         raw = self.format.records(spark, [file.location for file in files], schema, self.ignore_new_columns)
         # Spark gives a file's path as a URI, in which + is no space.
         name = F.url_decode(F.replace(F.col("_part"), F.lit("+"), F.lit("%2B")))
-        named = raw.withColumn("_part", F.regexp_replace(name, r"^\w+:/*", ""))
-        about = {re.sub(r"^\w+:/*", "", file.location): (rank, file) for rank, file in enumerate(files)}
+        named = raw.withColumn("_part", F.regexp_replace(name, SCHEME, ""))
+        about = {without_scheme(file.location): (rank, file) for rank, file in enumerate(files)}
         records, count = numbered(spark, named, lambda part: about[part][0], counted)
 
         facts = [{"_part": part, **file._asdict(), "folders": self._folders(file)} for part, (_, file) in about.items()]

@@ -100,7 +100,9 @@ class Csv:
         cells = [F.coalesce(f"c{i}", F.lit("")) for i in range(len(names))]
         is_header = every(cell == text for cell, text in zip(cells, first)) & F.lit(self.header and len(first) > 1)
         rows = rows.where(some(F.ltrim(cell) != "" for cell in cells) & ~is_header)
-        by_name = {name.lower(): F.when(~cell.isin("", self.null_value or ""), cell) for name, cell in zip(names, cells)}
+        by_name = {
+            name.lower(): F.when(~cell.isin("", self.null_value or ""), cell) for name, cell in zip(names, cells)
+        }
         missing = F.lit(None).cast("string")
         return located(rows, F.struct(*[by_name.get(to.name.lower(), missing).alias(to.name) for to in schema]))
 

@@ -48,7 +48,9 @@ def timeline_of(shape, moments):
     is_boundary = opens | gone
     # Backwards, since Spark takes quadratic time over a frame that ends at the partition's end.
     later = Window.partitionBy(*shape.key).orderBy(F.desc("step")).rowsBetween(Window.unboundedPreceding, -1)
-    ends = {end: F.last(F.when(is_boundary, F.col(part)), True).over(later) for end, part in zip(shape.end, shape.sequence)}
+    ends = {
+        end: F.last(F.when(is_boundary, F.col(part)), True).over(later) for end, part in zip(shape.end, shape.sequence)
+    }
     return (
         steps.withColumn("state", F.when(~gone, folded))
         .withColumn("previous", F.lag(state).over(line))

@@ -8,7 +8,9 @@ from .expressions import RIVAL, Stop, column, find, parse_columns
 from .storage import Storage
 
 SIDECAR_KEY = "headpond.sidecar"
-META_COLUMNS = [f"_hoodie_{name}" for name in ("commit_time", "commit_seqno", "record_key", "partition_path", "file_name")]
+META_COLUMNS = [
+    f"_hoodie_{name}" for name in ("commit_time", "commit_seqno", "record_key", "partition_path", "file_name")
+]
 
 # A key is one row across all partitions, and moves when its partition's value changes.
 GLOBAL_KEYS = {"hoodie.index.type": "GLOBAL_SIMPLE", "hoodie.simple.index.update.partition.path": "true"}
@@ -40,7 +42,9 @@ class HudiTable:
         is_empty = self._commits(self._client(spark)).empty()
         rows = spark.range(0).select() if is_empty else spark.read.format("hudi").load(self.location)
         added = [own for own in parse_columns(self.columns) if not find(rows.schema, own.name)]
-        rows = rows.select(*map(column, rows.columns), *[F.lit(None).cast(own.dataType).alias(own.name) for own in added])
+        rows = rows.select(
+            *map(column, rows.columns), *[F.lit(None).cast(own.dataType).alias(own.name) for own in added]
+        )
         # As a target, it has only the columns that are written.
         return rows.drop(*META_COLUMNS) if self.columns else rows
 
@@ -71,7 +75,9 @@ class HudiTable:
         client = self._client(spark)
         timeline = self._commits(client)
         for instant in reversed(list(timeline.getInstants())):
-            metadata = spark._jvm.org.apache.hudi.common.table.timeline.TimelineUtils.getCommitMetadata(instant, timeline)
+            metadata = spark._jvm.org.apache.hudi.common.table.timeline.TimelineUtils.getCommitMetadata(
+                instant, timeline
+            )
             if named := metadata.getMetadata(SIDECAR_KEY):
                 return int(named)
         if Storage(spark).names(self.sidecar_folder) and not client.getArchivedTimeline().empty():
@@ -114,7 +120,7 @@ class HudiTable:
                 "hoodie.datasource.write.commitmeta.key.prefix": SIDECAR_KEY,
                 SIDECAR_KEY: sidecar,
             }
-            rows.write.format("hudi").options(**{**options, **self.options, **own}).mode("append").save(self.location)
+            rows.write.format("hudi").options(**{**self.options, **options, **own}).mode("append").save(self.location)
             if self.sidecar_id(spark) != sidecar:
                 raise Stop(f"The newest commit of {self.location} is not this job's. Is another runner writing it?")
 

@@ -18,10 +18,19 @@ class Memory:
         self.sidecar, self.shape = sidecar, shape
         self.fields = shape.memory_fields()
         saved = sidecar.content.get("rule")
-        own = {"key": [field.name for field in shape.key_fields], "sequence": stored_fields(shape.sequence_fields), "home": home}
+        own = {
+            "key": [field.name for field in shape.key_fields],
+            "sequence": stored_fields(shape.sequence_fields),
+            "home": home,
+        }
         if saved:
             require_same_rule(saved, own, shape)
-        self.state = {"memory": [], **(saved or {}), **own, **({} if shape.tracked is None else {"tracked": shape.tracked})}
+        self.state = {
+            "memory": [],
+            **(saved or {}),
+            **own,
+            **({} if shape.tracked is None else {"tracked": shape.tracked}),
+        }
 
     def _shaped(self, rows, fields=None):
         return rows.select([fitted(column, rows.schema, to).alias(to.name) for to in fields or self.fields])
@@ -41,7 +50,9 @@ class Memory:
         """Writes all of `wanted` for the keys where it differs from `current`."""
         key, wanted = self.shape.key, self._shaped(wanted)
         entry = F.struct(*[comparable(F.col(field.name), field.dataType).alias(field.name) for field in self.fields])
-        sides = [rows.select(*key, entry.alias("entry"), F.lit(n).alias("n")) for rows, n in ((wanted, 1), (current, -1))]
+        sides = [
+            rows.select(*key, entry.alias("entry"), F.lit(n).alias("n")) for rows, n in ((wanted, 1), (current, -1))
+        ]
         differing = union(sides).groupBy(*key, "entry").agg(F.sum("n").alias("n")).where("n <> 0")
         changed = wanted.join(differing, key, "left_semi").localCheckpoint()
         if changed.isEmpty():
@@ -70,6 +81,8 @@ def require_same_rule(saved, own, shape):
 
     remembers = saved["memory"] or "truncate" in saved
     is_free = not remembers and saved["home"] == own["home"] == "columns"
-    tracks_less = not {name.lower() for name in saved.get("tracked", [])} <= {name.lower() for name in shape.tracked or []}
+    tracks_less = not {name.lower() for name in saved.get("tracked", [])} <= {
+        name.lower() for name in shape.tracked or []
+    }
     if not is_free and (spelling(saved) != spelling(own) or tracks_less):
         raise Stop("The table was built by a rule with another key, sequence or history. Export the job again.")

@@ -1,30 +1,17 @@
 """APPLY CHANGES: turns change events into the rows that their source holds, in whatever order they come."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Optional
+from typing import Optional
 
-from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from . import history, latest
-from .arrival import ARRIVAL
-from .expressions import Stop, column, comparable, fail, find, same, some, union
+from .edits import OWN_COLUMNS, edits_of, stored_rows
+from .events import events_of, require_no_ties
+from .expressions import Stop, find, union
 from .memory import Memory
 from .shape import TRUNCATE, Shape
-from .values import convert, fitted
-
-SEQUENCE, START_AT, END_AT = "_sequence", "__START_AT", "__END_AT"
-OWN_COLUMNS = {"columns": [], "sequence": [SEQUENCE], "history": [START_AT, END_AT]}
-
-
-class Edits(NamedTuple):
-    # The table's columns, and `_action`: insert, update or delete.
-    rows: DataFrame
-    # What identifies a row, and the columns that an edit sets.
-    key: list[str]
-    columns: list[str]
-    counts: dict[str, int]
 
 
 @dataclass
@@ -55,13 +42,15 @@ class Rule:
         table = target.read(spark)
         shape = self._shape(table.schema)
         memory = Memory(sidecar, shape, self.sequence_in)
-        loaded = self._events(rows, shape).localCheckpoint()
+        loaded = events_of(self, rows, shape).localCheckpoint()
         if self.check_ties:
             require_no_ties(shape, loaded)
-        has_truncates, has_placeholders = loaded.agg(F.bool_or("truncates"), F.bool_or(shape.holds_placeholder())).first()
+        has_truncates, has_placeholders = loaded.agg(
+            F.bool_or("truncates"), F.bool_or(shape.holds_placeholder())
+        ).first()
         events = loaded.where("NOT truncates")
         keys = None if has_truncates else events.select(*shape.key)
-        stored = self._stored(table, shape, keys).localCheckpoint()
+        stored = stored_rows(self, table, shape, keys).localCheckpoint()
         recalled = memory.recall(keys).localCheckpoint()
 
         if shape.tracked is not None:
@@ -78,7 +67,7 @@ class Rule:
             if has_truncates:
                 memory.note_truncates(truncates)
 
-        edits = self._edits(shape, table.schema, wanted, stored)
+        edits = edits_of(self, shape, table.schema, wanted, stored)
         memory.update(notes, current)
         return target.edit(spark, edits), {"rule": memory.state}, edits.counts
 
@@ -96,102 +85,3 @@ class Rule:
             placeholder=self.unchanged_placeholder,
             tracked=self.track_history_on,
         )
-
-    def _events(self, rows, shape):
-        """The key, the sequence, `id`, `truncates`, and `row`, which is null unless the event is an upsert."""
-        rows = rows.alias(self.alias) if self.alias else rows
-        rows = rows.where(self.where) if self.where else rows
-        tests = [F.coalesce(F.expr(test or "false"), F.lit(False)) for test in (self.truncate_when, self.delete_when)]
-        judged = rows.select(
-            F.struct(*[column(name) for name in self.columns]).alias("event"),
-            tests[0].alias("truncates"),
-            tests[1].alias("deletes"),
-            (F.col(ARRIVAL) if find(rows.schema, ARRIVAL) else F.lit(0).cast("long")).alias("id"),
-            *[F.expr(text).alias(part) for part, text in zip(shape.sequence, self.sequence_by.values())],
-        )
-
-        def value(to):
-            return fitted(lambda name: F.col("event")[name], judged.schema["event"].dataType, to)
-
-        def key_part(to):
-            is_text = isinstance(to.dataType, (T.StringType, T.BinaryType))
-            is_blank = value(to).isNull() | (F.length(value(to)) == 0 if is_text else F.lit(False))
-            problem = fail(f"An event's key column {to.name} is null or empty.")
-            return F.when(F.col("truncates"), None).when(is_blank, problem).otherwise(value(to))
-
-        def sequence_part(part, to):
-            kind, problem = judged.schema[part].dataType, fail(f"An event's sequence {to.name} is null.")
-            return F.when(holds_null(F.col(part), kind), problem).otherwise(convert(F.col(part), kind, to.dataType, to.name))
-
-        row = F.struct(*[value(to).alias(to.name) for to in shape.row_type])
-        return judged.select(
-            *[key_part(to).alias(part) for part, to in zip(shape.key, shape.key_fields)],
-            *[sequence_part(part, to).alias(part) for part, to in zip(shape.sequence, shape.sequence_fields)],
-            "id",
-            "truncates",
-            # Only a delete's key counts, so nothing else in it can fail the batch.
-            F.when(~F.col("truncates") & ~F.col("deletes"), row).alias("row"),
-        )
-
-    def _stored(self, table, shape, keys):
-        """The table's rows for some keys, or for all. `old` has every column."""
-
-        def parts(name, labels):
-            kind = find(table.schema, name).dataType
-            values = [column(name)] if len(labels) == 1 else [column(name)[part.name] for part in kind]
-            return [value.alias(label) for value, label in zip(values, labels)]
-
-        own = OWN_COLUMNS[self.sequence_in]
-        sequence = [part for name, labels in zip(own, (shape.sequence, shape.end)) for part in parts(name, labels)]
-        rows = table.select(
-            *[column(to.name).alias(part) for part, to in zip(shape.key, shape.key_fields)],
-            *(sequence or [column(name).alias(part) for part, name in zip(shape.sequence, self.sequence_by)]),
-            F.struct(*[column(to.name) for to in shape.row_type]).alias("row"),
-            F.struct(*map(column, table.columns)).alias("old"),
-        )
-        rows = rows.dropna(subset=shape.key) if keys is None else rows.join(keys, shape.key, "left_semi")
-        count = F.count("*").over(Window.partitionBy(*(shape.key if shape.tracked is None else shape.identity)))
-        problem = fail("The table has more than one row for the key ", F.struct(*shape.key), ".")
-        return rows.withColumn("row", F.when(count > 1, problem).otherwise(F.col("row")))
-
-    def _edits(self, shape, schema, wanted, stored):
-        """The difference between the rows that the keys should have and those that they have."""
-        is_history, own = shape.tracked is not None, OWN_COLUMNS[self.sequence_in]
-        times = shape.sequence + (shape.end if is_history else [])
-        on = shape.identity if is_history else shape.key
-        new = wanted.select(*on, F.struct("row", *times).alias("new"))
-        pairs = new.join(stored.select(*on, F.struct("row", *times).alias("was"), "old"), on, "full")
-        pairs = pairs.where(~same(F.col("new"), F.col("was"), new.schema["new"].dataType))
-
-        def value(to):
-            if find(shape.row_type, to.name):
-                return F.col("new.row")[to.name]
-            if not any(to.name.lower() == name.lower() for name in own):
-                return F.col("old")[to.name]
-            parts = [F.col("new")[part] for part in (shape.end if to.name.upper() == END_AT else shape.sequence)]
-            if len(parts) == 1:
-                return parts[0]
-            return F.when(parts[0].isNotNull(), F.struct(*[part.alias(f.name) for part, f in zip(parts, to.dataType)]))
-
-        goes = F.col("new").isNull()
-        action = F.when(goes, "delete").when(F.col("old").isNull(), "insert").otherwise("update")
-        values = [F.when(goes, F.col("old")[to.name]).otherwise(value(to)).alias(to.name) for to in schema]
-        rows = pairs.select(*values, action.alias("_action")).localCheckpoint()
-        verdicts = {"inserted": "insert", "updated": "update", "deleted": "delete"}
-        counts = rows.agg(*[F.count_if(F.col("_action") == own).alias(name) for name, own in verdicts.items()]).first()
-        return Edits(rows, self.keys + own[:1] * is_history, self.columns + own, counts.asDict())
-
-
-def holds_null(value, kind):
-    if isinstance(kind, T.StructType):
-        return some(holds_null(value[field.name], field.dataType) for field in kind)
-    return value.isNull()
-
-
-def require_no_ties(shape, events):
-    """Spark would choose at random between rows that come from a table, an aggregate or one record."""
-    distinct = events.select(*shape.identity, "id", comparable(F.col("row"), shape.row_type)).distinct()
-    tied = distinct.groupBy(*shape.identity, "id").count().where("count > 1").first()
-    if tied:
-        key = ", ".join(str(tied[part]) for part in shape.key)
-        raise Stop(f"Two different events for the key {key} tie, and have no order of arrival. Add to SEQUENCE BY.")
