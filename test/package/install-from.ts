@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { ROOT } from '../../build/paths.ts';
@@ -46,6 +46,14 @@ export async function installAndUse(source: string) {
   const script = 'CREATE TABLE t USING delta AS SELECT 1L AS id; SELECT * FROM t';
   expect(await headpond('sql', '--format', 'csv', '-e', script)).toBe('id\n1\n');
   expect(await headpond('run', 'first-hudi-table')).toContain('| id |');
+  const stream = "STREAM read_files('in', format => 'json', schema => 'id INT, at INT')";
+  await headpond(
+    'sql',
+    '-e',
+    `CREATE PIPELINE p AS APPLY CHANGES INTO u USING delta FROM ${stream} KEYS (id) SEQUENCE BY at`,
+  );
+  await headpond('export', 'p', '--to', 'spark', 'job');
+  expect(await readdir(`${folder}/job/cdc`)).toContain('runner.py');
 
   await writeFile(`${folder}/program.ts`, PROGRAM);
   const tsc = path.join(ROOT, 'node_modules/typescript/bin/tsc');
