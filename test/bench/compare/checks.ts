@@ -8,10 +8,9 @@ import type { Sample } from './worker.ts';
 
 export const engine = await openEngine({ folder: newPath('workspace') });
 export const duck = await engine.duckdb.connect();
-const session = engine.session();
 
 export async function run(statement: string) {
-  for await (const result of session.run(statement)) await result.release();
+  for await (const result of engine.session().run(statement)) await result.release();
 }
 
 /** A SELECT of the source's rows after the files of changes. */
@@ -35,7 +34,7 @@ export async function check(task: Task, { rows }: Sample, expected: string) {
       groups?.map(({ city, n, qty, seq, id, name, flags }) => [city, n, qty, seq, id, name, flags].join());
     return deepStrictEqual(totals(rows), totals(await answerTo(scanOf(`(${expected})`))));
   }
-  for await (const result of session.run(`SELECT * FROM ${byPath(task)}`)) {
+  for await (const result of engine.session().run(`SELECT * FROM ${byPath(task)}`)) {
     const actual = await result.job.duck.rows(digestOf(result.relation!.sql)).finally(() => result.release());
     deepStrictEqual(actual, await answerTo(digestOf(expected)));
   }

@@ -19,11 +19,13 @@ try {
   for (const work of WORKS.filter((name) => options.work.includes(name))) {
     if (work === 'aged' || work === 'start' || work === 'scale') await stopSparks();
     if (work === 'start') await start();
-    for (const format of work === 'start' ? [] : options.formats) {
-      if (work === 'small') await small(format);
-      else if (work === 'aged') await aged(format);
-      else if (work === 'scale') await large.scale(format, data.integer);
-      else for (const keys of options.keys) await large[work](format, data[keys]);
+    else if (work === 'aged') await aged();
+    else {
+      for (const format of options.formats) {
+        if (work === 'small') await small(format);
+        else if (work === 'scale') await large.scale(format, data.integer);
+        else for (const keys of options.keys) await large[work](format, data[keys]);
+      }
     }
   }
 } finally {

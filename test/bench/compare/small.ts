@@ -50,9 +50,14 @@ export async function small(format: Format) {
   printRow(`Ten-row upsert: ${NAMES[format]}`, outcomes, fasterThan('deltaRs', 1, 'delta-rs'));
 }
 
-export async function aged(format: Format) {
+export async function aged() {
+  // Making the tables is the slow part, and leaves a core idle.
+  const tables = await Promise.all(options.formats.map((format) => tableAfter(format, options.commits)));
+  for (const [i, format] of options.formats.entries()) await againstYoung(format, tables[i]);
+}
+
+async function againstYoung(format: Format, old: string) {
   const { commits } = options;
-  const old = await tableAfter(format, commits);
   const opening = (table: string, age: number): Entrant => ({
     side: 'headpond',
     task: async () => ({ action: 'scan', format, table, reopen: true }),

@@ -62,9 +62,10 @@ export function headpondStatement(task: Task) {
 function statement({ action, format, table, source, logs = false }: Task, target: string, bound = '') {
   if (action === 'scan') return scanOf(target);
   if (action === 'apply') {
+    // Hudi tries the UPDATE before the DELETE, whatever their order, so their conditions must not overlap.
     return `MERGE INTO ${target} t USING (SELECT * FROM parquet.\`${source}\`) s ON t.id = s.id${bound}
       WHEN MATCHED AND s.op = 'D' AND s.seq >= t.seq THEN DELETE
-      WHEN MATCHED AND s.seq >= t.seq THEN UPDATE SET *
+      WHEN MATCHED AND s.op <> 'D' AND s.seq >= t.seq THEN UPDATE SET *
       WHEN NOT MATCHED AND s.op <> 'D' THEN INSERT *`;
   }
   const properties =
