@@ -60,7 +60,9 @@ async function checkSpelling({ language, code }, sh) {
   for (const [, command, rest] of language === 'sh' ? commands : []) {
     const help = await sh(`headpond ${command} --help`);
     expect(help).toContain(`Usage: headpond ${command}`);
-    for (const flag of rest.match(/ --[\w-]+/g) ?? []) expect(help).toContain(`${flag} `);
+    // What follows `--` is another program's.
+    const [own] = rest.split(' -- ');
+    for (const flag of own.match(/ --[\w-]+/g) ?? []) expect(help).toContain(`${flag} `);
   }
 }
 
