@@ -34,13 +34,13 @@ export async function runOnSpark(flow: Flow, options: SubmitOptions): Promise<vo
     await saveJob(job, folder);
     const hasOwnJars = sparkArguments.some((own) => /^--(jars|packages)(=|$)/.test(own));
     const args = [
-      ...['--master', master, '--conf', 'spark.log.level=ERROR'],
-      ...(hasOwnJars ? [] : ['--packages', job.packages.join()]),
-      ...sparkArguments,
+      ['--master', master, '--conf', 'spark.log.level=ERROR'],
+      hasOwnJars ? [] : ['--packages', job.packages.join()],
+      sparkArguments,
       // The job's files, its secrets and its output are all here.
-      ...['--deploy-mode', 'client', path.join(folder, 'job.py')],
-      ...(until === 'stopped' ? ['--continuous', '--interval', String(intervalMillis / 1000)] : []),
-    ];
+      ['--deploy-mode', 'client', path.join(folder, 'job.py')],
+      until === 'stopped' ? ['--continuous', '--interval', String(intervalMillis / 1000)] : [],
+    ].flat();
     const secrets = Object.fromEntries([...job.secrets].map(([name, value]) => [name, withSecrets(value)]));
     const { code, reason } = await submit(program, args, secrets, options);
     if (until !== 'stopped') signal?.throwIfAborted();

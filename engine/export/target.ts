@@ -109,20 +109,28 @@ export function targetCall(draft: Draft, target: Target, schema: Schema): Call {
   });
 }
 
-/** Left to its defaults, Spark would clean away history that the table is set to keep. */
+/** Left to its defaults, Spark would clean away history that the session is set to keep. */
 function hudiUpkeep({ context, notes }: Draft, properties: Properties): Map<string, string> {
   if (properties['hoodie.table.metadata.partitions']) {
     notes.add(
       "Hudi drops the indexes that a writer does not enable. Add their settings to the target's options.",
     );
   }
-  const settings = [...Object.entries(properties), ...context.job.settings];
-  return new Map(settings.filter(([name]) => HUDI_UPKEEP.test(name)));
+  // Spark reads the table's own properties, and takes no option that contradicts one.
+  return new Map(
+    [...context.job.settings].filter(([name]) => HUDI_UPKEEP.test(name) && !(name in properties)),
+  );
 }
 
 /** The job picks each key's row, so Hudi's own merging must never overrule it. `rising` never falls for a key. */
 export function requireObedientHudi(target: Target, rising: readonly string[], key: readonly string[]): void {
-  const { merge, ordering } = writableHudi(target);
+  const { merge, ordering, partitionBy, properties } = writableHudi(target);
+  const index = properties['hoodie.index.type'] ?? 'GLOBAL_SIMPLE';
+  if (partitionBy.length > 0 && !/^global_(simple|bloom)$/i.test(index)) {
+    throw refused(`A partitioned Hudi target with the index ${index}`, {
+      hint: "A key that changed partition would have two rows. Set its 'hoodie.index.type' to 'GLOBAL_SIMPLE'.",
+    });
+  }
   if (merge.keepsOnNull || merge.keepsOn || merge.deleteMarker)
     throw refused(`A Hudi target with the merge mode "${merge.label}" or a delete marker`);
   const varying = (merge.ordering.length > 0 ? ordering : []).filter(

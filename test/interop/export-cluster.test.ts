@@ -8,7 +8,7 @@ import { send, startKafka } from './support/kafka.ts';
 const KAFKA_JARS = [
   'org.apache.spark:spark-sql-kafka-0-10_2.13:4.0.1',
   'org.apache.spark:spark-token-provider-kafka-0-10_2.13:4.0.0',
-  'org.apache.kafka:kafka-clients:4.1.0',
+  'org.apache.kafka:kafka-clients:3.9.1',
   'org.apache.commons:commons-pool2:2.12.0',
 ];
 

@@ -1,3 +1,4 @@
+import { readdir, readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { pipelineWorkspace } from '../engine/pipeline/support.ts';
 import { exported, jsonLines, twins, unrulyEvents } from './export-support.ts';
@@ -5,8 +6,10 @@ import { sparkSession } from './support/engines.ts';
 
 const EVENTS = "STREAM read_files('in', format => 'json')";
 
-const rule = (using, clauses) => (name) =>
-  `APPLY CHANGES INTO ${name} USING ${using} FROM ${EVENTS} KEYS (id) ${clauses}`;
+const rule =
+  (using, clauses, from = EVENTS) =>
+  (name) =>
+    `APPLY CHANGES INTO ${name} USING ${using} FROM ${from} KEYS (id) ${clauses}`;
 const PLAIN = "APPLY AS DELETE WHEN op = 'D' SEQUENCE BY at COLUMNS * EXCEPT (op)";
 const TRUNCATING = PLAIN.replace('SEQUENCE', "APPLY AS TRUNCATE WHEN op = 'T' SEQUENCE");
 const hudi = (properties) => `hudi PARTITIONED BY (region) TBLPROPERTIES (${properties})`;
@@ -14,14 +17,19 @@ const hudi = (properties) => `hudi PARTITIONED BY (region) TBLPROPERTIES (${prop
 test.each([
   ['truncates on Delta', 'delta PARTITIONED BY (region)', TRUNCATING],
   ['partial updates on Delta', 'delta', `IGNORE NULL UPDATES ${PLAIN.replace('BY at', 'BY at, _position')}`],
-  ['moving partitions on merge-on-read', hudi("type = 'mor', 'hoodie.index.type' = 'SIMPLE'"), PLAIN],
+  [
+    'moving partitions on merge-on-read',
+    hudi("type = 'mor', 'hoodie.index.type' = 'GLOBAL_BLOOM'"),
+    PLAIN,
+    `(SELECT e.*, _origin AS origin FROM ${EVENTS} e)`,
+  ],
   [
     'history on Hudi 9',
     hudi("'hoodie.write.table.version' = '9'"),
     `${PLAIN.replace('BY at', 'BY timestamp_seconds(at)')} STORED AS SCD TYPE 2 TRACK HISTORY ON status`,
   ],
-])('Spark and Headpond take turns: %s', async (_, using, clauses) => {
-  const { write, here, there } = await twins(rule(using, clauses));
+])('Spark and Headpond take turns: %s', async (_, using, clauses, from) => {
+  const { write, here, there } = await twins(rule(using, clauses, from));
   const events = unrulyEvents(1, { truncates: clauses === TRUNCATING });
   // Names that sort otherwise as plain text.
   for (const [i, turn] of [here, here, there, here].entries()) {
@@ -92,4 +100,67 @@ test('a saved rule over a table applies once, and stops at a tie that nothing de
   expect(await lines('SHOW TOMBSTONES FROM t')).toEqual(['2|2']);
   await sql("INSERT INTO changes VALUES (1, 2, 'c', NULL)");
   await expect(job()).rejects.toThrow('Two different events for the key 1 tie');
+});
+
+test("Debezium's unchanged values survive, and long lists of files are merged", async () => {
+  const { write, here, there, sql, folder } = await twins(
+    (name) => `APPLY CHANGES INTO ${name} USING hudi PARTITIONED BY (day) LOCATION '${name}'
+      FROM STREAM read_files('in', format => 'debezium', schemaHints => 'day DATE') KEYS (id) SEQUENCE BY _position`,
+  );
+  const unchanged = '__debezium_unavailable_value';
+  const update = (id, lsn, note) => ({
+    op: 'u',
+    source: { lsn },
+    after: { id, note, day: 19_000 + (lsn % 2) },
+  });
+  const remove = (id, lsn) => ({ op: 'd', source: { lsn }, before: { id } });
+  // Sixteen batches make the most lists that are kept, and twelve with deletes the most memory files.
+  for (let i = 0; i < 16; i++) {
+    const events = [
+      update(1, 10 + i, i === 0 ? 'first' : unchanged),
+      update(2, 1, 'kept'),
+      remove(100 + i, 50),
+    ];
+    await write({ [`in/${i}.json`]: jsonLines(i < 12 ? events : [update(3, i, 'other')]) });
+    await sql("CALL run_pipeline('shared')");
+  }
+  await write({
+    'in/16.json': jsonLines([update(1, 40, unchanged), update(2, 3, unchanged), remove(3, 50)]),
+  });
+  await there();
+  const names = (await readdir(`${folder}/shared/.hoodie/headpond`)).filter((name) =>
+    /^\d+\.json$/.test(name),
+  );
+  const sidecars = await Promise.all(
+    names.map((name) => readFile(`${folder}/shared/.hoodie/headpond/${name}`, 'utf8')),
+  );
+  const own = sidecars
+    .map((text) => JSON.parse(text))
+    .find(({ streams }) => streams.shared.last.batch === 17);
+  expect([own.rule.memory.length, own.streamFiles.length]).toEqual([1, 1]);
+
+  await write({
+    'in/17.json': jsonLines([update(1, 30, 'late'), update(100, 49, 'stale'), update(3, 49, 'stale')]),
+  });
+  await here();
+  expect(await sql('SELECT note FROM shared ORDER BY id')).toEqual([{ note: 'late' }, { note: 'kept' }]);
+  expect(await sql("SELECT consumed FROM pipeline_batches('shared') WHERE batch > 16")).toEqual([
+    { consumed: 1n },
+    { consumed: 1n },
+  ]);
+});
+
+test('an INSERT into Hudi keeps duplicates, and numbers its records alike', async () => {
+  const { write, here, there } = await twins(
+    (name) => `INSERT INTO ${name} SELECT id, concat(_origin, ' ', _position) FROM ${EVENTS}`,
+    ['alone', 'shared']
+      .map(
+        (name) => `CREATE TABLE ${name} (id INT, place STRING) USING hudi TBLPROPERTIES (primaryKey = 'id')`,
+      )
+      .join(';'),
+  );
+  await write({ 'in/1.json': jsonLines([{ id: 1 }]) });
+  await here();
+  await write({ 'in/2.json': jsonLines([{ id: 1 }, { id: 1 }]) });
+  expect((await there()).rows).toHaveLength(3);
 });

@@ -13,7 +13,8 @@ META_COLUMNS = [
 ]
 
 # A key is one row across all partitions, and moves when its partition's value changes.
-GLOBAL_KEYS = {"hoodie.index.type": "GLOBAL_SIMPLE", "hoodie.simple.index.update.partition.path": "true"}
+INDEX = "hoodie.index.type"
+MOVING_KEYS = {f"hoodie.{index}.index.update.partition.path": "true" for index in ("simple", "bloom")}
 KEEPING_DUPLICATES = {"hoodie.combine.before.insert": "false", "hoodie.merge.allow.duplicate.on.inserts": "true"}
 
 
@@ -99,7 +100,16 @@ class HudiTable:
             parts.append(("upsert", edits.rows.where(~is_delete)))
         if edits.counts["deleted"] > 0:
             parts.append(("delete", edits.rows.where(is_delete)))
-        return [self._commit(spark, rows.drop("_action"), operation, GLOBAL_KEYS) for operation, rows in parts]
+        options = {**MOVING_KEYS, INDEX: self._index(spark)}
+        return [self._commit(spark, rows.drop("_action"), operation, options) for operation, rows in parts]
+
+    def _index(self, spark):
+        """Hudi takes no other index than the one that a table records."""
+        config = self._client(spark).getTableConfig()
+        index = config.getProps().getProperty(INDEX) or "GLOBAL_SIMPLE"
+        if config.isTablePartitioned() and index.upper() not in ("GLOBAL_SIMPLE", "GLOBAL_BLOOM"):
+            raise Stop(f"The table's {INDEX} is {index}, under which a key that changes partition would have two rows.")
+        return index
 
     def append(self, spark, rows):
         return [self._commit(spark, rows, "insert", KEEPING_DUPLICATES)]

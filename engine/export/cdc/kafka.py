@@ -10,6 +10,7 @@ from typing import Any, Optional
 from pyspark.sql import functions as F
 
 from .arrival import ARRIVAL, numbered, with_extras
+from .documents import members_of
 from .expressions import Stop, parse_columns
 from .progress import Batch
 
@@ -100,14 +101,20 @@ class Topic:
         """`planned` is where Spark ends this micro-batch, which may be past the last message that it holds."""
         now, ends = progress(), planned[self.name]
         offsets = [ends[str(i)] for i in range(len(ends))]
-        position = {"id": self._id, "offsets": offsets}
-        if position == now.position:
+        saved = now.position or {"offsets": []}
+        position = {**saved, "id": self._id, "offsets": offsets}
+        if position == saved:
             return
+        # Offsets that are used twice must not give two records one `_origin`.
+        if saved.get("id", self._id) != self._id or any(
+            new < (old or 0) for new, old in zip(offsets, saved["offsets"])
+        ):
+            position["generation"] = saved.get("generation", 0) + 1
         parts = messages.withColumns({"_part": F.col("partition").cast("string"), "_start": F.lit(0).cast("long")})
         records, count = numbered(spark, parts, int, now.counted)
         spans = records.groupBy("partition").agg(F.min("offset"), F.max("offset")).collect()
         yield Batch(
-            self._rows(records).localCheckpoint(),
+            self._rows(records, position.get("generation")).localCheckpoint(),
             count,
             position,
             checkpoint=",".join([self.name, *(f"{i}:{offset}" for i, offset in enumerate(offsets))]),
@@ -115,8 +122,10 @@ class Topic:
             consumed=count,
         )
 
-    def _rows(self, records):
-        origin = F.concat(F.lit(f"{self.name}/"), "partition", F.lit("@"), "offset")
+    def _rows(self, records, generation):
+        origin = F.concat(
+            F.lit(f"{self.name}~{generation}/" if generation else f"{self.name}/"), "partition", F.lit("@"), "offset"
+        )
         key, is_delete = F.try_validate_utf8(F.col("key").cast("string")), F.col("value").isNull()
         extras = {
             ARRIVAL: F.col(ARRIVAL),
@@ -132,7 +141,10 @@ class Topic:
 
         if self.format.HAS_OWN_DELETES:
             records = records.where(~is_delete)
-        deleted = F.to_json(F.create_map(F.lit(self.key_column), key)) if self.key_column else key
+        deleted = key
+        if self.key_column:
+            wrapped = F.to_json(F.create_map(F.lit(self.key_column), key))
+            deleted = F.when(members_of(F.try_parse_json(key)).isNull(), wrapped).otherwise(key)
         records = records.withColumn("_record", F.when(is_delete, deleted).otherwise(F.col("value").cast("string")))
         records, values, own = self.format.values(records, schema, self.ignore_new_columns, (origin, ": "))
         return with_extras(records, self, values, {**extras, **own})

@@ -163,6 +163,10 @@ test('what Spark would do otherwise is refused by name', async () => {
       rule(FILES, "delta TBLPROPERTIES ('my.token' = 'x')"),
       'The table property my.token, which may be a secret,',
     ],
+    [
+      rule(FILES, "hudi PARTITIONED BY (region) TBLPROPERTIES ('hoodie.index.type' = 'SIMPLE')"),
+      'A partitioned Hudi target with the index SIMPLE',
+    ],
     [`INSERT INTO upserted SELECT id, at FROM ${FILES}`, 'An INSERT that Hudi may turn into an upsert'],
     [`INSERT INTO source SELECT * FROM ${FILES}`, 'An INSERT that adds the column region'],
     [`INSERT INTO bare SELECT * FROM ${FILES}`, 'A target that has no columns yet'],
