@@ -5,7 +5,7 @@ import { expect } from './fixtures.ts';
 /** Fails on any serious violation that axe finds, in either theme. */
 export async function expectAccessible(page: Page) {
   for (const colorScheme of ['light', 'dark'] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+    await page.emulateMedia({ colorScheme });
     // For a few seconds, react-aria's announcement of a busy button can outlive the button that labels it.
     const axe = new AxeBuilder({ page }).exclude('[data-live-announcer]');
     // A theme changes only colours.

@@ -89,6 +89,8 @@ test("a merge-on-read table's logs are drawn, and compacted", async ({ page, hea
   await main.getByRole('tab', { name: 'Upkeep' }).click();
   await main.getByRole('button', { name: 'Compact' }).click();
   await expect(main.getByText('There are no log files.')).toBeVisible();
+  await main.getByRole('button', { name: 'Preview' }).click();
+  await expect(main.getByText('No file is old enough to delete.')).toBeVisible();
   await main.getByRole('tab', { name: 'File groups' }).click();
   await expect(main.getByText(/The rows are the same/)).toBeVisible();
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { HeadpondError } from '../../core/errors.ts';
 import type { Engine } from '../../sql/context.ts';
 import { type Lesson, loadLessons } from './lessons.ts';
-import { readText } from './text-file.ts';
+import { readText, requireSize } from './text-file.ts';
 
 /** A notebook's `name` is its file's in the workspace, less `.md`, or the absolute path of a file elsewhere. */
 export interface NotebookRef {
@@ -56,6 +56,7 @@ export class NotebookStore {
   async save(ref: NotebookRef, text: string, base: string): Promise<SaveOutcome> {
     const { storage, folder } = this.#engine;
     const file = this.fileOf(ref);
+    requireSize(file, Buffer.byteLength(text));
     return storage.lock(`${folder}/notebooks/.lock`, async () => {
       const current = await this.read(ref);
       if (current === text) return { status: 'saved' };
@@ -70,6 +71,7 @@ export class NotebookStore {
   /** Takes the first free name of `stem`, `stem 2` and so on. */
   async create(stem: string, text: string): Promise<string> {
     requirePortable(stem);
+    requireSize(stem, Buffer.byteLength(text));
     for (let copy = 1; ; copy++) {
       const name = copy === 1 ? stem : `${stem} ${copy}`;
       if (await this.#engine.storage.create(this.fileOf({ kind: 'notebook', name }), text)) return name;

@@ -1,8 +1,18 @@
 import { HeadpondError } from '../../core/errors.ts';
 import type { Storage } from '../../storage/storage.ts';
 
+const MOST_MEGABYTES = 32;
+
+export function requireSize(file: string, bytes: number): void {
+  if (bytes <= MOST_MEGABYTES * 1e6) return;
+  throw new HeadpondError('limit', `${file} is too large for a notebook: the most is ${MOST_MEGABYTES} MB.`, {
+    hint: 'Keep large data in a CSV, JSON or Parquet file, and read it with read_files.',
+  });
+}
+
 /** Bytes that are not UTF-8 are refused, since saving would replace them. */
 export async function readText(storage: Storage, file: string): Promise<string | undefined> {
+  requireSize(file, (await storage.stat(file))?.size ?? 0);
   const bytes = await storage.read(file);
   try {
     return bytes && new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);

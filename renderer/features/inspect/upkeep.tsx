@@ -4,9 +4,23 @@ import type { UpkeepTask } from '../../../engine/lab/inspect/upkeep.ts';
 import type { Warning } from '../../../engine/table/job.ts';
 import { tablesChanged } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
-import { Banner, Button, confirm, ErrorBanner, Frame, Loading, reveal } from '../../ui/index.ts';
-import { ResultView } from '../grid/index.ts';
+import type { ResultInfo } from '../../host/results.ts';
+import {
+  Banner,
+  Button,
+  confirm,
+  count,
+  ErrorBanner,
+  fileSize,
+  Frame,
+  Loading,
+  reveal,
+} from '../../ui/index.ts';
+import { ResultView, useFirstRows } from '../grid/index.ts';
 import { release } from './held.ts';
+
+const FILES_DELETED = 'total_files_deleted';
+const NOTHING_TO_DELETE = 'No file is old enough to delete.';
 
 export function Upkeep({ table }: { table: string }) {
   const { data: tasks, error } = useQuery({
@@ -47,7 +61,7 @@ function Task({ table, task }: { table: string; task: UpkeepTask }) {
     };
     if (!previewSql || (await confirm(question))) mutate(false);
   };
-  const isEmpty = !result || result.rowCount === 0;
+
   return (
     <Frame
       title={title}
@@ -83,16 +97,37 @@ function Task({ table, task }: { table: string; task: UpkeepTask }) {
           {hint}
         </Banner>
       ))}
-      {data && isEmpty && (
+      {data && (
         <div ref={reveal} className="upkeep-outcome">
-          <Banner tone="success">{preview ? 'No file is old enough to delete.' : 'Done.'}</Banner>
-        </div>
-      )}
-      {result && !isEmpty && (
-        <div ref={reveal}>
-          <ResultView result={result} title={preview ? 'Would delete' : 'Done'} />
+          {result?.schema.some(({ name }) => name === FILES_DELETED) ? (
+            <Cleaned result={result} isPreview={preview} />
+          ) : preview && result && result.rowCount > 0 ? (
+            <ResultView result={result} title="Would delete" />
+          ) : (
+            <Banner tone="success">{preview ? NOTHING_TO_DELETE : 'Done.'}</Banner>
+          )}
         </div>
       )}
     </Frame>
+  );
+}
+
+/** Hudi's cleaner gives one row of totals, where Delta lists the files. */
+function Cleaned({
+  result: { id, schema },
+  isPreview,
+}: {
+  result: ResultInfo;
+  isPreview: boolean | undefined;
+}) {
+  const [row] = useFirstRows(id) ?? [];
+  if (!row) return <Loading />;
+  const total = (column: string) => Number(row[schema.findIndex(({ name }) => name === column)]);
+  const files = `${count(total(FILES_DELETED), 'file')}, of ${fileSize(total('total_bytes_deleted'))} in all`;
+  if (total(FILES_DELETED) === 0) return <Banner tone="success">{NOTHING_TO_DELETE}</Banner>;
+  return (
+    <Banner tone={isPreview ? 'info' : 'success'}>
+      {isPreview ? 'It would delete' : 'Deleted'} {files}.
+    </Banner>
   );
 }

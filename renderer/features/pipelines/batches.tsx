@@ -44,7 +44,7 @@ export function Batches({ status }: { status: Status }) {
           label="Batches"
           columns={COLUMNS}
           rows={status.batches.slice(-SHOWN).reverse()}
-          empty="No batch has been committed yet. Start keeps reading as records arrive, and Catch up reads what is waiting."
+          empty="No batch yet. Start keeps reading; Catch up reads what is waiting, and stops."
           maxHeight={440}
         />
       </div>

@@ -18,8 +18,9 @@ import { confirmRebuild } from './rebuild.tsx';
 interface FindingsProps {
   readonly cell: Cell;
   readonly report: Report;
-  /** False while the report is of an earlier text, whose fixes would undo the edits since. */
   readonly isCurrent: boolean;
+  /** False while the report is of an earlier text, whose fixes would undo the edits since. */
+  readonly fitsText: boolean;
   readonly day: string | undefined;
 }
 
@@ -75,7 +76,7 @@ export function Findings(props: FindingsProps) {
   );
 }
 
-function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { finding: ReportedFinding }) {
+function FindingBanner({ cell, finding, fitsText, day }: FindingsProps & { finding: ReportedFinding }) {
   const { cells } = useNotebook();
   const input = useRuleInput(cell);
   const { choose, explain } = useChosenKey(cell);
@@ -88,7 +89,6 @@ function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { find
   const { key } = shown;
 
   async function applyFix() {
-    if (!isCurrent) return;
     if (fix.rebuilds && !(await confirmRebuild(cell))) return;
     updateCell(cell.id, { text: fix.rule });
     if (key) choose(key);
@@ -123,7 +123,7 @@ function FindingBanner({ cell, finding, isCurrent, day }: FindingsProps & { find
       tone="warning"
       title={withoutDay(shown.headline, day)}
       actions={
-        <Button icon={Wrench} onPress={() => void applyFix().catch(toastError)}>
+        <Button icon={Wrench} isDisabled={!fitsText} onPress={() => void applyFix().catch(toastError)}>
           {fix.label}
         </Button>
       }

@@ -80,17 +80,18 @@ export function useLive<Extra extends object, Output>(
   const asked = useSettled(wanted, rule && sourceCell(cells, rule) ? wait : Math.max(wait, 400));
   const query = useQuery({
     queryKey: ['tables', 'lab', name, asked],
-    queryFn: async ({ signal }) => ({
-      value: await method(
-        { ...(JSON.parse(asked ?? '') as RuleInput & Extra), notebook: notebookInput() },
-        { signal },
-      ),
-    }),
+    queryFn: async ({ signal }) => {
+      const question = JSON.parse(asked ?? '') as RuleInput & Extra;
+      return {
+        rule: question.rule,
+        value: await method({ ...question, notebook: notebookInput() }, { signal }),
+      };
+    },
     enabled: asked !== undefined,
     gcTime: 5000,
   });
   const { data: answer, error } = query;
-  const [last, setLast] = useState<{ value?: Output; error?: Error }>({});
+  const [last, setLast] = useState<{ rule?: string; value?: Output; error?: Error }>({});
   useEffect(() => {
     // Half a column's name is an error too, and should not make the page jump at every letter.
     const timer =
@@ -103,6 +104,8 @@ export function useLive<Extra extends object, Output>(
     data: shown.value,
     error: shown.error,
     isCurrent: asked === wanted && query.isSuccess,
+    /** Whether `data` is about the rule as it is now written, though its events may have changed since. */
+    fitsText: shown.rule === rule?.text,
     /** An error whose span points into the text as it is now. */
     currentError: asked === wanted && error && error === shown.error ? asHeadpondError(error) : undefined,
   };

@@ -109,7 +109,7 @@ function Checked({
   source: Cell | undefined;
   report: ReturnType<typeof useReport>;
 }) {
-  const { data, error, isCurrent } = report;
+  const { data, error, isCurrent, fitsText } = report;
   const awaitsRequest = useAwaitsRequest(cell);
   const settled = useSettled(cell.text, 700);
   const day = useMemo(() => sharedDay([source?.text]), [source?.text]);
@@ -138,7 +138,7 @@ function Checked({
     );
   }
   return data ? (
-    <Findings cell={cell} report={data} isCurrent={isCurrent} day={day} />
+    <Findings cell={cell} report={data} isCurrent={isCurrent} fitsText={fitsText} day={day} />
   ) : (
     <Loading>Checking the rule…</Loading>
   );

@@ -1,5 +1,6 @@
 import { FileUp } from 'lucide-react';
 import { useEffect, useState } from 'react';
+import { requireSize } from '../../../engine/lab/notebook/text-file.ts';
 import { bridge, onDesktopCommand } from '../../host/index.ts';
 import { EmptyState, toast, toastError } from '../../ui/index.ts';
 import { createNotebook } from '../notebook/files.ts';
@@ -11,8 +12,10 @@ async function receive(dropped: readonly { file: File; isFolder: boolean }[]): P
     if (isFolder) {
       if (!bridge) toast('A browser hides where a dropped folder is. Find it here instead.');
       openTable(bridge?.pathOf(file));
-    } else if (/\.md$/i.test(file.name)) await createNotebook(file.name.slice(0, -3), await file.text());
-    else await importFile(file);
+    } else if (/\.md$/i.test(file.name)) {
+      requireSize(file.name, file.size);
+      await createNotebook(file.name.slice(0, -3), await file.text());
+    } else await importFile(file);
   }
 }
 

@@ -139,9 +139,7 @@ export function Alternatives({ cell, keyValues }: KeyProps) {
                 <Button
                   size="small"
                   aria-label={`Use ${label}`}
-                  onPress={() =>
-                    isCurrent && updateCell(cell.id, { text: withClauses(rule, { sequenceBy: clause }) })
-                  }
+                  onPress={() => updateCell(cell.id, { text: withClauses(rule, { sequenceBy: clause }) })}
                 >
                   Use
                 </Button>

@@ -73,7 +73,7 @@ for (const [i, { name, title }] of (await loadLessons()).entries()) {
       await expect(exercise.getByText('That is right.')).toBeVisible({ timeout: 60_000 });
     }
     await see(/Exercises solved: (\d) of \1/);
-    await press('Dismiss');
+    await expect(page.locator('.toast')).toHaveCount(0);
     await page.mouse.move(0, 0);
     const height = await main.evaluate((element) => element.scrollHeight);
     for (let part = 0; part * 640 < height - 140; part++) {

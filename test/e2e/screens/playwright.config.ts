@@ -13,8 +13,6 @@ export default defineConfig(suite, {
   outputDir: path.join(ROOT, 'test-results', 'screens-failures'),
   timeout: 600_000,
   use: {
-    reducedMotion: 'reduce',
-    permissions: ['clipboard-read', 'clipboard-write'],
     launchOptions: { ...suite.use?.launchOptions, ignoreDefaultArgs: ['--hide-scrollbars'] },
   },
 });

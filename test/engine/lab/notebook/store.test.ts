@@ -1,4 +1,4 @@
-import { lstat, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { lstat, readdir, readFile, symlink, truncate, writeFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { NotebookStore } from '../../../../engine/lab/notebook/store.ts';
 import { testWorkspace } from '../../../support/workspace.ts';
@@ -9,6 +9,16 @@ async function open() {
   const ref = { kind: 'notebook', name: await store.create('a', 'one') } as const;
   return { store, ref, folder, file: store.fileOf(ref) };
 }
+
+test('a notebook of more than 32 MB is neither read nor written', async () => {
+  const { store, ref, file } = await open();
+  const huge = 'x'.repeat(32_000_001);
+  await expect(store.save(ref, huge, 'one')).rejects.toThrow('the most is 32 MB');
+  await expect(store.create('b', huge)).rejects.toThrow('the most is 32 MB');
+  expect([await store.names(), await store.read(ref)]).toEqual([['a'], 'one']);
+  await truncate(file, huge.length);
+  await expect(store.read(ref)).rejects.toMatchObject({ code: 'limit' });
+});
 
 test('a save never overwrites an outside edit', async () => {
   const { store, ref, file } = await open();
