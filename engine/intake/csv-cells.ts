@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { HeadpondError, type Place, required } from '../core/errors.ts';
-import { fileList, text } from '../duck/quote.ts';
+import { text } from '../duck/quote.ts';
 import type { Job } from '../table/job.ts';
+import { csvArguments, holdsData, rowsAboveGaps } from './csv-gaps.ts';
 import { type CsvLayout, splitRows } from './csv-layout.ts';
 import type { FileOptions } from './options.ts';
 import { FILE, findRecord, ID, PROBLEM, runsOf } from './records.ts';
@@ -54,8 +55,7 @@ async function load(
   const nothing = all.map((i) => `NULL::VARCHAR AS c${i}, `).join('');
   const own = `0::BIGINT AS ${FILE}, NULL::VARCHAR AS ${PROBLEM}, NULL::VARCHAR AS line`;
   const { name } = await duck.table(`SELECT ${nothing} ${own} WHERE false`);
-  const rejected: { file: CsvFile; offset: number }[] = [];
-  const rejectRows: string[] = [];
+  const torn: string[] = [];
 
   for (const { first, items } of runsOf(files, (file) => JSON.stringify([file.layout, file.columns]))) {
     const rejects = `r_${randomUUID().replaceAll('-', '')}`;
@@ -66,36 +66,52 @@ async function load(
     const found = await duck.rows<Reject>(`
       SELECT file_path AS path, line_byte_position AS "offset", min(error_type::VARCHAR) AS kind, min(csv_line) AS line
       FROM ${rejects} JOIN ${rejects}_scans USING (scan_id, file_id) GROUP BY file_id, 1, 2 ORDER BY file_id, 2`);
-    for (const reject of found) {
-      const file = items.find(({ path }) => path === reject.path) ?? first;
-      const line = reject.line.replace(/^[\r\n]+|[\r\n]+$/g, '');
-      if (isBlank(line, file.layout)) continue;
-      const offset = Number(reject.offset) + reject.line.indexOf(line);
-      rejected.push({ file, offset });
-      rejectRows.push(
-        `(${file.index}, ${text(await describe(file, offset, reject.kind, line))}, ${text(line)})`,
-      );
-    }
-  }
-  const { rows } = await duck.row<{ rows: bigint }>(`SELECT count(*) AS rows FROM ${name}`);
-  if (rejectRows.length > 0) {
-    await duck.run(`INSERT INTO ${name} (${FILE}, ${PROBLEM}, line) VALUES ${rejectRows.join()}`);
+    for (const { key, items: rows } of runsOf(found, ({ path }) => path))
+      torn.push(await tornRows(job, items.find(({ path }) => path === key) ?? first, rows, options));
   }
 
-  const sql = `SELECT *, rowid AS ${ID} FROM ${name}`;
+  const values = torn.filter(Boolean).join();
+  // A replay goes by a row's place, so one that could not be split must keep its own.
+  const whole = values
+    ? await duck.table(`
+        SELECT * EXCLUDE (above) FROM (
+          SELECT *, rowid - min(rowid) OVER (PARTITION BY ${FILE}) AS above FROM ${name}
+          UNION ALL BY NAME FROM (VALUES ${values}) v(${FILE}, above, start, ${PROBLEM}, line))
+        ORDER BY ${FILE}, above, start NULLS LAST`)
+    : { name };
+
+  const sql = `SELECT *, rowid AS ${ID} FROM ${whole.name}`;
   return {
     sql,
     async placeOf(id) {
-      const reject = rejected[id - Number(rows)];
-      if (reject) return { file: reject.file.location, line: await lineAt(reject.file, reject.offset) };
       const { file: index, before } = await findRecord(job, sql, id);
       const file = required(
         files.find((other) => other.index === index),
         'a file',
       );
-      return { file: file.location, line: await lineOfRow(file, before) };
+      const [reject] = values
+        ? await duck.rows<{ start: bigint }>(`SELECT start FROM (${sql}) WHERE ${ID} = ${id} AND start >= 0`)
+        : [];
+      const line = await (reject ? lineAt(file, Number(reject.start)) : lineOfRow(file, before));
+      return { file: file.location, line };
     },
   };
+}
+
+/** Rows for VALUES: the file, the whole rows above, the first byte, the problem and the text. */
+async function tornRows(job: Job, file: CsvFile, rejects: readonly Reject[], options: FileOptions) {
+  const rows: string[] = [];
+  for (const reject of rejects) {
+    const line = reject.line.replace(/^[\r\n]+|[\r\n]+$/g, '');
+    if (isBlank(line, file.layout)) continue;
+    const start = Number(reject.offset) + reject.line.indexOf(line);
+    rows.push(`${start}, ${text(await describe(file, start, reject.kind, line))}, ${text(line)}`);
+  }
+  if (rows.length === 0) return '';
+  const found = await rowsAboveGaps(job, file.path, file.layout, options.nullValue);
+  // If the two reads disagree, the rows go first in their file, where they can undo nothing of it.
+  const above = found.length === rows.length ? found : [];
+  return rows.map((row, i) => `(${file.index}, ${above[i] ?? 0}, ${row})`).join();
 }
 
 function scan(
@@ -104,18 +120,14 @@ function scan(
   rejects: string,
   options: FileOptions,
 ) {
-  const cells = columns.map((_, i) => (layout.padded ? `nullif(ltrim(f${i}), '')` : `f${i}`));
-  const repeatsHeader = layout.header
-    ?.slice(0, layout.width)
-    .map((cell, i) => `coalesce(f${i}, '') = ${text(cell)}`);
+  const raw = columns.map((_, i) => `f${i}`);
+  const cells = raw.map((cell) => (layout.padded ? `nullif(ltrim(${cell}), '')` : cell));
+  const paths = files.map(({ path }) => path);
   return `${cells.map((cell, i) => `${cell} AS c${columns[i]}`).join(', ')}
-    FROM read_csv(${fileList(files.map(({ path }) => path))}, auto_detect = false, header = false,
-      columns = {${columns.map((_, i) => `f${i}: 'VARCHAR'`).join(', ')}}, skip = ${layout.skip},
-      delim = ${text(layout.separator)}, quote = ${text(layout.quote)}, escape = ${text(layout.quote && layout.escape)},
-      nullstr = [${[...new Set(['', options.nullValue ?? ''])].map(text).join(', ')}], compression = 'none', hive_partitioning = false,
+    FROM read_csv(${csvArguments(paths, layout, raw.length)},
+      nullstr = [${[...new Set(['', options.nullValue ?? ''])].map(text).join(', ')}],
       store_rejects = true, rejects_table = '${rejects}', rejects_scan = '${rejects}_scans')
-    WHERE (${columns.map((_, i) => `ltrim(f${i}) <> ''`).join(' OR ')})
-      AND NOT (${layout.width > 1 && repeatsHeader ? repeatsHeader.join(' AND ') : false})`;
+    WHERE ${holdsData(layout, raw)}`;
 }
 
 async function describe(file: CsvFile, offset: number, kind: string, line: string): Promise<string> {

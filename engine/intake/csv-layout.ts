@@ -1,5 +1,6 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
+import type { Schema } from '../core/types.ts';
 import type { FileOptions } from './options.ts';
 import type { TextFile } from './text-file.ts';
 import { timestampPattern } from './times.ts';
@@ -138,7 +139,7 @@ function countTitles(rows: readonly Line[]): number {
 }
 
 function looksLikeHeader(first: Line, rest: readonly Line[], { schema }: FileOptions): boolean {
-  if (schema) return first.cells.some((cell) => findField(schema, tidyName(cell)));
+  if (schema) return namesColumns(first.cells, schema);
   if (!first.cells.some(isValue)) return true;
   return first.cells.some((cell, i) => {
     const below = rest.map(({ cells }) => cells[i] ?? '').filter((value) => value.trim() !== '');
@@ -150,6 +151,14 @@ function looksLikeHeader(first: Line, rest: readonly Line[], { schema }: FileOpt
       below.every(isValue)
     );
   });
+}
+
+/** Whether a row is a header for `schema`. A row of data may hold a column's name too, as in `1,email,a@b`. */
+export function namesColumns(cells: readonly string[], schema: Schema): boolean {
+  const named = cells.map((cell) => findField(schema, tidyName(cell)));
+  const isInPlace = named.some((column, i) => column && column === schema[i]);
+  const hasValues = cells.some((cell, i) => !named[i] && isValue(cell));
+  return named.some(Boolean) && (isInPlace || !hasValues || cells.length !== schema.length);
 }
 
 /** What people write for a missing number or date. In a column of text they stay text. */

@@ -75,7 +75,7 @@ const EXTENSIONS: Record<FileFormat, RegExp> = {
   parquet: /\.(parquet|pq)$/i,
 };
 
-export function formatByName(location: string): FileFormat | undefined {
+function formatByName(location: string): FileFormat | undefined {
   return (Object.keys(EXTENSIONS) as FileFormat[]).find((format) => EXTENSIONS[format].test(location));
 }
 

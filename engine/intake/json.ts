@@ -1,5 +1,5 @@
 import { findField } from '../core/schema.ts';
-import { BOOLEAN, type DataType, decimalOf, DOUBLE, LONG, type Schema } from '../core/types.ts';
+import { BOOLEAN, type DataType, decimalOf, DOUBLE, isNumeric, LONG, type Schema } from '../core/types.ts';
 import { text } from '../duck/quote.ts';
 import type { Job } from '../table/job.ts';
 import { withinDepth } from './json-documents.ts';
@@ -22,6 +22,7 @@ import {
   memberTexts,
   type Reader,
   structReader,
+  whereUnambiguous,
 } from './readers.ts';
 import { CARRIED, chooseColumns, ID, PROBLEM, type Records, typeRecords } from './records.ts';
 import { readerFor } from './scalars.ts';
@@ -103,12 +104,15 @@ export async function typeDocuments(job: Job, documents: string, typing: JsonTyp
     }
     const isNumber = typeof own === 'string' && /INT$|DOUBLE/.test(own);
     // A decimal comma can only be inside a string.
-    const conventions = isNumber || strict ? { ...typing, decimal: undefined } : typing;
+    const withPoint = { ...typing, decimal: undefined };
+    const conventions = isNumber ? withPoint : typing;
     if (type) {
       const special = strict
         ? undefined
         : typing.declared?.(type, isNumber ? 'number' : isObject(own) ? 'object' : 'string');
-      return special ?? readerFor(type, conventions, { strict });
+      const reader = special ?? readerFor(type, conventions, { strict });
+      const isMixed = !special && own === 'JSON' && typing.decimal === ',' && isNumeric(type);
+      return isMixed ? whereUnambiguous(reader, readerFor(type, withPoint, { strict })) : reader;
     }
     if (!isNumber && own !== 'BOOLEAN') return AS_TEXT;
     return readerFor(isNumber ? await numberType(own, spot) : BOOLEAN, conventions, { strict: true });

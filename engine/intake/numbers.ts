@@ -35,7 +35,7 @@ function digitsOf(sql: string): string {
 }
 
 /** True when a double prints as the same number again. */
-export function survivesDouble(sql: string): string {
+function survivesDouble(sql: string): string {
   const again = `CAST(TRY_CAST(${sql} AS DOUBLE) AS VARCHAR)`;
   return `CASE WHEN strlen(${sql}) <= 15 AND NOT contains(lower(${sql}), 'e') THEN true
     ELSE ${digitsOf(sql)} = ${digitsOf(again)} END`;

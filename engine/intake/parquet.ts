@@ -1,17 +1,19 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
-import { type Field, sameType, type Schema, TIMESTAMP } from '../core/types.ts';
+import { type Field, sameType, type Schema, STRING, TIMESTAMP } from '../core/types.ts';
 import { readParquet, ROW_NUMBER } from '../duck/parquet.ts';
 import { fileList, ident } from '../duck/quote.ts';
 import { duckType } from '../duck/types.ts';
 import type { Job } from '../table/job.ts';
 import type { Typing } from './options.ts';
-import { problemOf } from './readers.ts';
+import { problemOf, scalarReader } from './readers.ts';
 import { chooseColumns, FILE, type FileRecords, ID, jsonOfRow, PROBLEM } from './records.ts';
 import { readerFor } from './scalars.ts';
 import { mergeSchemas } from './widen.ts';
 
 const ROWS_PER_FILE = 2 ** 36;
+/** Older writers store text as plain bytes, which a cast to text gives with escapes. */
+const UTF8 = scalarReader(STRING, (sql) => `TRY(decode(CAST(${sql} AS BLOB)))`);
 
 /** Every file's columns, by name, in types that hold all of their values. */
 export async function readParquetFiles(
@@ -29,8 +31,9 @@ export async function readParquetFiles(
     const own = findField(stored, name);
     const wanted = type && !(strict && own) ? type : (own?.type ?? TIMESTAMP);
     // Through text, which is checked to fit. A cast would round 2.9 to 3.
-    const reader =
-      own && !sameType(own.type, wanted) ? readerFor(wanted, typing, { strict: false }) : undefined;
+    const isBytes = own?.type.kind === 'binary' && wanted.kind === 'string';
+    const converts = own && !sameType(own.type, wanted);
+    const reader = isBytes ? UTF8 : converts ? readerFor(wanted, typing, { strict: false }) : undefined;
     const text = `CAST(${ident(name)} AS VARCHAR)`;
     const value = reader?.value(text) ?? (own ? ident(name) : `CAST(NULL AS ${duckType(wanted)})`);
     return { name, type: wanted, value, checks: reader ? [{ name, reader, text }] : [] };

@@ -30,6 +30,14 @@ export function scalarReader(type: DataType, value: (sql: string) => string): Re
   return { type, value, fails: (sql) => `(${sql} IS NOT NULL AND ${value(sql)} IS NULL)` };
 }
 
+/** Takes what either reader takes, except text that they read differently. */
+export function whereUnambiguous(one: Reader, other: Reader): Reader {
+  return scalarReader(one.type, (sql) => {
+    const [a, b] = [one.value(sql), other.value(sql)];
+    return `CASE WHEN ${a} <> ${b} THEN NULL ELSE coalesce(${a}, ${b}) END`;
+  });
+}
+
 export function matching(sql: string, pattern: string, then: string): string {
   return `CASE WHEN regexp_full_match(${sql}, ${text(pattern)}) THEN ${then} END`;
 }
@@ -38,7 +46,7 @@ export function tryCast(sql: string, type: DataType): string {
   return `TRY_CAST(${sql} AS ${duckType(type)})`;
 }
 
-export function fieldOfMember({ name, reader }: Member): Field {
+function fieldOfMember({ name, reader }: Member): Field {
   return { name, type: reader.type, nullable: true };
 }
 

@@ -119,5 +119,10 @@ export function formatReader(type: DataType, format: string): Reader {
     if (known === undefined) throw unsupported(`${token} in the pattern ${format}`);
     return known;
   });
-  return scalarReader(type, (sql) => tryCast(`try_strptime(${sql}, ${text(translated)})`, type));
+  return scalarReader(type, (sql) => {
+    const time = `try_strptime(${sql}, ${text(translated)})`;
+    // %Y takes any number of digits, and would put 01/02/24 in the first century.
+    const hasWholeYear = `year(${time}) > 999 OR contains(${sql}, lpad(year(${time})::VARCHAR, 4, '0'))`;
+    return `CASE WHEN ${hasWholeYear} THEN ${tryCast(time, type)} END`;
+  });
 }

@@ -10,7 +10,7 @@ import { FileCache } from './cache.ts';
 import { explainS3Error } from './errors.ts';
 import { withS3Lock } from './lock.ts';
 
-export function splitLocation(location: string): { bucket: string; key: string } {
+function splitLocation(location: string): { bucket: string; key: string } {
   const [, bucket, key = ''] = /^s3:\/\/([^/]+)(?:\/([^]*))?$/.exec(location) ?? [];
   if (!bucket)
     throw new HeadpondError('invalid', `${location} names no bucket.`, { hint: 'Write s3://bucket/path.' });

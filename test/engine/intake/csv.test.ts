@@ -1,7 +1,10 @@
 import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { loadFiles, requireFiles } from '../../../engine/intake/read-files.ts';
 import { parseSchema } from '../../../engine/sql/syntax/parse.ts';
-import { read } from './support.ts';
+import { tempFolder, testJob } from '../../support/job.ts';
+import { read, writeFiles } from './support.ts';
 
 const csv = (content, options = {}) => read({ 'a.csv': content }, options);
 const CLEAN = 'id,full_name,fare,day\n007,Zoë,1234.5,2024-02-13\n7,"Lee, ""Al""",2.25,2024-01-02\n';
@@ -174,4 +177,38 @@ test('names the value that made numbers text, and a row that looks like a total'
     expect.stringMatching(/fare .* '\(2.50\)' on line 3/),
     expect.stringMatching(/line 5 .* a total/),
   ]);
+});
+
+test('rows that cannot be split keep their places among the others', async () => {
+  const shapes = [
+    '#,a',
+    '#,"a\n,b"',
+    '#,"q""",',
+    '#,NA,NA',
+    '#',
+    '"#\n"',
+    '#,a,b',
+    '#,,,b',
+    '',
+    ',',
+    ',,,',
+    ' ',
+    'id,v',
+  ];
+  const [job, folder] = [await testJob(), await tempFolder()];
+  const files = fc.sample(fc.array(fc.constantFrom(...shapes), { minLength: 8, maxLength: 16 }), {
+    seed: 1,
+    numRuns: 12,
+  });
+  let count = 0;
+  for (const [i, rows] of files.entries()) {
+    const lines = ['id,v', ...rows].map((row) => row.replace('#', () => String(++count)));
+    await writeFiles(folder, { [`${i}.csv`]: lines.join(i % 2 ? '\r\n' : '\n') + (i % 3 ? '' : '\n') });
+  }
+  const options = { separator: ',', header: true, skipRows: 0, nullValue: 'NA' };
+  const { originals } = await loadFiles(job, await requireFiles(job, folder), options);
+  const rows = await job.duck.rows(`SELECT payload FROM (${originals}) ORDER BY _hp_id`);
+  expect(rows.map(({ payload }) => Number(/\d+/.exec(payload)[0]))).toEqual(
+    Array.from({ length: count }, (_, i) => i + 1),
+  );
 });

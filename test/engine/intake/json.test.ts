@@ -108,3 +108,23 @@ test('Parquet files merge by name into types that lose nothing', async () => {
   );
   await expect(read({ 'a.parquet': 'id,name\n1,a longer line' })).rejects.toThrow('a.parquet is not Parquet');
 });
+
+test('Parquet bytes that are declared as text are decoded', async () => {
+  const hints = parseSchema('name STRING');
+  expect((await read(parquet("SELECT encode('é''\\') AS name"), { hints })).rows).toEqual(["é'\\"]);
+  await expect(read(parquet("SELECT unhex('ff') AS name"), { hints })).rejects.toThrow('does not fit string');
+});
+
+test('with a decimal comma, a column of both numbers and strings takes only what reads one way', async () => {
+  const options = { decimal: ',', hints: parseSchema('n DOUBLE') };
+  expect((await read({ 'a.json': '{"n":2.5}\n{"n":"3,5"}' }, options)).rows).toEqual(['2.5', '3.5']);
+  await expect(read({ 'a.json': '{"n":1.234}\n{"n":"3,5"}' }, options)).rejects.toThrow("holds '1.234'");
+});
+
+test("a pattern's year has four digits, and its fraction may be short", async () => {
+  const options = { timestampFormat: 'dd/MM/yyyy ss.SSS', hints: parseSchema('at TIMESTAMP_NTZ') };
+  const at = async (text) => (await read({ 'a.json': `{"at":"${text}"}` }, options)).rows;
+  expect(await at('01/02/2024 03.5')).toEqual(['2024-02-01 00:00:03.5']);
+  expect(await at('01/02/0024 03.005')).toEqual(['0024-02-01 00:00:03.005']);
+  await expect(at('01/02/24 03.500')).rejects.toThrow('does not fit');
+});
