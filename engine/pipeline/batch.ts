@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
-import { type Schema, typeName } from '../core/types.ts';
 import { columnList } from '../duck/quote.ts';
 import type { Context } from '../sql/context.ts';
 import { type BatchRecord, checkpointOf, forgetBatches, mirrorBatch } from '../state/checkpoints.ts';
@@ -13,6 +12,7 @@ import { acceptedLetters, quarantine } from './dead-letters.ts';
 import type { Flow, Prepared } from './flow.ts';
 import { type Input, load, type Loaded } from './input.ts';
 import { memoryOf, type Progress, progressIn, withProgress } from './progress.ts';
+import { schemaLine } from './reports.ts';
 import type { Batch, Memory } from './sources/source.ts';
 
 /** Where a flow stands, by its target. */
@@ -137,7 +137,7 @@ export async function commitStep(
   mirror(context, flow, prepared.table.location, last);
   if (!progress.schema && next.schema && !flow.source.hasSchema) {
     job.warn({
-      message: `The schema of ${flow.source.identity} is ${describe(next.schema)}. It is now stored with the table.`,
+      message: `The schema of ${flow.source.identity} is ${schemaLine(next.schema)}. It is now stored with the table.`,
     });
   }
   return { ...next, last };
@@ -150,10 +150,6 @@ function hasRows(loaded: Loaded | undefined): loaded is Loaded {
 
 function settled({ conventions = {} }: Loaded) {
   return Object.fromEntries(Object.entries(conventions).filter(([, value]) => value !== undefined));
-}
-
-function describe(schema: Schema): string {
-  return schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
 }
 
 /** Loads the records, and applies the source's policy for new columns. */
@@ -170,7 +166,7 @@ async function admit(
   const known = progress.schema ?? borrowed;
   const added = known ? input.schema.filter(({ name }) => !findField(known, name)) : [];
   if (added.length > 0 && schemaEvolutionMode === 'failOnNewColumns') {
-    throw new HeadpondError('bad-data', `The source has a new column: ${describe(added)}.`, {
+    throw new HeadpondError('bad-data', `The source has a new column: ${schemaLine(added)}.`, {
       hint: "Set schemaEvolutionMode to 'addNewColumns' to take it, or to 'none' to leave it out.",
     });
   }

@@ -138,11 +138,16 @@ export async function waitingLetters(
     AND NOT list_contains([${(progress.replayed ?? []).map(text).join()}]::VARCHAR[], ${LETTER}) LIMIT ${REPLAYED_AT_ONCE}`);
   if (count === 0) return undefined;
 
-  const documents = `SELECT rowid AS ${ID}, 0::BIGINT AS ${FILE}, origin AS _hp_x_origin, position AS _hp_x_saved, op AS _hp_x_saved_op,
+  const documents = `SELECT rowid AS ${ID}, rowid AS ${FILE}, origin AS _hp_x_origin, position AS _hp_x_saved, op AS _hp_x_saved_op,
     payload, coalesce(bytes, ''::BLOB) AS bytes, NULL::VARCHAR AS spec,
     CASE WHEN regexp_matches(payload, '^\\s*\\{') AND json_valid(payload) THEN payload END AS doc,
     CASE WHEN doc IS NULL THEN 'its payload is not a valid JSON object' END AS ${PROBLEM} FROM ${name}`;
-  const decoded = await decode(job, documents, replay.envelope, remembering(replay.decoding, memory));
+  const decoding = remembering(replay.decoding, memory);
+  const payloads = await decode(job, documents, replay.envelope, decoding);
+  const { origins } = await job.duck.row<{ origins: string[] }>(
+    `SELECT list(origin ORDER BY rowid) AS origins FROM ${name}`,
+  );
+  const decoded = replay.locate?.(payloads, origins, decoding) ?? payloads;
   const [position, op] = [POSITION, OP].map((own) => decoded.hidden.find((column) => column.name === own));
   return {
     ...decoded,

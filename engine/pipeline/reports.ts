@@ -1,4 +1,4 @@
-import { field, LONG, STRING, TIMESTAMP, typeName } from '../core/types.ts';
+import { field, LONG, type Schema, STRING, TIMESTAMP, typeName } from '../core/types.ts';
 import { type Relation, relationOf } from '../duck/relation.ts';
 import { VERDICTS } from '../merge/rule.ts';
 import type { BatchRecord } from '../state/checkpoints.ts';
@@ -29,9 +29,13 @@ export function batchRows(records: readonly BatchRecord[]): Relation {
   );
 }
 
+export function schemaLine(schema: Schema): string {
+  return schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
+}
+
 export function statusRow(status: Status): Relation {
   const { name, source, target, checkpoint, last, lag, unit, deadLetters, error } = status;
-  const schema = status.schema?.map((column) => `${column.name} ${typeName(column.type)}`).join(', ');
+  const schema = status.schema && schemaLine(status.schema);
   return relationOf(
     [
       ...strings('name', 'source', 'target', 'checkpoint'),

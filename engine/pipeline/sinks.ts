@@ -26,6 +26,10 @@ export function sinkOf(statement: CreatePipeline, source: Source): Sink {
   const own = body.kind === 'insert' ? insertSink(body) : ruleSink(body, source);
   return {
     ...own,
+    prepare(context, batch) {
+      requireOpUnhidden(batch);
+      return own.prepare(context, batch);
+    },
     isDirect: body.kind !== 'insert' && body.from.source === streamedIn(statement),
     async resume(job, snapshot, saved) {
       if (snapshot) await requireNotRestored(job, snapshot, saved);
@@ -45,6 +49,13 @@ type Writer = Pick<Sink, 'find' | 'createEmpty' | 'prepare'>;
 
 function streaming(context: Context, { rows }: Loaded): Context {
   return { ...context, stream: () => Promise.resolve(rows) };
+}
+
+function requireOpUnhidden({ deletes, schema }: Loaded): void {
+  if (deletes === 0 || !findField(schema, OP)) return;
+  throw new HeadpondError('invalid', `The source has deletes, but its own column ${OP} hides them.`, {
+    hint: 'They would be stored as rows. Rename that column in the source, or leave it out with schema.',
+  });
 }
 
 /** A delete that nothing looks at would be stored as a row. */

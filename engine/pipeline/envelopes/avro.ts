@@ -14,19 +14,30 @@ export interface AvroVersion {
 export const HEADER_BYTES = 5;
 
 /** Confluent's wire format: a zero byte, then the schema's id. */
-export function schemaIdOf(value: Buffer): number | undefined {
-  return value.length >= HEADER_BYTES && value[0] === 0 ? value.readInt32BE(1) : undefined;
+export function schemaIdOf(value: Buffer | null): number | undefined {
+  return value && value.length >= HEADER_BYTES && value[0] === 0 ? value.readInt32BE(1) : undefined;
 }
 
-/** Undefined when the registry has no such schema. */
-export async function avroVersion(registry: Registry, id: number): Promise<AvroVersion | undefined> {
+/** Undefined when the registry has no such schema. A `key` may be a lone value, if it has a column to go in. */
+export async function avroVersion(
+  registry: Registry,
+  id: number,
+  key?: { readonly column: string | undefined },
+): Promise<AvroVersion | undefined> {
   const json = await registry.byId(id);
   if (json === undefined) return undefined;
   const schema = parseAvroSchema(json);
-  if (!schema.fields) throw new HeadpondError('bad-data', `Schema ${id} of the registry is not a record.`);
-  const spec = JSON.stringify(toConnect(schema));
   const codec = await avroCodec(json, true);
-  return { spec, toJson: (bytes) => toJson(codec.fromBuffer(bytes)) };
+  const own = toConnect(schema);
+  if (schema.fields) return { spec: JSON.stringify(own), toJson: (bytes) => toJson(codec.fromBuffer(bytes)) };
+
+  if (!key) throw new HeadpondError('bad-data', `Schema ${id} of the registry is not a record.`);
+  const { column } = key;
+  if (column === undefined) return undefined;
+  return {
+    spec: JSON.stringify({ type: 'struct', fields: [{ ...own, field: column }] }),
+    toJson: (bytes) => toJson({ [column]: codec.fromBuffer(bytes) as unknown }),
+  };
 }
 
 const TYPES: Record<string, string> = {

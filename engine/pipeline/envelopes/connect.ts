@@ -131,7 +131,7 @@ export function decimalReader(type: DataType, scale: number | undefined): Reader
 }
 
 /** With `numericDecimals`, the converter wrote decimals as JSON numbers. `hint` is the type that the user asked for. */
-export function connectReader(schema: ConnectSchema, numericDecimals: boolean, hint?: DataType): Reader {
+function connectReader(schema: ConnectSchema, numericDecimals: boolean, hint?: DataType): Reader {
   const { name = '', parameters = {} } = schema;
   if (name === VARIABLE_DECIMAL)
     return decimalReader(hint?.kind === 'decimal' ? hint : decimalOf(38, 18), undefined);

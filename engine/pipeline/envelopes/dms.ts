@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../core/errors.ts';
-import { findField, sameName } from '../../core/schema.ts';
+import { sameName } from '../../core/schema.ts';
 import { field, type Schema, STRING } from '../../core/types.ts';
-import { type CsvLayout, detectLayout, splitRows, tidyName } from '../../intake/csv-layout.ts';
+import { detectLayout, namesColumns, splitRows, tidyName } from '../../intake/csv-layout.ts';
 import { type Arranged, readCsv } from '../../intake/csv.ts';
 import { formatOfFiles, type FoundFiles } from '../../intake/find-files.ts';
 import { withinDepth } from '../../intake/json-documents.ts';
@@ -80,9 +80,9 @@ function arranger(
     detectLayout(file, { ...options, separator: options.separator ?? ',', skipRows: 0, header });
   const tops = new Map(files.map((file) => [file, layoutOf(file, true)]));
   const named: Schema = options.schema ?? options.known ?? [];
-  const isHeader = (top: CsvLayout | undefined) =>
-    top?.header?.some((cell) => cell === 'Op' || findField(named, cell)) ?? false;
-  const header = options.header ?? [...tops.values()].some(isHeader);
+  const isHeader = (cells: readonly string[] = []) =>
+    !/^[IUD]$/.test(cells[0] ?? '') && (cells[0] === 'Op' || namesColumns(cells, named));
+  const header = options.header ?? [...tops.values()].some((top) => isHeader(top?.header));
   const changeWidth = [...tops].find(([file, top]) => top && !isLoadFile(file.location))?.[1]?.width;
   const width = named.length || (changeWidth && changeWidth - 1);
 

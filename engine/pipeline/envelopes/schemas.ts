@@ -3,6 +3,7 @@ import type { Schema } from '../../core/types.ts';
 import { ident, text } from '../../duck/quote.ts';
 import { duckType } from '../../duck/types.ts';
 import { type JsonTyping, readMembers, typeDocuments } from '../../intake/json.ts';
+import { lambda, pointerTo } from '../../intake/readers.ts';
 import { CARRIED, chooseColumns, ID, PROBLEM, type Records } from '../../intake/records.ts';
 import { mergeSchemas } from '../../intake/widen.ts';
 import type { Job } from '../../table/job.ts';
@@ -65,19 +66,32 @@ function isUsable(spec: string): boolean {
   }
 }
 
+/** SQL for whether `json` holds a decimal as a number, and not as base64. Undefined if it holds no decimal. */
+function hasNumericDecimal(
+  { name, fields = [], items, values }: ConnectSchema,
+  json: string,
+): string | undefined {
+  if (name === DECIMAL) return `json_type(${json}) NOT IN ('VARCHAR', 'NULL')`;
+  const inner = items ?? values;
+  if (inner) {
+    if (!JSON.stringify(inner).includes(DECIMAL)) return undefined;
+    const test = lambda((one) => hasNumericDecimal(inner, one) ?? 'false');
+    return `list_bool_or(list_transform(json_extract(${json}, '${items ? '$[*]' : '$.*'}'), ${test}))`;
+  }
+  const tests = fields.flatMap(
+    (own) => hasNumericDecimal(own, `json_extract(${json}, ${pointerTo(own.field ?? '')})`) ?? [],
+  );
+  return tests.join(' OR ') || undefined;
+}
+
 async function typeBySchema(
   job: Job,
   source: string,
   schema: ConnectSchema,
   typing: JsonTyping,
 ): Promise<Records> {
-  const decimals = (schema.fields ?? []).filter(({ name }) => name === DECIMAL);
-  const isNumber = decimals.map(
-    ({ field }) => `json_type(doc, ${text(`/${field}`)}) NOT IN ('VARCHAR', 'NULL')`,
-  );
-  const numeric = await job.duck.rows(
-    `SELECT 1 FROM (${source}) WHERE ${isNumber.join(' OR ') || false} LIMIT 1`,
-  );
+  const isNumber = hasNumericDecimal(schema, 'doc');
+  const numeric = await job.duck.rows(`SELECT 1 FROM (${source}) WHERE ${isNumber ?? false} LIMIT 1`);
   const declared = [...(typing.schema ?? []), ...(typing.hints ?? [])];
   const members = connectMembers(schema, numeric.length > 0, (name) => findField(declared, name)?.type);
   const wanted = chooseColumns(

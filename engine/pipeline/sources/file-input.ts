@@ -42,13 +42,13 @@ export async function readFileInput(
   return { ...records, hidden: [...records.hidden, metadataColumn(found)] };
 }
 
-/** Adds `_origin`: the file and the record's number in it. */
-export async function withOrigins(job: Job, input: Input, { root, files }: FoundFiles): Promise<Input> {
+/** Adds `_origin`: the file, by its name in `files`, and the record's number in it. */
+export async function withOrigins(job: Job, input: Input, files: readonly string[]): Promise<Input> {
   const firsts = await job.duck.rows<{ file: bigint; first: bigint }>(
     `SELECT ${FILE} AS file, min(${ID}) AS first FROM (${input.originals}) GROUP BY 1`,
   );
   const firstOf = new Map(firsts.map(({ file, first }) => [Number(file), first]));
-  const names = `[${files.map(({ location }) => text(relativeTo(root, location))).join()}][${FILE} + 1]`;
+  const names = `[${files.map(text).join()}][${FILE} + 1]`;
   const number = `${ID} + 1 - [${files.map((_, i) => firstOf.get(i) ?? 0).join()}][${FILE} + 1]`;
   return { ...input, hidden: [...input.hidden, hidden(ORIGIN, STRING, `concat(${names}, '#', ${number})`)] };
 }
@@ -59,8 +59,10 @@ async function readRecords(
   reading: FileReading,
 ): Promise<FileRecords & Decoded> {
   if (reading.envelope === 'dms') return readDmsFiles(job, found, reading);
-  if (!reading.envelope)
-    return { ...withPartitionColumns(await loadFiles(job, found, reading), found, reading), hidden: [] };
+  if (!reading.envelope) {
+    const paths = found.files.map(({ location }) => relativeTo(found.root, location));
+    return { ...withPartitionColumns(await loadFiles(job, found, reading), paths, reading), hidden: [] };
+  }
   const texts = await openTexts(
     job,
     found.files.map(({ location }) => location),

@@ -4,8 +4,9 @@ import { badOption } from '../../intake/options.ts';
 import { relativeTo } from '../../storage/location.ts';
 import type { FileEntry } from '../../storage/storage.ts';
 import type { Job } from '../../table/job.ts';
+import { withPartitionColumns } from './file-columns.ts';
 import { type FileReading, inReadingOrder, readFileInput, withOrigins } from './file-input.ts';
-import { type Memory, type Policy, remembering, type Source } from './source.ts';
+import { type Memory, nameInOrigin, type Policy, remembering, type Source } from './source.ts';
 
 const DEFAULT_FILES = 1000;
 const DEFAULT_BYTES = 1024 ** 3;
@@ -21,7 +22,8 @@ interface FilesPosition {
   readonly byTime?: boolean;
 }
 
-type LoadedFile = readonly [path: string, size: number, modified: number];
+/** `generation` counts the times that it was read before. */
+type LoadedFile = readonly [path: string, size: number, modified: number, generation?: number];
 
 export interface FilesOptions extends FileReading {
   readonly maxFiles?: number;
@@ -68,7 +70,11 @@ export function filesSource(location: string, options: FilesOptions, policy: Pol
     identity: `files ${location}`,
     unit: 'files',
     policy,
-    replay: { envelope: options.envelope ?? 'json', decoding: options },
+    replay: {
+      envelope: options.envelope ?? 'json',
+      decoding: options,
+      locate: options.envelope ? undefined : withPartitionColumns,
+    },
     async next({ job }, memory) {
       const { root, fresh, loaded, entryOf, passed } = await survey(job, memory);
       if (fresh.length === 0) {
@@ -76,14 +82,19 @@ export function filesSource(location: string, options: FilesOptions, policy: Pol
         return undefined;
       }
       const found = { root, files: firstBatch(fresh, options) };
+      const taken = found.files.map((file): LoadedFile => {
+        const [path, size, modified] = entryOf(file);
+        const before = loaded.get(path);
+        return before ? [path, size, modified, (before[3] ?? 0) + 1] : [path, size, modified];
+      });
       const input = await withOrigins(
         job,
         await readFileInput(job, found, remembering(options, memory)),
-        found,
+        taken.map((file) => nameInOrigin(file[0], file[3])),
       );
 
       const merges = lists.size >= MAX_LISTS;
-      const entries = [...(merges ? loaded.values() : []), ...[...passed, ...found.files].map(entryOf)];
+      const entries = [...(merges ? loaded.values() : []), ...passed.map(entryOf), ...taken];
       const attachments = new Map<string, string | undefined>(
         merges ? [] : [...lists.keys()].map((name) => [name, undefined]),
       );

@@ -5,6 +5,7 @@ import { argumentsOf } from '../../sql/resolve.ts';
 import { parseName } from '../../sql/syntax/parse.ts';
 import type { CreatePipeline, FunctionSource, TableSource } from '../../sql/syntax/tree.ts';
 import { isFormatName, pathOf, requireTable } from '../../sql/tables.ts';
+import { partsOf } from '../across-rows.ts';
 import { deadLetterTable } from '../dead-letters.ts';
 import { pathArgument, requireOnlyNamed } from '../functions.ts';
 import { readFileOptions } from './file-input.ts';
@@ -20,11 +21,7 @@ export interface Overrides {
 }
 
 export function streamedIn({ body, span }: CreatePipeline): Streamed {
-  const search = (node: unknown): Streamed[] => {
-    if (typeof node !== 'object' || node === null) return [];
-    return 'stream' in node && node.stream ? [node as Streamed] : Object.values(node).flatMap(search);
-  };
-  const [only, other] = search(body);
+  const [only, other] = partsOf(body).filter((part): part is Streamed => 'stream' in part && !!part.stream);
   if (only && !other) return only;
   if (other)
     throw unsupported('A second STREAM in one pipeline', {

@@ -3,7 +3,7 @@ import type { Conventions } from '../../intake/options.ts';
 import type { Context } from '../../sql/context.ts';
 import type { Job } from '../../table/job.ts';
 import type { Decoding, Envelope } from '../envelopes/decode.ts';
-import type { Input } from '../input.ts';
+import type { Decoded, Input } from '../input.ts';
 import type { Topic } from '../topics/topic.ts';
 
 /** Where a pipeline's rows come from. `Position` is JSON, and is committed with them. */
@@ -18,7 +18,12 @@ export interface Source<Position = unknown> {
   /** The topic that it reads, for browsing. */
   readonly topic?: Topic;
   /** How to read a dead letter's payload. */
-  readonly replay?: { readonly envelope: Envelope; readonly decoding: Decoding };
+  readonly replay?: {
+    readonly envelope: Envelope;
+    readonly decoding: Decoding;
+    /** Adds what the letters' origins say. They are listed by FILE, and are also in `_hp_x_origin`. */
+    locate?(letters: Decoded, origins: readonly string[], decoding: Decoding): Decoded;
+  };
   /** Undefined when there is nothing new. */
   next(context: Context, memory: Memory<Position>): Promise<Batch<Position> | undefined>;
   lag(context: Context, memory: Memory<Position>): Promise<number>;
@@ -54,6 +59,11 @@ export interface Batch<Position = unknown> {
   readonly input?: Input;
   /** Files to keep with the position, by name. Those without content are already stored. */
   readonly attachments?: ReadonlyMap<string, string | undefined>;
+}
+
+/** An origin is a dead letter's key, so new content under an old name gets another: `a.csv~1`. */
+export function nameInOrigin(name: string, generation = 0): string {
+  return generation === 0 ? name : `${name}~${generation}`;
 }
 
 /** Options that were typed win over what earlier batches settled. */

@@ -79,7 +79,7 @@ async function changesSince(job: Job, version: string, to: Snapshot): Promise<st
 
 function cleanedAway(caught: unknown, label: string, version: string): never {
   const cause = asHeadpondError(caught);
-  if (!['not-found', 'corrupt', 'storage', 'invalid'].includes(cause.code)) throw cause;
+  if (!['not-found', 'corrupt', 'invalid'].includes(cause.code)) throw cause;
   throw new HeadpondError(
     'corrupt',
     `The pipeline has read ${label} up to ${version}, which can no longer be read: ${cause.message}`,

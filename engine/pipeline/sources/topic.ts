@@ -1,12 +1,12 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { findField } from '../../core/schema.ts';
-import { LONG } from '../../core/types.ts';
+import { INT, LONG } from '../../core/types.ts';
 import type { Options } from '../../intake/options.ts';
 import type { Engine } from '../../sql/context.ts';
 import type { Job } from '../../table/job.ts';
 import { readDecoding } from '../envelopes/decode.ts';
 import { openRegistry } from '../envelopes/registry.ts';
-import { COUNT, hidden, type Input, POSITION } from '../input.ts';
+import { COUNT, type Decoded, hidden, type Input, POSITION } from '../input.ts';
 import { type Connection, readConnection, withSecrets } from '../topics/connection.ts';
 import { type AvroVersions, type MessageFormat, readMessages } from '../topics/messages.ts';
 import {
@@ -20,7 +20,7 @@ import {
 } from '../topics/offsets.ts';
 import { openTopic } from '../topics/open.ts';
 import type { OffsetRange, Topic, TopicState } from '../topics/topic.ts';
-import { type Policy, remembering, type Source } from './source.ts';
+import { nameInOrigin, type Policy, remembering, type Source } from './source.ts';
 
 /** A plain message's `_position` ends in its partition, in this many digits, so that a key's move can be seen. */
 export const PARTITIONS_IN_POSITION = 10_000;
@@ -106,18 +106,22 @@ export async function topicSource(
     unit: 'offsets',
     topic,
     policy,
-    replay: envelope && { envelope, decoding: options.format },
+    replay: envelope && { envelope, decoding: options.format, locate: withOffsets },
     async next({ job }, memory) {
       const { id, ranges: all } = await waiting(job, memory.position);
       const ranges = limited(all, options.limit ?? DEFAULT_BATCH);
       const offsets = ranges.map(({ end }) => end);
-      // Even with nothing to read, a start at the latest offsets has to be saved.
-      const stays = (offset: number, i: number) => offset === (memory.position?.offsets[i] ?? 0);
-      if (sizeOf(ranges) === 0 && offsets.every(stays) && (memory.position?.id ?? id) === id)
-        return undefined;
-      const format = remembering(options.format, memory);
+      const { position: saved } = memory;
+      const isSameTopic = (saved?.id ?? id) === id;
+      const stays = isSameTopic && offsets.every((offset, i) => offset === (saved?.offsets[i] ?? 0));
+      // A start at the latest offsets is saved even on an empty topic, or the next run would start later.
+      if (sizeOf(ranges) === 0 && stays && (saved || hasFixedStart(options))) return undefined;
+
+      const wentBack = !isSameTopic || ranges.some(({ start }, i) => start < (saved?.offsets[i] ?? 0));
+      const generation = wentBack ? (saved?.generation ?? 0) + 1 : saved?.generation;
+      const format = { ...remembering(options.format, memory), origin: nameInOrigin(topic.name, generation) };
       return {
-        position: { id, offsets },
+        position: { id, offsets, generation },
         checkpoint: formatOffsets(topic.name, offsets),
         covers: describe(ranges),
         consumed: sizeOf(ranges),
@@ -135,6 +139,19 @@ export async function topicSource(
     parse: (checkpoint) => parseOffsets(topic.name, checkpoint),
     close: () => topic.close(),
   };
+}
+
+function hasFixedStart({ startingTimestamp, startingOffsets }: TopicOptions): boolean {
+  return startingTimestamp !== undefined || !/^latest$|:\s*-1\b/i.test(startingOffsets);
+}
+
+function withOffsets(letters: Decoded): Decoded {
+  const part = (group: number) => `regexp_extract(_hp_x_origin, '([0-9]+)@([0-9]+)$', ${group})`;
+  const own = [
+    hidden('_partition', INT, `TRY_CAST(${part(1)} AS INTEGER)`),
+    hidden('_offset', LONG, `TRY_CAST(${part(2)} AS BIGINT)`),
+  ];
+  return { ...letters, hidden: [...letters.hidden, ...own] };
 }
 
 /** Gives messages a `_position`, unless their envelope did. */

@@ -18,6 +18,8 @@ export interface MessageFormat extends Decoding {
   readonly keyColumn?: string;
   /** As Hudi Streamer does. Otherwise a tombstone is a delete. */
   readonly skipsTombstones?: boolean;
+  /** The topic's name in `_origin`, where that is not its own. */
+  readonly origin?: string;
 }
 
 /** Avro schemas by id. It may be kept between batches, since an id never changes its meaning. */
@@ -37,10 +39,10 @@ export async function readMessages(
     ''::BLOB AS value, '' AS avro, 0 AS schema_id WHERE false`);
   for (const [partition, range] of ranges.entries()) {
     for await (const some of topic.read(partition, range)) {
-      if (format.registry) await learnSchemas(format.registry, versions, some);
+      if (format.registry) await learnSchemas(format.registry, format, versions, some);
       await job.duck.use(async (connection) => {
         const appender = await connection.createAppender(name);
-        for (const message of some) append(appender, message, format.registry && versions);
+        for (const message of some) append(appender, message, avroOf(message, format), versions);
         appender.closeSync();
       });
     }
@@ -52,8 +54,8 @@ export async function readMessages(
   const documents = format.envelope && (await documentsOf(job, table, format, versions));
   const decoded =
     format.envelope && documents ? await decode(job, documents, format.envelope, format) : raw(topic, table);
-  const origin = `concat(${text(`${topic.name}/`)}, _hp_x_partition, '@', _hp_x_offset)`;
-  const payload = `CASE WHEN spec IS NULL THEN coalesce(doc, TRY(decode(bytes))) ELSE '{"schema":' || spec || ',"payload":' || doc || '}' END`;
+  const origin = `concat(${text(`${format.origin ?? topic.name}/`)}, _hp_x_partition, '@', _hp_x_offset)`;
+  const payload = `CASE WHEN spec IS NULL THEN coalesce(doc, TRY(decode(coalesce(bytes, _hp_x_key)))) ELSE '{"schema":' || spec || ',"payload":' || doc || '}' END`;
   return {
     ...decoded,
     hidden: [
@@ -77,17 +79,34 @@ export async function readMessages(
   };
 }
 
+/** The bytes that may hold a message's row as Avro: its value, or the key of a tombstone that deletes. */
+function avroOf(
+  { key, value }: Message,
+  { registry, envelope, skipsTombstones }: MessageFormat,
+): Buffer | null {
+  if (!registry) return null;
+  return value ?? (envelope === 'avro' && !skipsTombstones ? key : null);
+}
+
 async function learnSchemas(
   registry: Registry,
+  format: MessageFormat,
   versions: AvroVersions,
   messages: readonly Message[],
 ): Promise<void> {
-  for (const id of new Set(messages.map(({ value }) => (value ? schemaIdOf(value) : undefined)))) {
-    if (id !== undefined && !versions.get(id)) versions.set(id, await avroVersion(registry, id));
+  const isKey = new Map(messages.map((message) => [schemaIdOf(avroOf(message, format)), !message.value]));
+  for (const [id, ofKey] of isKey) {
+    if (id !== undefined && !versions.get(id))
+      versions.set(id, await avroVersion(registry, id, ofKey ? { column: format.keyColumn } : undefined));
   }
 }
 
-function append(appender: DuckDBAppender, message: Message, versions: AvroVersions | undefined): void {
+function append(
+  appender: DuckDBAppender,
+  message: Message,
+  avro: Buffer | null,
+  versions: AvroVersions,
+): void {
   const { key, value } = message;
   appender.appendInteger(message.partition);
   appender.appendDouble(message.offset);
@@ -96,8 +115,8 @@ function append(appender: DuckDBAppender, message: Message, versions: AvroVersio
     if (bytes) appender.appendBlob(bytes);
     else appender.appendNull();
   }
-  const id = versions && value ? schemaIdOf(value) : undefined;
-  const json = id === undefined || !value ? undefined : avroJson(versions?.get(id), value);
+  const id = schemaIdOf(avro);
+  const json = id === undefined || !avro ? undefined : avroJson(versions.get(id), avro);
   if (json === undefined) appender.appendNull();
   else appender.appendVarchar(json);
   if (id === undefined) appender.appendNull();
@@ -120,14 +139,16 @@ async function documentsOf(
   format: MessageFormat,
   versions: AvroVersions,
 ): Promise<string> {
+  const isObject = (sql: string) => `regexp_matches(${sql}, '^\\s*\\{') AND json_valid(${sql})`;
   const key = 'TRY(decode(_hp_x_key))';
   const keyAsRow = format.keyColumn
-    ? `json_object(${text(format.keyColumn)}, CASE WHEN regexp_full_match(${key}, '-?(0|[1-9][0-9]*)') THEN ${key}::JSON ELSE to_json(${key}) END)::VARCHAR`
+    ? `CASE WHEN ${isObject(key)} THEN ${key}
+        ELSE json_object(${text(format.keyColumn)}, CASE WHEN regexp_full_match(${key}, '-?(0|[1-9][0-9]*)') THEN ${key}::JSON ELSE to_json(${key}) END)::VARCHAR END`
     : key;
   const value = format.registry ? 'avro' : 'TRY(decode(bytes))';
   const { name } = await job.duck.table(`
-    SELECT * EXCLUDE (avro, content), CASE WHEN regexp_matches(content, '^\\s*\\{') AND json_valid(content) THEN content END AS doc
-    FROM (SELECT *, CASE WHEN _hp_x_tombstone THEN ${keyAsRow} ELSE ${value} END AS content FROM (${table}))
+    SELECT * EXCLUDE (avro, content), CASE WHEN ${isObject('content')} THEN content END AS doc
+    FROM (SELECT *, CASE WHEN _hp_x_tombstone AND schema_id IS NULL THEN ${keyAsRow} ELSE ${value} END AS content FROM (${table}))
     WHERE NOT (_hp_x_tombstone AND ${format.skipsTombstones ?? false})`);
 
   const known = [...versions].flatMap(([id, version]) =>
@@ -139,7 +160,7 @@ async function documentsOf(
         WHEN spec IS NULL THEN concat('the registry has no schema ', schema_id) ELSE 'it does not match its Avro schema' END`
     : "'it is not a valid JSON object'";
   return `SELECT *, ${spec} AS spec, CASE WHEN doc IS NOT NULL THEN NULL
-    WHEN _hp_x_tombstone THEN 'it is a tombstone whose key is not a JSON object, so name its column with keyColumn'
+    WHEN _hp_x_tombstone AND ${format.keyColumn === undefined} THEN 'it is a tombstone whose key is not a JSON object, so name its column with keyColumn'
     ELSE ${unreadable} END AS ${PROBLEM} FROM ${name}`;
 }
 

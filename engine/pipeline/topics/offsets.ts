@@ -7,6 +7,8 @@ import type { OffsetRange, TopicState } from './topic.ts';
 export interface TopicPosition {
   readonly id?: string;
   readonly offsets: readonly (number | null)[];
+  /** How often the offsets have gone back, as they do when the topic is made again. */
+  readonly generation?: number;
 }
 
 /** Hudi Streamer's spelling: `topic,0:12,1:40`. */
