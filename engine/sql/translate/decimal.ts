@@ -13,7 +13,7 @@ const MIN_SCALE = 6;
 const NARROW = 18;
 
 /** A result type that keeps whole digits at the cost of scale. */
-export function adjusted(precision: number, scale: number): DecimalType {
+function adjusted(precision: number, scale: number): DecimalType {
   if (precision <= MAX_PRECISION) return decimalOf(precision, scale);
   return decimalOf(MAX_PRECISION, Math.max(MAX_PRECISION - (precision - scale), Math.min(scale, MIN_SCALE)));
 }
@@ -112,7 +112,7 @@ function wideProduct(left: string, right: string, dropped: number): string {
   );
 }
 
-export function quotientType(a: DecimalType, b: DecimalType): DecimalType {
+function quotientType(a: DecimalType, b: DecimalType): DecimalType {
   const scale = Math.max(MIN_SCALE, a.scale + b.precision + 1);
   return adjusted(a.precision - a.scale + b.scale + scale, scale);
 }

@@ -23,6 +23,7 @@ export { assign } from './cast/assign.ts';
 export { cast } from './cast/cast.ts';
 export { widerType } from './coercion.ts';
 export { isRandom } from './expression/constant.ts';
+export { conjunctsOf } from './expression/tree.ts';
 export type { Environment, InScope, Readable, Typed } from './environment.ts';
 export { type FunctionEntry, listFunctions } from './functions/table.ts';
 

@@ -14,6 +14,8 @@ export interface Value extends Typed {
   readonly width?: number;
 }
 
+export const NAN = `CAST('nan' AS DOUBLE)`;
+
 export function invalid(message: string, hint?: string): HeadpondError {
   return new HeadpondError('invalid', message, { hint });
 }

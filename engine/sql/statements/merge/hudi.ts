@@ -9,16 +9,9 @@ import { keyGeneratorOf } from '../../../formats/hudi/keys/record-key.ts';
 import { indexBehaviour } from '../../../formats/hudi/write/indexes.ts';
 import { textOf } from '../../syntax/place.ts';
 import type { Expression, MergeClause } from '../../syntax/tree.ts';
+import { conjunctsOf } from '../../translate/index.ts';
 import { asStored, orderingOf, sourceColumn } from './hudi-source.ts';
-import {
-  ARRIVAL,
-  conjuncts,
-  type Equality,
-  equalityIn,
-  keysOf,
-  type Matching,
-  type Merging,
-} from './matching.ts';
+import { ARRIVAL, type Equality, equalityIn, keysOf, type Matching, type Merging } from './matching.ts';
 
 // Hudi does not join. It upserts the source by record key, and runs the clauses as each record merges.
 
@@ -118,7 +111,7 @@ async function keyEqualities(merging: Merging): Promise<Equality[]> {
   const { snapshot, statement, context } = merging;
   const identifying = [...snapshot.key, ...snapshot.partitionBy];
   const equalities: Equality[] = [];
-  for (const part of conjuncts(statement.on)) {
+  for (const part of conjunctsOf(statement.on)) {
     const equality = await equalityIn(merging, part, withoutCasts);
     const moveIt = 'Move it to a clause: WHEN MATCHED AND ….';
     if (!equality)

@@ -6,6 +6,7 @@ import type { ScanOptions } from '../../../table/format.ts';
 import type { Expression, Merge } from '../../syntax/tree.ts';
 import {
   boundsOf,
+  conjunctsOf,
   type InScope,
   translateCondition,
   translateExpression,
@@ -48,19 +49,13 @@ export async function matchByCondition(merging: Merging): Promise<Matching> {
   const on = await translateCondition(statement.on, [own, source], environment);
   const bounds = await boundsOf(statement.on, own, [own, source], environment);
   const found = await Promise.all(
-    conjuncts(statement.on).map((part) => equalityIn(merging, part, (side) => side)),
+    conjunctsOf(statement.on).map((part) => equalityIn(merging, part, (side) => side)),
   );
   // A comparison in a wider type can match values that the column's own type would tell apart.
   const exact = found.flatMap((equality) =>
     equality && sameType(equality.column.type, equality.value.type) ? [equality] : [],
   );
   return { rows, on, scan: { bounds, keys: keysOf(rows, exact) } };
-}
-
-export function conjuncts(condition: Expression): Expression[] {
-  return condition.kind === 'logical' && condition.operator === 'and'
-    ? condition.operands.flatMap(conjuncts)
-    : [condition];
 }
 
 /** Reads `t.column = expression over the source`, either way round. `unwrap` strips the table's side. */

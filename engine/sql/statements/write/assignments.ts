@@ -42,10 +42,6 @@ export function withoutQualifier(parts: readonly string[], { qualifier = [] }: I
   return parts;
 }
 
-export function assignedTo(assigned: readonly Assigned[], name: string): Assigned[] {
-  return assigned.filter(({ path }) => sameName(path[0] ?? '', name));
-}
-
 /** SQL for each of `schema`'s columns. Those that get no value keep `previous`, or else are null. */
 export function rowAfter(
   target: Target,
@@ -55,7 +51,7 @@ export function rowAfter(
 ): string[] {
   for (const { path, span } of assigned) requireField(schema, path[0] ?? '', span);
   return schema.map((column) => {
-    const own = assignedTo(assigned, column.name);
+    const own = assigned.filter(({ path }) => sameName(path[0] ?? '', column.name));
     const old = previous(column);
     const [first, second] = own;
     if (!first) return old ? widened(target, old, column) : typedNull(column.type);

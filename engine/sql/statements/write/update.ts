@@ -1,4 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
+import { sameName } from '../../../core/schema.ts';
 import { ident } from '../../../duck/quote.ts';
 import type { Relation } from '../../../duck/relation.ts';
 import { ACTION, ADDRESS } from '../../../table/change-set.ts';
@@ -6,7 +7,7 @@ import type { Snapshot } from '../../../table/format.ts';
 import type { Context } from '../../context.ts';
 import type { Update } from '../../syntax/tree.ts';
 import { requireTable } from '../../tables.ts';
-import { type Assigned, assignedTo, rowAfter, translateAssignments } from './assignments.ts';
+import { type Assigned, rowAfter, translateAssignments } from './assignments.ts';
 import { matchingRows, predicateOf } from './delete.ts';
 import { countsRow, scopeOf, writeNative } from './target.ts';
 
@@ -38,13 +39,20 @@ export async function update(
 function requireSamePlace({ kind, key, partitionBy }: Snapshot, assigned: readonly Assigned[]): void {
   if (kind === 'delta') return;
   for (const name of [...key, ...partitionBy]) {
-    const [found] = assignedTo(assigned, name);
+    // It may be a field of a struct, which an assignment to the whole struct changes too.
+    const parts = name.split('.');
+    const found = assigned.find(({ path }) =>
+      path.slice(0, parts.length).every((step, i) => sameName(step, parts[i] ?? '')),
+    );
     if (!found) continue;
     throw new HeadpondError(
       'invalid',
       `Hudi does not let UPDATE change ${name}, which is part of the ${key.includes(name) ? 'record key' : 'partition path'}.`,
       {
-        hint: 'Insert the changed row, and delete the old one.',
+        hint:
+          found.path.length < parts.length
+            ? 'Assign its other fields one by one.'
+            : 'Insert the changed row, and delete the old one.',
         span: found.span,
       },
     );

@@ -117,6 +117,8 @@ export function windowSpec(c: Cursor): WindowSpec {
   const { start } = c;
   if (!c.take('(')) return { base: identifier(c), partitionBy: [], orderBy: [], span: c.since(start) };
   const base = c.atName() && !c.at('BY', 1) && !c.at('ROWS') && !c.at('RANGE') ? identifier(c) : undefined;
+  if (base && !c.at(')'))
+    c.fail('")"', 'A named window takes no further clauses. Write the whole window out.');
   const partitionBy = c.take('PARTITION BY', 'DISTRIBUTE BY', 'CLUSTER BY') ? c.list(expression) : [];
   const orderBy = c.take('ORDER BY', 'SORT BY') ? c.list(sortKey) : [];
   const frame = windowFrame(c);

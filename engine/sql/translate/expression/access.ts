@@ -62,8 +62,10 @@ export function expandStars<Item extends Aliased>(items: readonly Item[], scope:
 }
 
 function expandStar({ qualifier, except, span }: Star, scope: Scope): Aliased[] {
-  const columns = scope.columns.filter((c) =>
-    qualifier.length > 0 ? c.reach !== 'by-name' && hasQualifier(c, qualifier) : !c.reach,
+  // As in Spark, a side's own copy of a USING column comes first.
+  const reaches = qualifier.length > 0 ? ['by-qualifier', undefined] : [undefined];
+  const columns = reaches.flatMap((reach) =>
+    scope.columns.filter((c) => c.reach === reach && hasQualifier(c, qualifier)),
   );
   if (qualifier.length === 0 && scope.columns.length === 0)
     throw invalid('There are no columns for * to stand for.', 'Add a FROM clause.');

@@ -47,8 +47,10 @@ function translateNode(node: Expression, scope: Scope): Value {
       if (node.operator === 'not') return negation(node.operand, scope);
       if (node.operator === '~') return complement(translate(node.operand, scope));
       return signed(node.operator, translate(node.operand, scope), timeZone);
-    case 'binary':
-      return binaryValue(node, scope);
+    case 'binary': {
+      const test = bareTest(node);
+      return test ? translate(test, scope) : binaryValue(node, scope);
+    }
     case 'case':
       return caseValue(node, scope);
     case 'cast': {
@@ -72,7 +74,8 @@ function translateNode(node: Expression, scope: Scope): Value {
 }
 
 /** NOT is moved down to any IN with a subquery, as Spark moves it, because that IN is never null. */
-function negation(node: Expression, scope: Scope): Value {
+function negation(given: Expression, scope: Scope): Value {
+  const node = bareTest(given) ?? given;
   if (node.kind === 'in-query') return translate({ ...node, negated: !node.negated }, scope);
   if (node.kind === 'unary' && node.operator === 'not') return truth(booleanOperand(node.operand, scope));
   if (node.kind !== 'logical' || !contains(node, ({ kind }) => kind === 'in-query'))
@@ -84,6 +87,17 @@ function negation(node: Expression, scope: Scope): Value {
     span: operand.span,
   }));
   return translate({ ...node, operator: node.operator === 'and' ? 'or' : 'and', operands }, scope);
+}
+
+/** Spark reads `x IN (SELECT …) = false` as NOT IN, which a null in the subquery keeps from being true. */
+function bareTest(node: Expression): Expression | undefined {
+  if (node.kind !== 'binary' || (node.operator !== '=' && node.operator !== '<>')) return undefined;
+  const [operand, flag] = node.left.kind === 'literal' ? [node.right, node.left] : [node.left, node.right];
+  if (flag.kind !== 'literal' || flag.type.kind !== 'boolean') return undefined;
+  const isTest = ['in-query', 'logical', 'unary'].includes(operand.kind);
+  if (!isTest || !contains(operand, ({ kind }) => kind === 'in-query')) return undefined;
+  const keeps = (flag.text === 'true') === (node.operator === '=');
+  return keeps ? operand : { kind: 'unary', operator: 'not', operand, span: node.span };
 }
 
 function columnValue(node: Column, scope: Scope): Value {

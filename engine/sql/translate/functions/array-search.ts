@@ -3,7 +3,7 @@ import { cast } from '../cast/cast.ts';
 import { requireComparable } from '../expression/comparison.ts';
 import { filterList, share } from '../share.ts';
 import { choose, fail, ifPresent, invalid, typed, type Value } from '../value.ts';
-import { elementType, matchingType } from './array.ts';
+import { elementType, hasNull, matchingType } from './array.ts';
 import { type Call, scalar } from './define.ts';
 
 /** An array and a value, cast so that the value could be an element. */
@@ -32,7 +32,6 @@ function withArray(body: (a: string, b: string, type: DataType) => Value | strin
 }
 
 const holds = (list: string, item: string) => `list_position(${list}, ${item}) IS NOT NULL`;
-const hasNull = (list: string) => `list_count(${list}) < len(${list})`;
 
 /** Keeps the first of each value, in order. DuckDB's list_distinct does neither that nor keep a null. */
 function distinct(list: string): string {

@@ -4,6 +4,7 @@ import {
   INT,
   isIntegral,
   isNested,
+  isNumeric,
   LONG,
   sameType,
   STRING,
@@ -16,7 +17,7 @@ import { commonType } from '../coercion.ts';
 import { elementOf } from '../expression/access.ts';
 import { requireComparable, sortable, unify } from '../expression/comparison.ts';
 import { filterList, mapList, share } from '../share.ts';
-import { as, choose, fail, ifPresent, invalid, structValue, typed, type Value } from '../value.ts';
+import { as, choose, fail, ifPresent, invalid, nullOf, structValue, typed, type Value } from '../value.ts';
 import { extreme } from './conditional.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
 import { backwards } from './string.ts';
@@ -44,7 +45,7 @@ export function matchingType({ name }: Call, a: DataType, b: DataType): DataType
   return commonType([a, b], `The arguments of ${name}`);
 }
 
-const hasNull = (list: string) => `list_count(${list}) < len(${list})`;
+export const hasNull = (list: string) => `list_count(${list}) < len(${list})`;
 
 export function sorted(array: Value, descending: boolean, nulls: 'FIRST' | 'LAST'): Value {
   const [type, order] = [elementType(array), `'${descending ? 'DESC' : 'ASC'}', 'NULLS ${nulls}'`];
@@ -57,7 +58,15 @@ export function sorted(array: Value, descending: boolean, nulls: 'FIRST' | 'LAST
 }
 
 function elementAt(call: Call, container: Value, index: Value): Value {
-  if (container.type.kind === 'map') return elementOf(container, index, call.timeZone);
+  const { type } = container;
+  if (type.kind === 'map') {
+    // Unlike map[key], it widens the keys, so 1.9 does not find 1.
+    const key =
+      isNumeric(type.key) && isNumeric(index.type)
+        ? commonType([type.key, index.type], 'The keys')
+        : type.key;
+    return elementOf(cast(container, { ...type, key }, call), index, call.timeZone);
+  }
   if (!isIntegral(index.type) && index.type.kind !== 'void' && index.type.kind !== 'string')
     throw invalid(`The index of an array must be an int, not ${typeName(index.type)}.`);
   const [list, at] = [container.sql, cast(index, INT, call).sql];
@@ -158,8 +167,11 @@ export const arrays = [
   scalar(
     'sort_array(array: array, ascending: boolean = true): array',
     'The array in order, with NULLs as the smallest.',
-    (_, array, ascending) =>
-      ascending.constant() === 'true' ? sorted(array, false, 'FIRST') : sorted(array, true, 'LAST'),
+    (_, array, ascending) => {
+      const order = ascending.constant();
+      if (order === null) return nullOf(array.type);
+      return order === 'true' ? sorted(array, false, 'FIRST') : sorted(array, true, 'LAST');
+    },
   ),
   scalar('reverse(value: string|array): string|array', 'Text or an array, backwards.', (_, { sql, type }) =>
     sameType(type, STRING)

@@ -1,8 +1,7 @@
 import { share } from '../share.ts';
-import { choose, ifPresent } from '../value.ts';
+import { choose, ifPresent, NAN } from '../value.ts';
 import { simple } from './define.ts';
 
-const NAN = `CAST('nan' AS DOUBLE)`;
 const INFINITY = `CAST('inf' AS DOUBLE)`;
 const capitals = {
   shownAs: (args: readonly string[], name: string) => `${name.toUpperCase()}(${args.join(', ')})`,

@@ -6,10 +6,8 @@ import { requireComparable } from '../expression/comparison.ts';
 import { sortKey } from '../expression/window.ts';
 import { mapList, share } from '../share.ts';
 import { amountOf, DAY_TO_SECOND, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
-import { choose, fail, invalid, typed, type Value } from '../value.ts';
+import { choose, fail, invalid, NAN, typed, type Value } from '../value.ts';
 import { aggregate, type AggregateCall, type Argument } from './define.ts';
-
-const NAN = `CAST('nan' AS DOUBLE)`;
 
 /** DuckDB fails on NaN and the infinities, where Spark gives NaN. */
 function spread(name: string) {
@@ -31,6 +29,9 @@ function paired(
   body: (of: Record<'count' | 'meanX' | 'meanY' | 'varX' | 'varY' | 'covar', () => string>) => string,
 ) {
   return (call: AggregateCall, { sql: y }: Value, { sql: x }: Value) => {
+    // Each moment would drop the repeats of its own column, and not those of the pair.
+    if (call.isDistinct)
+      throw unsupported(`DISTINCT in ${call.name}`, { hint: 'Take the distinct pairs in a subquery.' });
     const over = (name: string, inputs: string) => () =>
       call.collect(name, inputs, `${x} IS NOT NULL AND ${y} IS NOT NULL`);
     return body({

@@ -87,11 +87,7 @@ export function group({ groupBy = [], having }: Select, items: readonly SelectIt
 
   return {
     scope,
-    /** For ORDER BY, where an alias hides a key of the same name. */
-    forOrder: (afterwards: Scope): Scope => ({
-      ...afterwards,
-      known: (node) => (node.kind === 'column' && node.parts.length === 1 ? undefined : scope.known?.(node)),
-    }),
+
     sql(from: string): string {
       const names = (set: readonly Key[]) => [...new Set(set)].map(({ sql }) => sql).join(', ');
       const list = [...keys.map(({ sql }) => sql), ...aggregates.items, `count(*) AS ${context.freshName()}`];

@@ -1,4 +1,5 @@
 import { unsupported } from '../../../core/errors.ts';
+import { sameName } from '../../../core/schema.ts';
 import { field } from '../../../core/types.ts';
 import { withCharWidth } from '../../metadata.ts';
 import type { Expression, Select, SelectItem, SortKey } from '../../syntax/tree.ts';
@@ -6,8 +7,8 @@ import { expandStars } from '../expression/access.ts';
 import { hasAggregate } from '../expression/aggregate.ts';
 import { requireComparable } from '../expression/comparison.ts';
 import { filter, translate } from '../expression/expression.ts';
-import { columnName } from '../expression/names.ts';
-import { fingerprint } from '../expression/tree.ts';
+import { columnName, ownName } from '../expression/names.ts';
+import { contains, fingerprint } from '../expression/tree.ts';
 import { type Column, located, type Rows, type Scope, withColumns } from '../scope.ts';
 import { invalid, type Value } from '../value.ts';
 import { narrowScans } from './bounds.ts';
@@ -47,7 +48,10 @@ export function selectRows(select: Select, orderBy: readonly SortKey[], base: Sc
   const qualify = select.qualify ? ` WHERE ${filter(select.qualify, withAliases(scope, outputs))}` : '';
   const order = select.distinct
     ? ''
-    : orderClause(orderBy, outputs, grouping?.forOrder(afterwards) ?? afterwards);
+    : orderClause(orderBy, outputs, {
+        ...afterwards,
+        known: scope.known && unlessAliased(outputs, scope.known),
+      });
 
   const rows = from.sql() + where;
   const source = steps.over(generated.over(grouping?.sql(rows) ?? rows)) + qualify;
@@ -107,6 +111,18 @@ function outputOf({ sql, type, width }: Value, name: string, expression: Express
   };
 }
 
+/** In ORDER BY an alias hides a column of the same name, also inside an expression that was worked out before. */
+function unlessAliased(outputs: readonly Output[], known: NonNullable<Scope['known']>): Scope['known'] {
+  const isBare = (node: Expression) => node.kind === 'column' && node.parts.length === 1;
+  const aliases = outputs.filter(
+    ({ name, expression }) => !sameName(name, (expression && ownName(expression)) ?? ''),
+  );
+  const isAlias = (node: Expression) =>
+    isBare(node) && aliases.some(({ name }) => sameName(name, ownName(node) ?? ''));
+  return (node) =>
+    isBare(node) || (!hasAggregate(node) && contains(node, isAlias)) ? undefined : known(node);
+}
+
 /** After DISTINCT only the items themselves are left to sort by. */
 function sortDistinct(
   rows: Rows,
@@ -119,9 +135,7 @@ function sortDistinct(
   if (orderBy.length === 0) return rows;
   const { from, columns } = openRows(rows, base.context);
   const prints = outputs.map(({ expression }) => expression && fingerprint(expression, input));
-  const isAlias = (node: Expression) => node.kind === 'column' && node.parts.length === 1;
-  const known = (node: Expression) =>
-    isAlias(node) ? undefined : columns[prints.indexOf(fingerprint(node, input))];
+  const known = unlessAliased(outputs, (node) => columns[prints.indexOf(fingerprint(node, input))]);
   const sources = outputs.flatMap(({ expression }, i) => {
     const column = columns[i];
     return column && expression?.kind === 'column'

@@ -30,3 +30,12 @@ test('a long VALUES list has the types and the errors of a short one', async () 
   expect(await query("(0.5, 'w', NULL)")).toEqual([[1201n, '719400.5', 'decimal(11,1)', 'w']]);
   await expect(query("(1, 'w')")).rejects.toThrow('This row has 2 values, and the first has 3.');
 });
+
+test('UPDATE cannot change a Hudi record key that is a field of a struct', async () => {
+  const { sql, tuples } = await testWorkspace();
+  await sql(`CREATE TABLE t (s STRUCT<id: INT, x: INT>) USING hudi TBLPROPERTIES (primaryKey = 's.id');
+    INSERT INTO t SELECT struct(1, 1); UPDATE t SET s.x = 5`);
+  for (const change of ['S.ID = 2', 's = struct(2, 1)'])
+    await expect(sql(`UPDATE t SET ${change}`)).rejects.toThrow('does not let UPDATE change s.id');
+  expect(await tuples('SELECT s.id, s.x FROM t')).toEqual([[1, 5]]);
+});

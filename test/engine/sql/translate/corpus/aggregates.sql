@@ -101,3 +101,4 @@ SELECT sum(a * 1Y), avg(CAST(a AS FLOAT)), min(a > 0), max(X'01') FROM ints
 SELECT count(DISTINCT r), collect_set(r.x) IS NULL AS x FROM lists
 SELECT collect_list(team), array_agg(name), sort_array(collect_set(team)) FROM staff
 SELECT sort_array(collect_list(DISTINCT pay)) FROM staff
+SELECT corr(DISTINCT a, b) FROM ints

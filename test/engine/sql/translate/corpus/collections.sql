@@ -115,3 +115,5 @@ SELECT sequence(1, 2000000000, 1000000000), sequence(DATE '2024-01-01', DATE '20
 SELECT map_from_arrays(array('a'), array(NULL)), map_concat(), map_keys(map()), size(map())
 SELECT concat(array(), array(1)), array_join(array(), ','), element_at(array(1), NULL), map(1, 2)[NULL]
 SELECT concat(array(), array(1)), array_join(array(), ',')
+SELECT element_at(map(1, 'a'), 1.9D), element_at(map(1, 'a'), 4294967297), element_at(map(1, 'a'), 1L)
+SELECT sort_array(array(2, 1), NULL)

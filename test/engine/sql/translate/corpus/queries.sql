@@ -264,3 +264,11 @@ SELECT array(id, team) AS pair, explode(pair) AS x FROM staff
 SELECT id, explode(a) AS x, count(*) OVER (PARTITION BY id) AS n FROM lists
 SELECT explode(collect_list(id) OVER ()) AS x FROM lists WHERE id < 3
 SELECT 5 AS k, count(*) FROM staff GROUP BY ALL
+SELECT -a AS a FROM ints GROUP BY -a ORDER BY -a
+SELECT DISTINCT -a AS a FROM ints ORDER BY -a
+SELECT a FROM ints WHERE (a IN (SELECT b FROM ints)) = false
+SELECT a FROM ints WHERE true <> (a IN (SELECT b FROM ints WHERE b > 0))
+SELECT a FROM ints WHERE NOT ((a IN (SELECT b FROM ints) OR a = 0) = true)
+SELECT x.*, y.* FROM (SELECT 2 AS b, 1 AS a) x JOIN (SELECT 3 AS c, 1 AS a) y USING (a)
+SELECT x.*, y.* FROM (SELECT 2 AS b, 1 AS a) x FULL JOIN (SELECT 3 AS c, 1 AS a) y USING (a)
+SELECT x.*, y.* FROM (SELECT 2 AS b, 1 AS a) x RIGHT JOIN (SELECT 3 AS c, 1 AS a) y USING (a)

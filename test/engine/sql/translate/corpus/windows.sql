@@ -42,3 +42,4 @@ SELECT id FROM staff ORDER BY row_number() OVER (ORDER BY pay DESC, id)
 SELECT DISTINCT team, max(pay) OVER (PARTITION BY team) AS top FROM staff
 SELECT id, row_number() OVER (ORDER BY id DESC) AS n, n * 2 AS m FROM staff ORDER BY n
 SELECT id FROM staff QUALIFY row_number() OVER (PARTITION BY team ORDER BY id) = 1
+SELECT a, sum(b) OVER (w ORDER BY a, b) FROM ints WINDOW w AS (PARTITION BY a > 0)
