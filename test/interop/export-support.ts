@@ -64,15 +64,15 @@ export async function twins(statement: (name: string) => string, setup = '') {
 
 /** Events for few keys and few times, so that they tie, come late, follow deletes and change region. */
 export function unrulyEvents(seed: number, { truncates = false } = {}) {
-  const { below } = seeded(seed);
-  const pick = (values) => values[below(values.length)];
+  const random = seeded(seed);
+  const pick = (values) => values[random.below(values.length)];
   let rounds = 0;
   return (count: number) => {
     const from = 3 * rounds++;
-    const at = () => from + below(9);
+    const at = () => from + random.below(9);
     const events = Array.from({ length: count }, () => ({
       op: pick(['U', 'U', 'D']),
-      id: below(25),
+      id: random.below(25),
       at: at(),
       region: pick(['north', 'south/east']),
       status: pick(['new', 'paid', null]),

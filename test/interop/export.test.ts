@@ -88,7 +88,7 @@ test('an INSERT with a join lands once, through a crash, a rival and a restore',
   await expect(sql("CALL run_pipeline('shared')")).rejects.toThrow("to before the pipeline's last batch");
 });
 
-test('a saved rule over a table applies once, and stops at a tie that nothing decides', async () => {
+test('a saved rule over a table applies once, and stops at a tie, a null key or a doubled row', async () => {
   const { sql, engine, lines } = await pipelineWorkspace();
   await sql(`CREATE TABLE changes USING delta AS SELECT * FROM VALUES (1, 1, 'a', map('k', 1)), (1, 2, 'b', NULL), (2, 1, 'it\\'s \${x}', NULL) t(id, at, v, m);
     CREATE RULE r AS APPLY CHANGES INTO t USING delta FROM changes KEYS (id)
@@ -100,6 +100,10 @@ test('a saved rule over a table applies once, and stops at a tie that nothing de
   expect(await lines('SHOW TOMBSTONES FROM t')).toEqual(['2|2']);
   await sql("INSERT INTO changes VALUES (1, 2, 'c', NULL)");
   await expect(job()).rejects.toThrow('Two different events for the key 1 tie');
+  await sql("UPDATE changes SET id = NULL WHERE v = 'c'");
+  await expect(job()).rejects.toThrow('key column id is null or empty');
+  await sql("DELETE FROM changes WHERE v = 'c'; INSERT INTO t SELECT * FROM t");
+  await expect(job()).rejects.toThrow('more than one row for the key');
 });
 
 test("Debezium's unchanged values survive, and long lists of files are merged", async () => {
