@@ -70,7 +70,7 @@ export function show(c: Cursor, start: number): Statement {
     pattern: c.take('LIKE') || c.atString() ? string(c) : undefined,
     span: c.since(start),
   });
-  if (c.take('INDEXES', 'CATALOGS', 'TABLE EXTENDED'))
+  if (c.take('CATALOGS', 'TABLE EXTENDED'))
     throw unsupported(c.text.slice(start, c.since(start).end).toUpperCase(), { span: c.since(start) });
   if (c.take('SCHEMAS', 'NAMESPACES')) return listing('show-databases');
   if (c.take('ALL FUNCTIONS', 'SYSTEM FUNCTIONS')) return listing('show-functions');

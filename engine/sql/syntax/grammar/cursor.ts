@@ -129,6 +129,7 @@ export class Cursor {
     if (/^[‘’“”]$/.test(text)) return `Use straight quotes: ' or ".`;
     if (text === '$' || text === '?')
       return 'Variables and parameters are not supported. Write the value in.';
+    if (text === '#') return 'A comment starts with --.';
     if (this.spelling(-1) === ',') return 'There may be a comma too many.';
     return undefined;
   }

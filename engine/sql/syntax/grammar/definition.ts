@@ -48,7 +48,7 @@ export function create(c: Cursor, start: number): Statement {
 }
 
 function refuseOtherObjects(c: Cursor, verb: string): void {
-  const object = c.choose('FUNCTION', 'INDEX', 'MATERIALIZED VIEW', 'STREAMING TABLE', 'VARIABLE', 'FLOW');
+  const object = c.choose('FUNCTION', 'MATERIALIZED VIEW', 'STREAMING TABLE', 'VARIABLE', 'FLOW');
   if (object) throw unsupported(`${verb} ${object}`, { span: c.since(c.peek(-1)?.start ?? 0) });
 }
 

@@ -51,6 +51,8 @@ const RULES: Readonly<Record<string, (c: Cursor, start: number) => Statement>> =
   VACUUM: vacuum,
 };
 
+const NO_INDEXES = 'Remove this statement. Queries give the same rows without an index.';
+
 const REFUSED: readonly (readonly [phrase: string, hint?: string])[] = [
   ['CACHE', 'Use a temporary view, or CREATE TABLE … AS SELECT.'],
   ['CONVERT TO DELTA', 'Use CREATE TABLE … USING delta AS SELECT.'],
@@ -59,6 +61,9 @@ const REFUSED: readonly (readonly [phrase: string, hint?: string])[] = [
   ['BEGIN', 'Each statement commits by itself.'],
   ['COMMIT', 'Each statement commits by itself.'],
   ['ROLLBACK', 'Each statement commits by itself. RESTORE undoes commits.'],
+  ['CREATE INDEX', NO_INDEXES],
+  ['DROP INDEX', NO_INDEXES],
+  ['SHOW INDEXES', NO_INDEXES],
   ['COMMENT ON'],
   ['DECLARE'],
   ['EXECUTE IMMEDIATE'],
@@ -69,10 +74,10 @@ const REFUSED: readonly (readonly [phrase: string, hint?: string])[] = [
 
 export function statement(c: Cursor): Statement {
   const { start } = c;
+  for (const [phrase, hint] of REFUSED) c.refuse(phrase, hint);
   const rule = RULES[c.spelling()];
   if (rule) return rule(c, c.next().start);
   if (c.at('APPLY') || c.at('AUTO')) return applyChanges(c);
-  for (const [phrase, hint] of REFUSED) c.refuse(phrase, hint);
   if (c.at('FROM'))
     throw unsupported('A statement that starts with FROM', { span: c.here, hint: 'Start with SELECT.' });
   if (!atQuery(c) && !c.at('(')) c.fail('a statement, such as SELECT, CREATE, INSERT or APPLY CHANGES');

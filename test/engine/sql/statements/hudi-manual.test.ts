@@ -115,9 +115,7 @@ test('the DML page: a partial update', async () => {
 });
 
 test.for([
-  ['CREATE INDEX by_name ON goods (name)', /INDEX/],
-  ['SHOW INDEXES FROM goods', /INDEXES/],
-  ['DROP INDEX by_name ON goods', /INDEX/],
+  ['EXPLAIN COST SELECT * FROM goods', /EXPLAIN/],
   [`SELECT key FROM hudi_metadata('goods')`, /hudi_metadata/],
   [
     `CREATE TABLE own (id INT) USING hudi
@@ -131,6 +129,21 @@ test.for([
     code: 'unsupported',
     message: expect.stringMatching(name),
   });
+});
+
+test.for([
+  ['CREATE INDEX by_name ON goods (name)', /^CREATE INDEX is not/, /Remove this statement/],
+  ['show indexes from goods', /^SHOW INDEXES is not/, /Remove this statement/],
+  ['DROP INDEX by_name ON goods', /^DROP INDEX is not/, /Remove this statement/],
+  ['# list the goods\nSELECT * FROM goods', /found "#"/, /starts with --/],
+  ['SELECT * FROM goods WHERE id > 1\nSET a = 1', /found "SET"/, /semicolons/],
+] as const)('a pasted script runs nothing, and says what to mend: %s', async ([line, message, hint]) => {
+  const { sql, tuples } = await testWorkspace();
+  await expect(sql(`CREATE TABLE goods (id INT, name STRING) USING hudi;\n${line}`)).rejects.toMatchObject({
+    message: expect.stringMatching(message),
+    hint: expect.stringMatching(hint),
+  });
+  expect(await tuples('SHOW TABLES')).toEqual([]);
 });
 
 test.for([
