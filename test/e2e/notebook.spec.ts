@@ -55,7 +55,7 @@ test('a notebook is written, run and rearranged from the keyboard', async ({ pag
   await page.getByRole('button', { name: 'Menu of answers' }).click();
   await page.getByRole('menuitem', { name: 'Delete' }).click();
   await expect(page.getByRole('button', { name: 'answers', exact: true })).toBeHidden();
-  await page.getByRole('button', { name: 'Undo' }).last().click();
+  await page.locator('.toast', { hasText: 'trash folder' }).getByRole('button', { name: 'Undo' }).click();
   await expect(page.getByRole('heading', { name: 'Notes' })).toBeVisible();
 });
 

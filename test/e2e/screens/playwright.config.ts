@@ -1,5 +1,5 @@
 /**
- * `npx playwright test --config test/e2e/screens` visits every screen, dialog, empty state and error state, and
+ * `npx playwright test --config test/e2e/screens` visits every page, with its dialogs, empty states and errors, and
  * leaves a picture of each in both themes in `test-results/screens`. They are for looking at, so CI does not run it.
  */
 import path from 'node:path';
