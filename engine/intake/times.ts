@@ -119,8 +119,13 @@ export function formatReader(type: DataType, format: string): Reader {
     if (known === undefined) throw unsupported(`${token} in the pattern ${format}`);
     return known;
   });
+  const hasShortYear = /(?<!%)%y/.test(translated);
+  if (hasShortYear && translated.includes('%z'))
+    throw unsupported(`yy beside a zone in the pattern ${format}`);
   return scalarReader(type, (sql) => {
-    const time = `try_strptime(${sql}, ${text(translated)})`;
+    const parsed = `try_strptime(${sql}, ${text(translated)})`;
+    // %y puts 69 to 99 in the 1900s, and Spark in the 2000s.
+    const time = hasShortYear ? `(${parsed} + to_years(if(year(${parsed}) < 2000, 100, 0)))` : parsed;
     // %Y takes any number of digits, and would put 01/02/24 in the first century.
     const hasWholeYear = `year(${time}) > 999 OR contains(${sql}, lpad(year(${time})::VARCHAR, 4, '0'))`;
     return `CASE WHEN ${hasWholeYear} THEN ${tryCast(time, type)} END`;

@@ -128,3 +128,16 @@ test("a pattern's year has four digits, and its fraction may be short", async ()
   expect(await at('01/02/0024 03.005')).toEqual(['0024-02-01 00:00:03.005']);
   await expect(at('01/02/24 03.500')).rejects.toThrow('does not fit');
 });
+
+test('a two-digit year is in this century, as on Spark', async () => {
+  const at = async (text, timestampFormat) =>
+    (
+      await read(
+        { 'a.json': `{"at":"${text}"}` },
+        { timestampFormat, hints: parseSchema('at TIMESTAMP_NTZ') },
+      )
+    ).rows;
+  expect(await at('29/02/72', 'dd/MM/yy')).toEqual(['2072-02-29 00:00:00']);
+  expect(await at('01/01/00', 'dd/MM/yy')).toEqual(['2000-01-01 00:00:00']);
+  await expect(at('01/01/00 +01', 'dd/MM/yy X')).rejects.toThrow('yy beside a zone');
+});
