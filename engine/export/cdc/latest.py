@@ -58,7 +58,7 @@ def with_fragments(shape, rows, valid):
 
 
 def fold(shape, ranked):
-    """Partial updates. Each leaf is its own contest among those that give it a value, and a delete gives null to all."""
+    """Partial updates. Each leaf is a contest among those that give it a value, and a delete gives null to all."""
     whole, gone, gives, unknown = Window.partitionBy(*shape.key), F.col("gone"), [], []
 
     def best(leaf):

@@ -99,6 +99,9 @@ class Job:
         source, progress, failure, batches = self.inputs[self.stream], self._progress(spark), None, 0
         view = f"{self.name}_micro_batch"
 
+        def current():
+            return progress
+
         def write(micro_batch, number):
             nonlocal progress, failure, batches
             try:
@@ -109,7 +112,7 @@ class Job:
                 planned = json.loads(Path(checkpoint, "offsets", str(number)).read_text().splitlines()[-1])
                 # A micro-batch has a session of its own, in which adaptive execution is off.
                 micro_batch.createOrReplaceGlobalTempView(view)
-                for batch in source.batches(spark, spark.table(f"global_temp.{view}"), lambda: progress, planned):
+                for batch in source.batches(spark, spark.table(f"global_temp.{view}"), current, planned):
                     progress = self._commit(spark, progress, batch, started)
                     started, batches = time.time(), batches + 1
             except Exception as error:

@@ -20,6 +20,9 @@ class TimeFormats:
     timestamp: Optional[str] = None
 
 
+ISO_8601 = TimeFormats()
+
+
 def checked(value, result, kind, name, place=()):
     """`result` is null where `value` does not fit."""
     problem = fail(*place, "The value ", value, f" does not fit the column {name}, which is {kind.simpleString()}.")
@@ -61,7 +64,7 @@ def fitted(value_of, fields, to, prefix=""):
     return convert(value_of(own.name), own.dataType, to.dataType, prefix + to.name)
 
 
-def parse_text(text, kind, formats=TimeFormats()):
+def parse_text(text, kind, formats=ISO_8601):
     """Null where the text is not exactly a value of the type."""
     if isinstance(kind, T.BinaryType):
         return F.try_to_binary(text, F.lit("base64"))
