@@ -12,6 +12,7 @@ import { archivedInstants } from './timeline/archived.ts';
 import { type Instant, instantMillis, isCommit } from './timeline/instant.ts';
 import {
   type CommitMetadata,
+  countsOf,
   readInstant,
   SCHEMA_KEY,
   SIDECAR_KEY,
@@ -138,16 +139,11 @@ function summarize({ config }: HudiTable, instant: Instant, metadata: CommitMeta
     parameters?: Properties;
     counts?: RowCounts;
   };
-  const fromStats = {
-    inserted: sum(stats, ({ numInserts }) => numInserts),
-    updated: sum(stats, ({ numUpdateWrites }) => numUpdateWrites),
-    deleted: sum(stats, ({ numDeletes }) => numDeletes),
-  };
   return {
     ...common,
     operation,
     changesRows,
-    counts: changesRows ? (counts ?? fromStats) : {},
+    counts: changesRows ? (counts ?? countsOf(stats)) : {},
     parameters: texts({ action, completionTime: completedAt, statement, ...parameters }),
     metrics: texts({
       filesWritten: stats.length,

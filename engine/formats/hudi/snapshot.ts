@@ -10,7 +10,7 @@ import { filesOf, type SliceFile } from './slices/slices.ts';
 import { sidecarIdOf, sizeOf, slicesOf, type TableState } from './state.ts';
 import { sidecarFolder } from './table.ts';
 import { stage } from './write/stage.ts';
-import { metadataPartitions } from './write/transaction.ts';
+import { metadataPartitions } from './write/writable.ts';
 
 export function snapshotOf(format: TableFormat, state: TableState): Snapshot {
   const { location, config, schema, version } = state;

@@ -8,12 +8,12 @@ import { KEY, SLICE } from '../columns.ts';
 import { mergedRecords } from '../read/merge.ts';
 import type { NumberedSlice } from '../read/records.ts';
 import { groupId, pathIn } from '../slices/files.ts';
-import { type FileSlice, filesOf, type KnownCommit } from '../slices/slices.ts';
+import { type FileSlice, filesOf, type KnownCommit, isWhole } from '../slices/slices.ts';
 import { knownCommits, stateOf, type TableState } from '../state.ts';
 import type { HudiTable } from '../table.ts';
 import { type WriteStat, writeStats } from '../timeline/metadata.ts';
 import { changeFields } from './log-format.ts';
-import { cleanedAway, clockOf, commitsIn, type InstantRange, isWhole } from './range.ts';
+import { cleanedAway, clockOf, commitsIn, type InstantRange } from './range.ts';
 import { changeColumns, loggedChanges } from './read-log.ts';
 
 const REARRANGING = /^(COMPACT|LOG_COMPACT|CLUSTER)$/;

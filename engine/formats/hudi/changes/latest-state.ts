@@ -6,12 +6,12 @@ import { COMMIT_TIME, META_COLUMNS } from '../avro/schema.ts';
 import { mergedRecords } from '../read/merge.ts';
 import { numbered } from '../read/records.ts';
 import { groupId } from '../slices/files.ts';
-import { latestSlices } from '../slices/slices.ts';
+import { latestSlices, isWhole } from '../slices/slices.ts';
 import { knownCommits, stateOf } from '../state.ts';
 import type { HudiTable } from '../table.ts';
 import { isCommit } from '../timeline/instant.ts';
 import { writeStats } from '../timeline/metadata.ts';
-import { cleanedAway, clockOf, commitsIn, type InstantRange, isWhole } from './range.ts';
+import { cleanedAway, clockOf, commitsIn, type InstantRange } from './range.ts';
 
 /** An incremental query: each row that the range wrote, as it was at the range's end. Deleted rows are absent. */
 export async function latestState(job: Job, table: HudiTable, range: InstantRange): Promise<Relation> {

@@ -1,7 +1,6 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import type { Job } from '../../../table/job.ts';
 import { compareText } from '../../../core/collections.ts';
-import type { FileSlice } from '../slices/slices.ts';
 import type { HudiTable } from '../table.ts';
 import { archivedInstants } from '../timeline/archived.ts';
 import { type Instant, isCommit } from '../timeline/instant.ts';
@@ -29,10 +28,6 @@ export async function commitsIn(
   return [...archived, ...active]
     .filter((commit) => clockOf(commit) > start && (end === undefined || clockOf(commit) <= end))
     .sort((a, b) => compareText(clockOf(a), clockOf(b)));
-}
-
-export function isWhole({ base, logs }: FileSlice): boolean {
-  return !base?.missing && !logs.some(({ missing }) => missing);
 }
 
 export function cleanedAway({ location }: HudiTable, time: string, what: string): HeadpondError {

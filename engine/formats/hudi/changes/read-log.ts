@@ -1,11 +1,10 @@
-import { HeadpondError } from '../../../core/errors.ts';
 import { field, type Schema, STRING, structOf } from '../../../core/types.ts';
-import { readParquet, writeParquet } from '../../../duck/parquet.ts';
+import { readParquet } from '../../../duck/parquet.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { loadAvroRecords } from '../avro/rows.ts';
 import { groupBy } from '../../../core/collections.ts';
 import { avroRecords, damagedLog, parseLog } from '../log/blocks.ts';
+import { avroToParquet } from '../log/read.ts';
 import type { TableState } from '../state.ts';
 import { cleanedAway } from './range.ts';
 
@@ -30,15 +29,9 @@ export async function loggedChanges(
     if (bytes.length < size || blocks.some(({ type }) => type !== 'cdc')) throw damagedLog(location);
     for (const [schemaJson, alike] of groupBy(blocks, ({ header }) => header.schema ?? '')) {
       const records = alike.flatMap(({ content }) => avroRecords(location, content));
-      const rows = await loadAvroRecords(job.duck, schemaJson, records).catch((error: unknown) => {
-        throw error instanceof HeadpondError && error.code !== 'internal'
-          ? error
-          : damagedLog(location, error);
-      });
       // Through Parquet, whose reader brings older rows to the present schema.
       const part = job.duck.scratchPath('.parquet');
-      await writeParquet(job.duck, `FROM ${rows.name}`, part);
-      await job.duck.drop(rows);
+      await avroToParquet(job.duck, location, schemaJson, records, part);
       parts.push(part);
     }
   }

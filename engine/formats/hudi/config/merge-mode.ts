@@ -24,7 +24,7 @@ export const COMMIT_TIME_PAYLOAD = 'org.apache.hudi.common.model.OverwriteWithLa
 
 const COMMIT_TIME: MergeMode = { label: 'commit time', ordering: [] };
 
-export function payloadClassOf(properties: Properties): string | undefined {
+function payloadClassOf(properties: Properties): string | undefined {
   return properties['hoodie.compaction.payload.class'] || properties['hoodie.table.legacy.payload.class'];
 }
 

@@ -92,6 +92,6 @@ export function fieldList(value: string | undefined): string[] {
     .filter((name) => name !== '');
 }
 
-export function isFalse(value: string | undefined): boolean {
+function isFalse(value: string | undefined): boolean {
   return value?.toLowerCase() === 'false';
 }

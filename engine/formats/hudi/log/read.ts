@@ -52,7 +52,7 @@ function withCompactedLogs(blocks: readonly LoadedBlock[]): LoadedBlock[] {
   return blocks.filter(({ instant }) => !gone.has(instant)).sort((a, b) => compareText(place(a), place(b)));
 }
 
-export async function loadLog(job: Job, state: TableState, log: SliceFile): Promise<LoadedBlock[]> {
+async function loadLog(job: Job, state: TableState, log: SliceFile): Promise<LoadedBlock[]> {
   const location = inside(state.location, log.path);
   const known = loaded.get(job.duck) ?? new Map<string, LoadedBlock[]>();
   loaded.set(job.duck, known);
@@ -88,17 +88,22 @@ async function loadContent({ duck }: Job, location: string, { type, header, cont
   if (type === 'hfile' || type === 'unknown') throw unsupported(`The ${type} log block in ${location}`);
   const parquet = duck.scratchPath('.parquet');
   if (type === 'parquet') await writeFile(parquet, content);
-  else {
-    const rows = await loadAvroRecords(duck, header.schema ?? '', avroRecords(location, content)).catch(
-      (error: unknown) => {
-        throw error instanceof HeadpondError && error.code !== 'internal'
-          ? error
-          : damagedLog(location, error);
-      },
-    );
-    await writeParquet(duck, `FROM ${rows.name}`, parquet);
-    await duck.drop(rows);
-  }
+  else await avroToParquet(duck, location, header.schema ?? '', avroRecords(location, content), parquet);
   if (header.isPartial !== 'true') return { parquet };
   return { parquet, only: parseAvroSchema(header.schema ?? '').fields?.map(({ name }) => name) };
+}
+
+/** Writes the Avro records of the log at `location` as a local Parquet file. */
+export async function avroToParquet(
+  duck: Duck,
+  location: string,
+  schemaJson: string,
+  records: readonly Buffer[],
+  localPath: string,
+): Promise<void> {
+  const rows = await loadAvroRecords(duck, schemaJson, records).catch((error: unknown) => {
+    throw error instanceof HeadpondError && error.code !== 'internal' ? error : damagedLog(location, error);
+  });
+  await writeParquet(duck, `FROM ${rows.name}`, localPath);
+  await duck.drop(rows);
 }

@@ -48,6 +48,10 @@ export function filesOf({ base, logs }: FileSlice): SliceFile[] {
   return base ? [base, ...logs] : [...logs];
 }
 
+export function isWhole(slice: FileSlice): boolean {
+  return !filesOf(slice).some(({ missing }) => missing);
+}
+
 /** Sorts files into groups and slices. A file that a commit names takes its place even if it is missing. */
 export function fileGroups(
   tableVersion: number,

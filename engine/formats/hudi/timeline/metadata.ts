@@ -1,6 +1,7 @@
+import { sum } from '../../../core/collections.ts';
 import { HeadpondError } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
-import type { Properties } from '../../../table/format.ts';
+import type { Properties, RowCounts } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { isContainer, readContainer, writeContainer } from '../avro/codec.ts';
 import { COMMIT_METADATA, REPLACE_COMMIT_METADATA } from '../avro/models.ts';
@@ -63,6 +64,14 @@ export function writeStats({ partitionToWriteStats }: CommitMetadata): WriteStat
   return Object.entries(partitionToWriteStats ?? {}).flatMap(([partitionPath, stats]) =>
     stats.map((stat) => (stat.partitionPath === partitionPath ? stat : { ...stat, partitionPath })),
   );
+}
+
+export function countsOf(stats: readonly WriteStat[]): RowCounts {
+  return {
+    inserted: sum(stats, ({ numInserts }) => numInserts),
+    updated: sum(stats, ({ numUpdateWrites }) => numUpdateWrites),
+    deleted: sum(stats, ({ numDeletes }) => numDeletes),
+  };
 }
 
 /** An instant's file, decoded. An empty file gives an empty record. */

@@ -6,6 +6,7 @@ import { writeContainer } from '../avro/codec.ts';
 import { COMPACTION_PLAN } from '../avro/models.ts';
 import { META_COLUMNS } from '../avro/schema.ts';
 import { mergedRecords } from '../read/merge.ts';
+import { numbered } from '../read/records.ts';
 import type { FileSlice } from '../slices/slices.ts';
 import { type TableState, totalSize } from '../state.ts';
 import type { HudiTable, TableHandle } from '../table.ts';
@@ -61,10 +62,6 @@ export function runCompaction(job: Job, handle: TableHandle, time: string): Prom
 /** The slices' rows, with the meta columns that they were written with. */
 export async function rowsOf(job: Job, state: TableState, slices: readonly FileSlice[]): Promise<string> {
   const { schema } = state;
-  const records = await mergedRecords(job, {
-    state,
-    schema,
-    slices: slices.map((slice, number) => ({ ...slice, number })),
-  });
+  const records = await mergedRecords(job, { state, schema, slices: numbered(slices) });
   return `SELECT ${columnList([...META_COLUMNS, ...schema])} FROM (${records})`;
 }

@@ -2,7 +2,7 @@ import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { writeProperties } from '../config/table-config.ts';
 import { type TableHandle, withTableLock } from '../table.ts';
-import { metadataPartitions } from '../write/transaction.ts';
+import { metadataPartitions } from '../write/writable.ts';
 
 /** Drops Hudi's index of files and records, so that readers list the table. False when there was none. */
 export function deleteMetadataTable(job: Job, handle: TableHandle): Promise<boolean> {

@@ -5,7 +5,9 @@ import { writeContainer } from '../avro/codec.ts';
 import { RESTORE_PLAN } from '../avro/models.ts';
 import { slicesOf, stateOf } from '../state.ts';
 import type { HudiTable, TableHandle } from '../table.ts';
+import { archivedInstants } from '../timeline/archived.ts';
 import { isCommit, isWrite } from '../timeline/instant.ts';
+import { pendingServices } from '../timeline/pending.ts';
 import { newInstantTime, publishPending } from '../timeline/publish.ts';
 import { withRecoveredTable } from './services.ts';
 import { finishRestore, instantInfo, rollBack } from './rollback.ts';
@@ -14,8 +16,11 @@ import { finishRestore, instantInfo, rollBack } from './rollback.ts';
 export function restore(job: Job, handle: TableHandle, to: AsOf): Promise<string[]> {
   return withRecoveredTable(job, handle, async (table) => {
     const target = await requireRestorable(job, table, to);
+    // An earlier compaction stays scheduled, because the logs of commits that stay may be named after it.
     const later = table.instants.filter(
-      (instant) => isWrite(instant) && (instant.time > target || instant.state !== 'completed'),
+      (instant) =>
+        isWrite(instant) &&
+        (instant.time > target || (instant.state !== 'completed' && instant.action !== 'compaction')),
     );
     if (!later.some(isCommit)) return [];
     const plan = await writeContainer(RESTORE_PLAN, {
@@ -36,7 +41,7 @@ export function restore(job: Job, handle: TableHandle, to: AsOf): Promise<string
 export function rollBackCommit(job: Job, handle: TableHandle, time: string): Promise<void> {
   return withRecoveredTable(job, handle, async (table) => {
     const commits = table.instants.filter(isCommit);
-    const [previous, newest] = [commits.at(-2), commits.at(-1)];
+    const newest = commits.at(-1);
     if (newest?.time !== time) {
       const isKnown = commits.some((commit) => commit.time === time);
       throw new HeadpondError(
@@ -52,6 +57,17 @@ export function rollBackCommit(job: Job, handle: TableHandle, time: string): Pro
         hint: 'CALL delete_savepoint first.',
       });
     }
+    const service = [...(await pendingServices(job, table)).values()].find((plan) => plan.time > time);
+    if (service) {
+      throw new HeadpondError(
+        'invalid',
+        `The ${service.action} ${service.time} is scheduled, and relies on the commit ${time}.`,
+        {
+          hint: 'RESTORE TABLE to an earlier commit undoes both.',
+        },
+      );
+    }
+    const previous = commits.at(-2) ?? (await archivedInstants(job, table)).findLast(isCommit);
     if (previous) await requireRestorable(job, table, { version: previous.time });
     await rollBack(job, table, newest);
   });

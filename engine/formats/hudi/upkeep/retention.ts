@@ -2,7 +2,7 @@ import type { Job } from '../../../table/job.ts';
 import { groupBy } from '../../../core/collections.ts';
 import { setting } from '../config/settings.ts';
 import { groupId, type StoredFile } from '../slices/files.ts';
-import { type FileGroupHistory, type FileSlice, filesOf } from '../slices/slices.ts';
+import { type FileGroupHistory, type FileSlice, filesOf, isWhole } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import { type Instant, instantTime, isWrite } from '../timeline/instant.ts';
 import { pendingServices } from '../timeline/pending.ts';
@@ -22,7 +22,7 @@ export interface CleaningPlan {
   readonly files: readonly StoredFile[];
 }
 
-export function tenures({ slices, replacedAt }: FileGroupHistory): Tenure[] {
+function tenures({ slices, replacedAt }: FileGroupHistory): Tenure[] {
   return slices.map((slice, i) => ({ slice, from: slice.time, until: slices[i + 1]?.time ?? replacedAt }));
 }
 
@@ -32,7 +32,7 @@ export function covers({ from, until }: Tenure, time: string): boolean {
 
 /** Whether some of a commit's files are gone already. */
 export function brokenAt(groups: readonly FileGroupHistory[]): (time: string) => boolean {
-  const gone = groups.flatMap(tenures).filter(({ slice }) => filesOf(slice).some(({ missing }) => missing));
+  const gone = groups.flatMap(tenures).filter(({ slice }) => !isWhole(slice));
   return (time) => gone.some((tenure) => covers(tenure, time));
 }
 

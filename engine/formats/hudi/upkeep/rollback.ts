@@ -41,13 +41,19 @@ export async function rollBack(
   await complete(job, table, rollback, instantInfo(target), removed, keepsPlan);
 }
 
-export async function finishRollback(job: Job, table: HudiTable, rollback: Instant): Promise<void> {
+/** The instant that a rollback's plan names. */
+export async function rollbackTarget(job: Job, table: HudiTable, rollback: Instant) {
   const { instantToRollback } = await readInstant<{ instantToRollback?: ReturnType<typeof instantInfo> }>(
     job,
     table,
     rollback,
     'requested',
   );
+  return instantToRollback;
+}
+
+export async function finishRollback(job: Job, table: HudiTable, rollback: Instant): Promise<void> {
+  const instantToRollback = await rollbackTarget(job, table, rollback);
   if (!instantToRollback) return removeInstantFiles(job, table, [rollback], 'inflight', 'requested');
   await removeInstantFiles(
     job,

@@ -6,7 +6,8 @@ import { missingFile, slicesOf, stateOf, type TableState } from '../state.ts';
 import { type HudiTable, readTable, type TableHandle, withTableLock } from '../table.ts';
 import { pendingServices, planOf } from '../timeline/pending.ts';
 import { newInstantTime, publishPending } from '../timeline/publish.ts';
-import { requireWritable, type Summary, transact, type Transaction } from '../write/transaction.ts';
+import { type Summary, transact, type Transaction } from '../write/transaction.ts';
+import { requireWritable } from '../write/writable.ts';
 import { recover } from './recover.ts';
 
 /** Runs upkeep under the table's lock, once what dead writers left is cleared away. */

@@ -1,14 +1,13 @@
-import { HeadpondError, required } from '../../../core/errors.ts';
+import { required } from '../../../core/errors.ts';
 import { ACTION } from '../../../table/change-set.ts';
 import { logChanges } from '../changes/write-log.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
-import { sum } from '../../../core/collections.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { requireUsablePartition } from '../keys/partition.ts';
 import { carriesOrdering, encodeDeletes } from '../log/deletes.ts';
 import { mergedRecords } from '../read/merge.ts';
 import type { NumberedSlice } from '../read/records.ts';
-import { pendingServices } from '../timeline/pending.ts';
+import { pendingServices, refuseClustering } from '../timeline/pending.ts';
 import type { Writing } from './batch.ts';
 import { type DataFiles, FILES_AT_ONCE, newFileGroup, NO_CHANGES, type Tally } from './data-files.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
@@ -52,7 +51,7 @@ export async function writeRecords(writing: Writing, placement: Placement, files
       'the slice of an address',
     );
     const [share, fill, service] = [touched.get(number), filled.get(number), pending.get(slice.id)];
-    if (service && service.action !== 'compaction') throw clusteringPending(slice, service.time);
+    refuseClustering(slice.id, service);
     const tally = {
       numInserts: (share?.numInserts ?? 0) + (fill?.count ?? 0),
       numUpdateWrites: share?.numUpdateWrites ?? 0,
@@ -60,7 +59,9 @@ export async function writeRecords(writing: Writing, placement: Placement, files
     };
     if (share && !fill && logged.has(number)) {
       const deletes = share.numDeletes > 0 ? await deleteBlock(writing, slice, rowsIn(share)) : undefined;
-      const logTime = state.config.version === 6 ? (service?.time ?? slice.time) : writing.time;
+      // A version 6 log is named after its slice, which a pending compaction begins unless a rewrite has followed it.
+      const sliceTime = service && service.time > slice.time ? service.time : slice.time;
+      const logTime = state.config.version === 6 ? sliceTime : writing.time;
       return files.writeLog(
         slice,
         share.numDeletes < share.count ? upserted(share) : undefined,
@@ -130,22 +131,4 @@ async function deleteBlock(
     `SELECT ${KEY} AS key, ${ordering} AS ordering ${rows} AND ${ACTION} = 'delete'`,
   );
   return encodeDeletes(slice.partition, deletes);
-}
-
-function clusteringPending(slice: NumberedSlice, time: string): HeadpondError {
-  return new HeadpondError(
-    'conflict',
-    `The file group ${slice.id} is waiting to be clustered, since ${time}, and cannot be changed.`,
-    {
-      hint: 'Finish that first: CALL run_clustering(table => …).',
-    },
-  );
-}
-
-export function countsOf({ stats }: DataFiles) {
-  return {
-    inserted: sum(stats, ({ numInserts }) => numInserts),
-    updated: sum(stats, ({ numUpdateWrites }) => numUpdateWrites),
-    deleted: sum(stats, ({ numDeletes }) => numDeletes),
-  };
 }

@@ -13,9 +13,10 @@ import { requireKeyColumns } from '../keys/record-key.ts';
 import { mergedRecords } from '../read/merge.ts';
 import { numbered, type NumberedSlice } from '../read/records.ts';
 import { slicesOf, type TableState } from '../state.ts';
-import { STATEMENT_KEY } from '../timeline/metadata.ts';
+import { countsOf, STATEMENT_KEY } from '../timeline/metadata.ts';
+import { pendingServices, refuseClustering } from '../timeline/pending.ts';
 import { afterCommit } from '../upkeep/inline.ts';
-import { countsOf, writeRecords } from './apply.ts';
+import { writeRecords } from './apply.ts';
 import { loadBatch, type Writing } from './batch.ts';
 import { streamInserts } from './bulk.ts';
 import { refuseCollisions } from './collisions.ts';
@@ -70,18 +71,22 @@ async function writeChanges(
   { files }: Transaction,
 ) {
   if (writing.schema.length === 0)
-    return { operation: 'UPSERT', counts: countsOf(files), replaced: overwrite && [] };
+    return { operation: 'UPSERT', counts: countsOf(files.stats), replaced: overwrite && [] };
   const streamed = overwrite ? undefined : await streamInserts(writing, changes, files);
-  if (streamed) return { operation: streamed, counts: countsOf(files) };
+  if (streamed) return { operation: streamed, counts: countsOf(files.stats) };
   const batch = await loadBatch(writing, changes);
   const replaced = overwrite && (await replacedSlices(writing, overwrite, batch.name));
+  if (replaced) {
+    const pending = await pendingServices(writing.job, writing.state);
+    for (const { id } of replaced) refuseClustering(id, pending.get(id));
+  }
   const remaining = { ...writing, slices: writing.slices.filter((slice) => !replaced?.includes(slice)) };
   await refuseCollisions(remaining, batch);
   const placement = await (changes.semantics === 'exact'
     ? placeExactly(remaining, batch)
     : placeNatively(remaining, changes, batch));
   await writeRecords(remaining, placement, files);
-  const counts = placement.counts ?? countsOf(files);
+  const counts = placement.counts ?? countsOf(files.stats);
   if (!replaced) return { operation: placement.operation, counts };
 
   const { rows } = await writing.job.duck.row<{ rows: bigint }>(

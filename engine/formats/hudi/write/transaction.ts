@@ -6,19 +6,18 @@ import { writeContainer } from '../avro/codec.ts';
 import { REQUESTED_REPLACE } from '../avro/models.ts';
 import { toAvroSchema } from '../avro/schema.ts';
 import { groupBy } from '../../../core/collections.ts';
-import { setting } from '../config/settings.ts';
-import { fieldList } from '../config/table-config.ts';
 import type { FileSlice } from '../slices/slices.ts';
 import { sidecarIdOf, type TableState } from '../state.ts';
 import { type HudiTable, loadTable, withTableLock } from '../table.ts';
 import { startHeartbeat } from '../timeline/heartbeat.ts';
-import { type Instant, isCommit } from '../timeline/instant.ts';
-import { dropsPartitionColumns } from '../read/dropped-columns.ts';
+import type { Instant } from '../timeline/instant.ts';
 import { numberedSchema } from '../read/renames.ts';
 import { type CommitMetadata, encodeCommit, SCHEMA_KEY, SIDECAR_KEY } from '../timeline/metadata.ts';
 import { newInstantTime, publishCompleted, publishPending, removeInstantFiles } from '../timeline/publish.ts';
 import { recover } from '../upkeep/recover.ts';
+import { conflictWith, isOvertaken } from './conflicts.ts';
 import { DataFiles } from './data-files.ts';
+import { requireWritable } from './writable.ts';
 
 /** One instant, from its request to its commit or its removal. */
 export interface Transaction {
@@ -63,7 +62,7 @@ export async function begin(job: Job, state: TableState, request: Request): Prom
         });
   const requested = request.plan ?? (replaces ? await writeContainer(REQUESTED_REPLACE, {}) : '');
   let stopHeartbeat = () => Promise.resolve();
-  const pending = await withTableLock(job, state, async (locked) => {
+  const { pending, before } = await withTableLock(job, state, async (locked) => {
     requireWritable(job, locked);
     const table = await recover(job, locked);
     const time = scheduled?.time ?? newInstantTime(job, table);
@@ -71,7 +70,8 @@ export async function begin(job: Job, state: TableState, request: Request): Prom
       throw new HeadpondError('conflict', `Another process is running the ${action} ${time}.`);
     }
     stopHeartbeat = await startHeartbeat(job, table, time);
-    return publishPending(job, table, { time, action }, scheduled ? { inflight } : { requested, inflight });
+    const content = scheduled ? { inflight } : { requested, inflight };
+    return { pending: await publishPending(job, table, { time, action }, content), before: table };
   }).catch(async (error: unknown) => {
     await stopHeartbeat();
     throw error;
@@ -90,9 +90,13 @@ export async function begin(job: Job, state: TableState, request: Request): Prom
       );
       const reason = await withTableLock(job, state, async (table) => {
         requireWritable(job, table);
-        if (ownIn(table)?.state !== 'inflight') return 'Another writer rolled this write back.';
+        if (
+          ownIn(table)?.state !== 'inflight' ||
+          (scheduled && (await isOvertaken(job, before, table, pending)))
+        )
+          return 'Another writer rolled this write back.';
         // Writers have kept clear of a scheduled service's files.
-        const conflict = scheduled ? undefined : conflictWith(state, table, pending);
+        const conflict = scheduled ? undefined : await conflictWith(job, state, table, pending);
         if (conflict) return conflict;
         mayHaveLanded = true;
         await publishCompleted(job, table, pending, content);
@@ -105,6 +109,11 @@ export async function begin(job: Job, state: TableState, request: Request): Prom
     async discard() {
       try {
         if (mayHaveLanded && ownIn(await loadTable(job, state))?.state !== 'inflight') return;
+        if (scheduled && (await isOvertaken(job, before, await loadTable(job, state), pending))) {
+          // Every run of a compaction gives its files the same names. A clustering's are its own.
+          if (action !== 'compaction') await files.remove();
+          return;
+        }
         await files.remove();
         await removeInstantFiles(job, state, [pending], 'inflight');
         await removeInstantFiles(job, state, [pending], 'requested');
@@ -129,35 +138,6 @@ export async function transact(
   } finally {
     if (outcome?.status !== 'committed') await transaction.discard().catch(() => undefined);
   }
-}
-
-/**
- * Any commit since the snapshot is a conflict. That covers a racing insert of the same key and a changed
- * sidecar, and keeps instants in the order of their commits, which time travel in version 6 relies on.
- */
-function conflictWith(state: TableState, table: HudiTable, own: Instant): string | undefined {
-  const known = new Set(
-    state.instants.map(({ time, state: reached }) => `${time} ${reached === 'completed'}`),
-  );
-  const isNew = ({ time, state: reached }: Instant) =>
-    time !== own.time && !known.has(`${time} ${reached === 'completed'}`);
-  const isPlan = ({ action, state: reached }: Instant) =>
-    reached === 'requested' && (action === 'clustering' || action === 'replacecommit');
-  const rival = table.instants.find(
-    (instant) =>
-      isNew(instant) &&
-      (isCommit(instant) ||
-        instant.action === 'restore' ||
-        instant.action === 'compaction' ||
-        isPlan(instant)),
-  );
-  if (rival) return `The ${rival.action} ${rival.time} came first.`;
-  const latest = table.instants.findLast(isCommit)?.time;
-  if (latest !== state.version) return `The commit ${state.version} was undone.`;
-  if (latest !== undefined && latest > own.time) return `The commit ${latest} came first.`;
-  return JSON.stringify(table.config.properties) === JSON.stringify(state.config.properties)
-    ? undefined
-    : "The table's properties changed.";
 }
 
 async function commitMetadata(
@@ -188,28 +168,4 @@ async function commitMetadata(
     },
     operationType: summary.operation,
   };
-}
-
-export function metadataPartitions({ config: { properties } }: HudiTable): string[] {
-  return ['', '.inflight'].flatMap((suffix) =>
-    fieldList(properties[`hoodie.table.metadata.partitions${suffix}`]),
-  );
-}
-
-/** Spark builds the metadata table again on its next write, so this is asked before every change. */
-export function requireWritable(job: Job, table: HudiTable): void {
-  const { location, config } = table;
-  if (metadataPartitions(table).length > 0) {
-    throw new HeadpondError(
-      'unsupported',
-      `${location} has a Hudi metadata table, which Headpond does not update. Spark would trust it and read stale files.`,
-      {
-        hint: `To write anyway, drop that index: CALL delete_metadata_table(path => '${location}'). No row is lost, and Spark rebuilds it on its next write.`,
-      },
-    );
-  }
-  if (setting(job, config, 'index') === 'BUCKET') throw unsupported("Writing with Hudi's bucket index");
-  if (dropsPartitionColumns(config)) {
-    throw unsupported('Writing a Hudi table that drops its partition columns');
-  }
 }

@@ -8,6 +8,7 @@ import { mergedRecords } from '../read/merge.ts';
 import { pruneSlices } from '../read/prune.ts';
 import { baseRecords, logRecords, numbered } from '../read/records.ts';
 import { groupId } from '../slices/files.ts';
+import { isWhole } from '../slices/slices.ts';
 import { writeStats } from '../timeline/metadata.ts';
 import type { Writing } from './batch.ts';
 import { rowId } from './numbered-rows.ts';
@@ -170,10 +171,7 @@ async function revivedKeys(writing: Writing, inserts: string): Promise<Check[]> 
   );
   const old = (await state.files(job)).groups
     .flatMap(({ slices, replacedAt }) => (replacedAt ? [] : slices))
-    .filter(
-      ({ id, time, base, logs }) =>
-        before.has(`${id}@${time}`) && !base?.missing && !logs.some(({ missing }) => missing),
-    );
+    .filter((slice) => before.has(`${slice.id}@${slice.time}`) && isWhole(slice));
   if (old.length === 0) return [];
   const reading = { state, schema, slices: numbered(old.slice(-MAX_SLICES_SEARCHED)) };
   const seen = [await baseRecords(job, reading), (await logRecords(job, reading)).sql].map(
