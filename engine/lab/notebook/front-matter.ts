@@ -44,6 +44,15 @@ function find(text: string): { length: number; yaml?: string } {
   return { length: text.startsWith('\uFEFF') ? 1 : 0 };
 }
 
+/** Whether the start of this text would be read as front matter, or refused as such. */
+export function startsAsFrontMatter(text: string): boolean {
+  try {
+    return find(text).yaml !== undefined;
+  } catch {
+    return true;
+  }
+}
+
 function settingsOf(value: unknown): Options['settings'] {
   if (value == null || value === '') return {};
   const isFlat = typeof value === 'object' && Object.values(value).every((one) => typeof one === 'string');

@@ -1,5 +1,5 @@
 import { enclosed, splitBlocks, trimBlankLines } from './blocks.ts';
-import { readFrontMatter, writeFrontMatter } from './front-matter.ts';
+import { readFrontMatter, startsAsFrontMatter, writeFrontMatter } from './front-matter.ts';
 import { type Cell, newCell, type Notebook, sameContent } from './notebook.ts';
 
 /** Only front matter can fail to parse. A cell that is wrong says so when it runs. */
@@ -14,7 +14,16 @@ export function parseNotebook(file: string): Notebook {
 /** What was not edited is written byte for byte as it was read. */
 export function formatNotebook(notebook: Notebook): string {
   const { cells, written } = notebook;
-  let text = writeFrontMatter(notebook, written?.head);
+  const head = writeFrontMatter(notebook, written?.head);
+  let text = withCells(head, cells);
+  // Prose between two rules would pass for front matter at the top, unless there is real front matter above it.
+  if (!startsAsFrontMatter(head) && startsAsFrontMatter(text))
+    text = withCells(writeFrontMatter(notebook, undefined), cells);
+  return text.replaceAll('\n', written?.newline ?? '\n');
+}
+
+function withCells(head: string, cells: readonly Cell[]): string {
+  let text = head;
   let previous = '';
   for (const [index, cell] of cells.entries()) {
     const piece = formatCell(cell, previous, index === cells.length - 1);
@@ -23,7 +32,7 @@ export function formatNotebook(notebook: Notebook): string {
     text += piece;
     previous = piece;
   }
-  return text.replaceAll('\n', written?.newline ?? '\n');
+  return text;
 }
 
 /** Stands for whatever comes next, to show that a cell does not swallow it. */
@@ -39,8 +48,7 @@ function formatCell(cell: Cell, previous: string, isLast: boolean): string {
   };
   if (cell.source !== undefined && readsBack(cell.source)) return cell.source;
   const plain = `${content.text}\n${gap}`;
-  const looksLikeFrontMatter = !previous && plain.startsWith('---');
-  if (cell.kind === 'markdown' && !looksLikeFrontMatter && readsBack(plain)) return plain;
+  if (cell.kind === 'markdown' && readsBack(plain)) return plain;
   return enclosed(content) + gap;
 }
 

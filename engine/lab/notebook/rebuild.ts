@@ -1,5 +1,4 @@
 import { HeadpondError } from '../../core/errors.ts';
-
 import { consistent } from '../../sql/resolve.ts';
 import { bindRule } from '../../sql/statements/apply/bind.ts';
 import type { Context } from '../../sql/context.ts';
@@ -12,11 +11,15 @@ import type { CellContent } from './notebook.ts';
 import { requireUsable } from './rejected.ts';
 import { statementsOf } from './statements.ts';
 
-/** Drops a rule's table, and leaves it ready for the rule: as the notebook's CREATE TABLE makes it, or absent. */
+/**
+ * Drops a rule's table, and leaves it ready for the rule: as the notebook's CREATE TABLE makes it, or absent.
+ * A lesson rebuilds without asking, so it gives the `databaseComment` by which its own databases are known.
+ */
 export async function clearTarget(
   context: Context,
   rule: ApplyChanges,
   cells: readonly CellContent[],
+  databaseComment: string | undefined,
 ): Promise<void> {
   const table = await findTable(context, rule.target);
   if (!table) return;
@@ -28,6 +31,16 @@ export async function clearTarget(
       `${label} has its own LOCATION, so its files are not deleted to rebuild it.`,
       {
         hint: 'Apply the rule to a new table, or drop this one and empty its folder yourself.',
+        span,
+      },
+    );
+  }
+  if (databaseComment && context.engine.catalog.database(entry.database)?.comment !== databaseComment) {
+    throw new HeadpondError(
+      'invalid',
+      `${label} is in a database that this lesson did not make, so it is not rebuilt.`,
+      {
+        hint: 'Give the lesson a new database, from the database menu. If the table is not needed, drop it yourself.',
         span,
       },
     );

@@ -160,7 +160,7 @@ export class Runner {
     if (options.rebuild === true) {
       await session.withContext(
         text,
-        (context) => clearTarget(context, statement, this.#script.cells),
+        (context) => clearTarget(context, statement, this.#script.cells, comment),
         options,
       );
     }

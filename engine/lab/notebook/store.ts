@@ -54,10 +54,10 @@ export class NotebookStore {
 
   /** Replaces the file whole, and only if it still holds `base`. Otherwise the caller gets what it holds. */
   async save(ref: NotebookRef, text: string, base: string): Promise<SaveOutcome> {
-    const { storage, folder } = this.#engine;
+    const { storage } = this.#engine;
     const file = this.fileOf(ref);
     requireSize(file, Buffer.byteLength(text));
-    return storage.lock(`${folder}/notebooks/.lock`, async () => {
+    return this.#locked(async () => {
       const current = await this.read(ref);
       if (current === text) return { status: 'saved' };
       if (current !== undefined && current !== base) return { status: 'changed', text: current };
@@ -82,23 +82,33 @@ export class NotebookStore {
     requirePortable(to);
     const { storage } = this.#engine;
     const from = this.fileOf({ kind: 'notebook', name });
-    const bytes = await storage.read(from);
-    if (!bytes) throw new HeadpondError('not-found', `There is no notebook named ${name}.`);
-    if (!(await storage.create(this.fileOf({ kind: 'notebook', name: to }), bytes))) {
-      throw new HeadpondError('already-exists', `There is already a notebook named ${to}.`);
-    }
-    await storage.remove([from]);
+    await this.#locked(async () => {
+      const bytes = await storage.read(from);
+      if (!bytes) throw new HeadpondError('not-found', `There is no notebook named ${name}.`);
+      if (!(await storage.create(this.fileOf({ kind: 'notebook', name: to }), bytes))) {
+        throw new HeadpondError('already-exists', `There is already a notebook named ${to}.`);
+      }
+      await storage.remove([from]);
+    });
   }
 
   /** Moves a notebook, or the learner's copy of a lesson, to the workspace's `trash` folder. */
   async discard(ref: NotebookRef): Promise<void> {
     const { storage, folder, now } = this.#engine;
     const file = this.fileOf(ref);
-    const bytes = await storage.read(file);
-    if (!bytes) return;
-    const time = new Date(now()).toISOString().replaceAll(':', '-');
-    await storage.write(`${folder}/trash/${time} ${path.basename(file)}`, bytes);
-    await storage.remove([file]);
+    await this.#locked(async () => {
+      const bytes = await storage.read(file);
+      if (!bytes) return;
+      const time = new Date(now()).toISOString().replaceAll(':', '-');
+      await storage.write(`${folder}/trash/${time} ${path.basename(file)}`, bytes);
+      await storage.remove([file]);
+    });
+  }
+
+  /** Keeps another window's save from landing between reading a file and replacing or removing it. */
+  #locked<T>(work: () => Promise<T>): Promise<T> {
+    const { storage, folder } = this.#engine;
+    return storage.lock(`${folder}/notebooks/.lock`, work);
   }
 }
 

@@ -125,6 +125,16 @@ describe('the file', () => {
     );
   });
 
+  test.each(['Note: ask Finance', 'database: prod', 'headpond: 9'])(
+    'text that moves to the top is not taken for front matter: %s',
+    (line) => {
+      const notebook = parseNotebook(`\`\`\`sql\nSELECT 1\n\`\`\`\n\n---\n${line}\n---\n\nwords\n`);
+      const cells = notebook.cells.slice(1);
+      const read = parseNotebook(formatNotebook({ ...notebook, cells }));
+      expect([read.database, contents(read)]).toEqual([undefined, contents({ cells })]);
+    },
+  );
+
   test('an edit changes only its own lines', () => {
     const notebook = parseNotebook(SAMPLE);
     const cells = notebook.cells.map((cell) =>

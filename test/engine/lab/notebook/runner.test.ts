@@ -270,3 +270,14 @@ describe('a run', () => {
     });
   });
 });
+
+test('a lesson never rebuilds a table in a database that it did not make', async () => {
+  const { engine, folder, sql } = await workspace();
+  await sql('CREATE DATABASE etl; CREATE TABLE etl.t USING delta AS SELECT 7 AS id, 7 AS seq');
+  const runner = new Runner(engine, { directory: folder, databaseComment: 'Made by a lesson' });
+  runner.follow({ ...parseNotebook(EVENTS), database: 'etl' });
+  await expect(runner.run({ kind: 'sql', text: rule('seq') }, { rebuild: true }).next()).rejects.toThrow(
+    'did not make',
+  );
+  expect(await sql('SELECT id FROM etl.t')).toEqual([{ id: 7 }]);
+});

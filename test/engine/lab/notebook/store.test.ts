@@ -1,5 +1,6 @@
 import { lstat, readdir, readFile, symlink, truncate, writeFile } from 'node:fs/promises';
-import { expect, test } from 'vitest';
+import { setTimeout } from 'node:timers/promises';
+import { expect, test, vi } from 'vitest';
 import { NotebookStore } from '../../../../engine/lab/notebook/store.ts';
 import { testWorkspace } from '../../../support/workspace.ts';
 
@@ -7,7 +8,7 @@ async function open() {
   const { engine, folder } = await testWorkspace();
   const store = new NotebookStore(engine);
   const ref = { kind: 'notebook', name: await store.create('a', 'one') } as const;
-  return { store, ref, folder, file: store.fileOf(ref) };
+  return { store, ref, engine, folder, file: store.fileOf(ref) };
 }
 
 test('a notebook of more than 32 MB is neither read nor written', async () => {
@@ -76,4 +77,17 @@ test("a learner's edits are a copy, which goes when it equals the lesson", async
   expect([await store.read(ref), (await store.lesson(name)).text]).toEqual(['mine', text]);
   await store.save(ref, text, 'mine');
   expect(await readdir(`${folder}/lessons`)).toEqual([]);
+});
+
+test.each(['rename', 'discard'])('a save from another window outlasts a %s under way', async (action) => {
+  const { store, ref, engine } = await open();
+  const remove = engine.storage.remove.bind(engine.storage);
+  let saving: Promise<unknown> | undefined;
+  vi.spyOn(engine.storage, 'remove').mockImplementationOnce(async (files) => {
+    saving = store.save(ref, 'two', 'one');
+    await Promise.race([saving, setTimeout(100)]);
+    return remove(files);
+  });
+  await (action === 'rename' ? store.rename('a', 'b') : store.discard(ref));
+  expect([await saving, await store.read(ref)]).toEqual([{ status: 'saved' }, 'two']);
 });
