@@ -24,10 +24,11 @@ export interface Standing {
   readonly differing: number;
   /** Why it left no table. */
   readonly failure?: string;
+  readonly hint?: string;
 }
 
 export interface Comparison {
-  /** The columns that were compared, besides the key. */
+  /** The rule's columns, besides the key. One that a contender does not store counts as null there. */
   readonly columns: Schema;
   readonly key: readonly string[];
   readonly batches: number;
@@ -71,7 +72,7 @@ export async function compare(experiment: Experiment, contenders: readonly Conte
     } catch (thrown) {
       const error = asHeadpondError(thrown);
       if (error.code === 'cancelled' || error.code === 'internal') throw error;
-      results.push({ label, rowCount: 0, differing: 0, failure: error.message });
+      results.push({ label, rowCount: 0, differing: 0, failure: error.message, hint: error.hint });
     }
   }
   job.progress('Comparing the tables');
@@ -114,17 +115,16 @@ async function differences(
 ) {
   const { duck } = context.job;
   const outcomes = results.filter((result) => 'rows' in result);
-  const columns = rule.columns.filter(
-    ({ name }) =>
-      !rule.key.some((part) => sameName(part, name)) &&
-      outcomes.every(({ rows }) => findField(rows.schema, name)),
-  );
+  const columns = rule.columns.filter(({ name }) => !rule.key.some((part) => sameName(part, name)));
   const parts = rule.key.map((name) => requireField(rule.columns, name));
   const k = parts.map((_, i) => `k${i}`).join(', ');
-  const texts = `CAST([${columns.map((f) => asText(ident(f.name), f.type, 'shown')).join(', ')}] AS VARCHAR[])`;
+  const texts = ({ schema }: Relation) => {
+    const stored = columns.map(({ name }) => findField(schema, name));
+    return `CAST([${stored.map((f) => (f ? asText(ident(f.name), f.type, 'shown') : 'NULL')).join(', ')}] AS VARCHAR[])`;
+  };
   const tagged = outcomes.map(
     ({ rows }, side) =>
-      `SELECT ${side} AS side, ${parts.map((f, i) => `${ident(f.name)} AS k${i}`).join(', ')}, ${texts} AS row FROM (${rows.sql})`,
+      `SELECT ${side} AS side, ${parts.map((f, i) => `${ident(f.name)} AS k${i}`).join(', ')}, ${texts(rows)} AS row FROM (${rows.sql})`,
   );
   const sides = outcomes.map(
     (_, side) => `coalesce(list_sort(list(row) FILTER (side = ${side})), []) AS r${side}`,

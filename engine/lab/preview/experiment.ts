@@ -73,7 +73,7 @@ export function narrowed(experiment: Experiment, condition: string): Experiment 
 }
 
 /** The statement alone, with other clauses. The text around it may be a whole script. */
-export function restated(rule: RuleText, clauses: Clauses): string {
+function restated(rule: RuleText, clauses: Clauses): string {
   return withClauses(requireRule(textOf(rule.text, rule.apply)), clauses);
 }
 

@@ -1,10 +1,8 @@
 import { HeadpondError } from '../../core/errors.ts';
 import { findField, sameName } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
-import { columnList, ident, text } from '../../duck/quote.ts';
+import { columnList, ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
-import { duckType } from '../../duck/types.ts';
-import { shown } from '../../merge/reasons.ts';
 import { textRows } from '../../results/text.ts';
 import { START_AT } from '../../table/apply/layout.ts';
 import { tombstonesOf } from '../../table/apply/tombstones.ts';
@@ -12,6 +10,7 @@ import { rowKey } from '../../table/diff.ts';
 import type { Snapshot, TableRef } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { readSidecar } from '../../table/sidecar.ts';
+import { isKeyPart, keyPart } from './keys.ts';
 import type { Texts } from './table.ts';
 
 /** What a table knows of one key. */
@@ -135,9 +134,7 @@ async function rowsOf(
   const { schema } = snapshot;
   const columns = [...key].flatMap(([name, value]) => {
     const column = findField(schema, name);
-    return column
-      ? [{ column, sql: `TRY_CAST(${text(value)} AS ${duckType(column.type)}) AS ${ident(column.name)}` }]
-      : [];
+    return column ? [{ column, sql: `${keyPart(column.type, value)} AS ${ident(column.name)}` }] : [];
   });
   if (columns.length < key.size) return [];
   const keys: Relation = {
@@ -153,7 +150,7 @@ async function rowsOf(
 function matches(schema: Schema, key: ReadonlyMap<string, string>): string {
   const tests = [...key].map(([name, value]) => {
     const column = findField(schema, name);
-    return column ? `${shown(ident(column.name), column.type)} = ${text(value)}` : 'false';
+    return column ? isKeyPart(ident(column.name), column.type, value) : 'false';
   });
   return tests.join(' AND ');
 }

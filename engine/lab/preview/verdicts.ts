@@ -21,7 +21,7 @@ export interface Verdicts {
 }
 
 /** SQL for a list of the key's parts as text, over the source's columns. The app names keys this way. */
-export function keyTexts({ changes: { rule, events } }: Experiment): string {
+function keyTexts({ changes: { rule, events } }: Experiment): string {
   return `[${rule.key.map((name) => shown(ident(name), requireField(events.schema, name).type)).join(', ')}]`;
 }
 

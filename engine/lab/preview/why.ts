@@ -1,14 +1,14 @@
-import { findField } from '../../core/schema.ts';
+import { findField, requireField } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
-import { ident, text } from '../../duck/quote.ts';
+import { ident } from '../../duck/quote.ts';
 import type { Verdict } from '../../merge/rule.ts';
 import { asText } from '../../results/as-text.ts';
 import { explainChanges } from '../../table/apply/explain.ts';
 import { nounOf } from '../check/evidence.ts';
 import { BATCH, type Experiment, narrowed, ROW, visibleColumns } from './experiment.ts';
+import { isKeyPart } from './keys.ts';
 import { operationColumn } from './operations.ts';
 import type { Texts } from './table.ts';
-import { keyTexts } from './verdicts.ts';
 
 export interface KeyEvent {
   /** Its place in the source, from 1. */
@@ -47,11 +47,11 @@ const MOST_EVENTS = 200;
 
 /** One key's events, and the truncates that reach it. No other event can change its verdicts. */
 export function forKey(experiment: Experiment, key: readonly string[]): Experiment {
-  const { truncateWhen } = experiment.changes.rule;
-  return narrowed(
-    experiment,
-    `${keyTexts(experiment)} = [${key.map(text).join(', ')}] OR ${truncateWhen ?? false}`,
+  const { rule, events } = experiment.changes;
+  const parts = rule.key.map((name, i) =>
+    isKeyPart(ident(name), requireField(events.schema, name).type, key[i] ?? ''),
   );
+  return narrowed(experiment, `(${parts.join(' AND ')}) OR ${rule.truncateWhen ?? false}`);
 }
 
 /** `experiment` is from `forKey`. */
@@ -95,7 +95,7 @@ function storyOf(event: Judged, all: readonly Judged[]): string {
     const rivals = all.filter((other) => other !== event && other.verdict !== 'rejected');
     const ties = rivals.filter(({ sequence }) => sequence === event.sequence);
     if (rivals.length === 0) return 'It is the only event for this key.';
-    if (ties.every((other) => other.values.join() === event.values.join()))
+    if (ties.every((other) => other.values.every((value, i) => value === event.values[i])))
       return 'It has the highest sequence.';
     return `It ties with ${named(ties.at(-1)?.id ?? null)} for the highest sequence, and arrived later.`;
   }

@@ -73,3 +73,17 @@ test('two rules, and a sequence of two parts in Hudi', async () => {
     [1, 0],
   ]);
 });
+
+test('a rule that stores fewer columns hides no difference, its own or that of another', async () => {
+  const lab = await testLab(
+    `op | id | seq INT | v \n -- batch \n I | a | 2 | new \n -- batch \n U | a | 1 | old`,
+  );
+  const keyOnly = { label: 'key only', rule: requireRule(RULE.replace('* EXCEPT (op)', 'id')) };
+  expect(
+    outcomes(await lab.experiment(RULE, (e) => compare(e, [keyOnly, { native: 'delta-merge' }]))),
+  ).toEqual({
+    'This rule': ['a=new'],
+    'key only': ['a=null'],
+    'Delta MERGE': ['a=old'],
+  });
+});

@@ -144,6 +144,28 @@ describe('why this row', () => {
     ]);
   });
 
+  test('a null and empty text are different values in a tie', async () => {
+    const lab = await testLab('id | seq INT | v \n a | 1 | null \n a | 1 | ""');
+    const rule = 'APPLY CHANGES INTO t USING delta FROM changes KEYS (id) SEQUENCE BY seq';
+    const { events } = await lab.experiment(rule, (e) => keyStory(forKey(e, ['a'])));
+    expect(events.find(({ wins }) => wins)?.story).toContain('It ties with');
+  });
+
+  test.each([
+    ['BINARY', '0x00FF'],
+    ['DOUBLE', '1'],
+    ['DECIMAL(2,2)', '0.25'],
+  ])('finds a %s key as the grid shows it', async (type, id) => {
+    const lab = await testLab(`id ${type} | seq INT \n ${id} | 1`);
+    const rule = 'APPLY CHANGES INTO t USING delta FROM changes KEYS (id) SEQUENCE BY seq';
+    await lab.sql(rule);
+    const { rows } = await lab.session.withContext('', async (context) =>
+      storedKey(context.job, await tableFromText(context, 't'), { id }),
+    );
+    const { count } = await lab.experiment(rule, (e) => keyStory(forKey(e, [id])));
+    expect([rows.length, count]).toEqual([1, 1]);
+  });
+
   test.each(TABLE_KINDS)('shows what a %s table knows of a key', async (kind) => {
     const lab = await testLab();
     const rule = railwayRule('changed_at, weight').replace('USING hudi', using(kind));
