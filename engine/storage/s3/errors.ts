@@ -1,6 +1,11 @@
 import { HeadpondError } from '../../core/errors.ts';
 
-const SIGN_IN = 'Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or choose a profile.';
+// Keys and regions may come from the app's form, a profile or the environment, so a hint must fit all three.
+const SIGN_IN =
+  'Give the remote access keys or a profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.';
+const RETYPE =
+  'Check that the access key ID and its secret are one pair, copied whole, and meant for this endpoint.';
+const REGION = 'Set that region on the remote, or in AWS_REGION if the remote names none.';
 const RENEW = 'Sign in again (for SSO: aws sso login), then run this again.';
 const NETWORK = 'Check the endpoint and the connection. Local tables keep working.';
 
@@ -9,12 +14,12 @@ const CAUSES: Record<string, [cause: string, hint: string]> = {
   TokenProviderError: ['the SSO session has expired', RENEW],
   ExpiredToken: ['the credentials have expired', RENEW],
   TokenRefreshRequired: ['the credentials have expired', RENEW],
-  InvalidAccessKeyId: ['the access key is not known there', SIGN_IN],
-  SignatureDoesNotMatch: ['the secret key is wrong', SIGN_IN],
+  InvalidAccessKeyId: ['the access key is not known there', RETYPE],
+  SignatureDoesNotMatch: ['the secret key is wrong', RETYPE],
   RequestTimeTooSkewed: ["this machine's clock is off", 'Set the clock, then run this again.'],
   NoSuchBucket: ['the bucket does not exist', 'Create it, or check its name and the endpoint.'],
-  PermanentRedirect: ['the bucket is in another region', 'Set AWS_REGION to that region.'],
-  AuthorizationHeaderMalformed: ['the bucket is in another region', 'Set AWS_REGION to that region.'],
+  PermanentRedirect: ['the bucket is in another region', REGION],
+  AuthorizationHeaderMalformed: ['the bucket is in another region', REGION],
   TimeoutError: ['the server did not answer', NETWORK],
   ECONNREFUSED: ['the connection was refused', NETWORK],
   ECONNRESET: ['the connection was cut', NETWORK],
