@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { mapConcurrently } from '../../engine/core/concurrently.ts';
 import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
-
 import { tableFromText } from '../../engine/sql/tables.ts';
 import { inside, isRemote } from '../../engine/storage/location.ts';
 import type { Listing } from '../../engine/storage/storage.ts';

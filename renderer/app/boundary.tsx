@@ -19,7 +19,8 @@ export class Boundary extends Component<{ children: ReactNode }, { message?: str
     const retry = <Button onPress={() => this.setState({ message: undefined })}>Try again</Button>;
     return (
       <Banner tone="danger" title="This could not be shown." actions={retry}>
-        {this.state.message}
+        The rest of the app is not affected.
+        <div className="muted small">{this.state.message}</div>
       </Banner>
     );
   }

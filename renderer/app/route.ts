@@ -21,9 +21,13 @@ addEventListener('popstate', () => route.set(readHash()));
 /** The lesson page takes no name to mean the first lesson. */
 export const FIRST_PAGE: Route = { page: 'lesson', argument: '' };
 
+export function showsNotebook({ page }: Route): boolean {
+  return page === 'lesson' || page === 'notebook';
+}
+
 let lastNotebook = FIRST_PAGE;
 function noteNotebook(): void {
-  if (['lesson', 'notebook'].includes(route.get().page)) lastNotebook = route.get();
+  if (showsNotebook(route.get())) lastNotebook = route.get();
 }
 route.subscribe(noteNotebook);
 noteNotebook();

@@ -56,8 +56,8 @@ export function Results({ comparison }: { comparison: Comparison }) {
         <Aria.TabPanel key={side} id={side} className="stack">
           {about && <p>{about}</p>}
           {standing.failure ? (
-            <Banner tone="warning" title="It failed.">
-              {standing.failure}
+            <Banner tone="danger" title="It failed.">
+              {standing.failure} {standing.hint}
             </Banner>
           ) : standing.differing === 0 ? (
             <EmptyState title="The same table">

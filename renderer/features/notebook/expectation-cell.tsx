@@ -1,6 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
 import { Check, Pencil } from 'lucide-react';
-
 import { type Expectation, parseExpectation } from '../../../engine/lab/notebook/expectation.ts';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import type { Row } from '../../../engine/lab/notebook/pipe-table.ts';
@@ -21,7 +20,6 @@ import { lessonsQuery } from '../lessons/progress.ts';
 import { CellFrame } from './cell-frame.tsx';
 import { editingCell, focusCell, updateCell } from './cells.ts';
 import { current } from './documents.ts';
-
 import { useRun } from './runs.ts';
 import { Task } from './task.tsx';
 

@@ -129,7 +129,8 @@ function More({ name }: { name: string }) {
   }
   async function drop() {
     const body = 'Its table stays, and remembers how far the pipeline had read.';
-    if (!(await confirm({ title: `Delete ${name}?`, body, action: 'Delete', isDanger: true }))) return;
+    if (!(await confirm({ title: `Delete the pipeline ${name}?`, body, action: 'Delete', isDanger: true })))
+      return;
     await api.pipelines.drop({ name });
     leavePage();
   }

@@ -34,7 +34,8 @@ export function TopicPage({ argument: topic }: { argument: string }) {
   useEffect(() => select({}), []);
   async function drop() {
     const body = 'Its messages are deleted. Tables that were filled from it keep their rows.';
-    if (!(await confirm({ title: `Delete ${topic}?`, body, action: 'Delete', isDanger: true }))) return;
+    if (!(await confirm({ title: `Delete the topic ${topic}?`, body, action: 'Delete', isDanger: true })))
+      return;
     await api.pipelines.dropTopic({ topic });
     leavePage();
   }

@@ -20,8 +20,9 @@ export function RuleMenu({ cell, rule }: { cell: Cell; rule: RuleText }) {
     const isTaken = (await api.lab.savedRules()).includes(name.toLowerCase());
     const question = {
       title: `Replace the rule ${name}?`,
-      body: 'A saved rule has this name already.',
+      body: `A saved rule has this name already. Its file, rules/${name.toLowerCase()}.sql, will be overwritten.`,
       action: 'Replace',
+      isDanger: true,
     };
     if (isTaken && !(await confirm(question))) throw new Error('Choose another name.');
     // With OR REPLACE, the notebook can be run again.

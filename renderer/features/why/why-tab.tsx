@@ -3,6 +3,7 @@ import { useState } from 'react';
 import type { Cell } from '../../../engine/lab/notebook/notebook.ts';
 import { isRuleCell } from '../../../engine/lab/notebook/statements.ts';
 import { selectRow, useSelection } from '../../app/index.ts';
+import { showsNotebook, useRoute } from '../../app/route.ts';
 import { EmptyState, ErrorBanner, Loading, Select } from '../../ui/index.ts';
 import { useNotebook } from '../notebook/index.ts';
 import { keyNames, ruleIn, targetName } from '../rule/cells.ts';
@@ -16,9 +17,13 @@ import './why.css';
 export function WhyTab() {
   const { cells, database } = useNotebook();
   const { cellId, table } = useSelection();
+  const isOnNotebook = showsNotebook(useRoute());
   const fills = (cell: Cell) => {
     const rule = ruleIn(cell);
-    return rule && (table === undefined || targetName(rule, database).toLowerCase() === table.toLowerCase());
+    return (
+      rule &&
+      (table === undefined ? isOnNotebook : targetName(rule, database).toLowerCase() === table.toLowerCase())
+    );
   };
   // A chosen rule stays chosen while its text is half typed.
   const rule = cells.find((cell) => cell.id === cellId && isRuleCell(cell)) ?? cells.find(fills);
