@@ -1,5 +1,7 @@
+import { unsupported } from '../../../core/errors.ts';
 import { baseName } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
+import { namingOf } from '../read/renames.ts';
 import { pathIn } from '../slices/files.ts';
 import { type FileSlice, filesOf } from '../slices/slices.ts';
 import { missingFile, slicesOf, stateOf, type TableState } from '../state.ts';
@@ -56,6 +58,15 @@ export async function runScheduled(
   const state = await withRecoveredTable(job, handle, (table) => stateOf(job, table));
   const scheduled = state.instants.find((instant) => instant.time === time && instant.state === 'requested');
   if (!scheduled) return false;
+  // Its files would bear the plan's instant, and so be read with the column names of that time.
+  if ((await namingOf(job, state))(time)) {
+    throw unsupported(
+      `Running the plan ${time}, which is older than a change that Spark made to the columns,`,
+      {
+        hint: 'Run it on Spark.',
+      },
+    );
+  }
   const groups = new Map((await state.files(job)).groups.map(({ slices }) => [slices[0]?.id, slices]));
   const slices = (await planOf(job, state, scheduled)).flatMap(
     ({ partitionPath, fileId, deltaFilePaths }) => {

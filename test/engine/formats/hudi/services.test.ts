@@ -41,6 +41,24 @@ describe.each([6, 9])('scheduled services in table version %i', (version) => {
     expect(await t.rows()).toEqual([[3, 1]]);
   });
 
+  test('a plan from before Spark renamed a column is left to Spark', async () => {
+    const t = await table();
+    await t.schedule('compaction');
+    await t.sql('INSERT INTO t VALUES (3, 1)');
+    const [{ version: renamed }] = await t.sql('DESCRIBE HISTORY t LIMIT 1');
+    const schema = (id, name) =>
+      `{"version_id":${id},"fields":[{"id":1,"name":"id","type":"int"},{"id":2,"name":"${name}","type":"int"}]}`;
+    const { storage } = await testJob();
+    await storage.write(
+      `${t.handle.location}/.hoodie/.schema/${renamed}.schemacommit`,
+      `{"schemas":[${schema(renamed, 'seq')},${schema(0, 'old')}]}`,
+    );
+    await expect(t.sql(`CALL run_compaction(op => 'execute', table => 't')`)).rejects.toMatchObject({
+      code: 'unsupported',
+      hint: 'Run it on Spark.',
+    });
+  });
+
   test('a log follows a base file that was rewritten after a compaction was scheduled', async () => {
     const t = await table();
     await t.schedule('compaction');
