@@ -49,7 +49,9 @@ function condition({ column, op, value = '' }: Filter, type: DataType): string {
   if (isNested(type) || type.kind === 'binary') return `${asText(sql, type, 'shown')} ${op} ${text(value)}`;
   if (isNumeric(type) && !isFloating(type)) return `${sql} ${op} ${exactNumber(value.trim())}`;
   const refusal = raise('invalid', text(`${value} is not a ${typeName(type)}.`));
-  return `${sql} ${op} coalesce(TRY_CAST(${text(value)} AS ${duckType(type)}), ${refusal})`;
+  // A cast to DATE would drop a typed time of day.
+  const exact = type.kind === 'date' ? 'TIMESTAMP' : duckType(type);
+  return `${sql} ${op} coalesce(TRY_CAST(${text(value)} AS ${exact}), ${refusal})`;
 }
 
 /** A cast to the column's type would round 1.5 to 2. */

@@ -58,6 +58,7 @@ test('filters compare by type, and take what was typed as text', async () => {
   expect(await where(1, 'contains', "IT'S")).toEqual(["It's 5%"]);
   expect(await where(1, '=', "x' OR true --")).toEqual([]);
   expect(await where(2, '<', '2024-01-02')).toEqual(['other']);
+  expect(await where(2, '<', '2024-01-02 06:00')).toEqual(["It's 5%", 'other']);
   expect(await where(3, 'null')).toEqual([null]);
   expect(await names({ search: '[7' })).toEqual(['other']);
   expect(await names({ sort: [{ column: 2 }] })).toEqual([null, 'other', "It's 5%"]);
