@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type EventTable, parseEvents } from '../../engine/lab/notebook/events.ts';
 import { sharedDay, withoutDay } from '../../renderer/features/events/days.ts';
-import { moved, nudged, withoutBatch } from '../../renderer/features/events/edits.ts';
+import { moved, nudged, typedValue, withoutBatch } from '../../renderer/features/events/edits.ts';
 import { withNewEvent } from '../../renderer/features/events/new-event.ts';
 import { pasted, readClipboard } from '../../renderer/features/events/paste.ts';
 
@@ -103,4 +103,13 @@ test('the day is left out of times only when they all share it', () => {
     ),
   ).toBe('06:00:00 < 07:00:00');
   expect(sharedDay(['2026-01-01 06:00:00', '2026-01-02 06:00:00'])).toBeUndefined();
+});
+
+test('a value changes only if its box was edited', () => {
+  expect(typedValue('twolines', 'two\nlines')).toBeUndefined();
+  expect(typedValue('NULL', 'NULL')).toBeUndefined();
+  expect(typedValue('NULL', 'a')).toBeNull();
+  expect(typedValue('', 'a')).toBeNull();
+  expect(typedValue('""', 'a')).toBe('');
+  expect(typedValue('a', undefined)).toBe('a');
 });

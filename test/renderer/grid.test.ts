@@ -24,5 +24,6 @@ test('copied values stay text in a spreadsheet', () => {
     ]),
   ).toBe('\'=1+1\t-2.50\t\n"a\tb"\t\'@x\t7');
   expect(toClipboardText([['=1+1']])).toBe("'=1+1");
+  expect(toClipboardText([['"=1+1"']])).toBe('"""=1+1"""');
   expect(toClipboardText([['two\nlines']])).toBe('two\nlines');
 });

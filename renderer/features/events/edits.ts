@@ -38,6 +38,15 @@ export function withValue(table: EventTable, place: Place, column: number, value
   return row ? spliced(table, place, 1, row.with(column, value)) : table;
 }
 
+/**
+ * An empty box is null, and `""` is empty text. Undefined for a box that is as it was opened: it cannot show a
+ * line break, nor tell the word "null" from null, so reading it back would change such a value.
+ */
+export function typedValue(text: string, opened: string | undefined): Value | undefined {
+  if (text === opened?.replace(/[\r\n]/g, '')) return undefined;
+  return /^(null)?$/i.test(text) ? null : text === '""' ? '' : text;
+}
+
 export function withoutEvent(table: EventTable, place: Place): EventTable {
   return spliced(table, place, 1);
 }

@@ -3,6 +3,7 @@ import type { EventTable } from '../../../engine/lab/notebook/events.ts';
 import type { Value } from '../../../engine/lab/notebook/pipe-table.ts';
 import { OPERATIONS } from '../../../engine/lab/preview/operations.ts';
 import { toastError } from '../../ui/index.ts';
+import { toClipboardText } from '../grid/values.ts';
 import {
   duplicated,
   type Edit,
@@ -30,6 +31,9 @@ export interface Editable {
 }
 
 const PAGE = 10;
+
+/** Copied beside the plain text, which is made safe for a spreadsheet and may read back as several cells. */
+const EXACT_VALUE = 'application/x-headpond-value';
 
 /** The grid's keyboard, clipboard and dragging. */
 export function useEditing(
@@ -113,15 +117,19 @@ export function useEditing(
     onCopy(event: ClipboardEvent) {
       if (typed || !current) return;
       event.preventDefault();
-      event.clipboardData.setData('text/plain', current.row[column] ?? '');
+      const value = current.row[column] ?? null;
+      event.clipboardData.setData('text/plain', toClipboardText([[value]]));
+      event.clipboardData.setData(EXACT_VALUE, JSON.stringify(value));
     },
     onPaste(event: ClipboardEvent) {
       const text = event.clipboardData.getData('text/plain');
-      if (typed || !onChange || !text) return;
+      const exact = event.clipboardData.getData(EXACT_VALUE);
+      if (typed || !onChange || !(text || exact)) return;
       event.preventDefault();
       event.stopPropagation();
       try {
-        onChange(pasted(table, readClipboard(text), current && { ...current, column }));
+        const rows = exact ? [[JSON.parse(exact) as Value]] : readClipboard(text);
+        onChange(pasted(table, rows, current && { ...current, column }));
       } catch (error) {
         toastError(error);
       }

@@ -1,24 +1,23 @@
 import { useRef } from 'react';
 import type { Value } from '../../../engine/lab/notebook/pipe-table.ts';
+import { typedValue } from './edits.ts';
 
 interface ValueEditorProps {
   readonly label: string;
   readonly initial: string;
   /** Whether it was opened by typing its first letter. */
   readonly isTyped: boolean;
-  /** `value` is undefined when the edit is abandoned. `key` is absent when the focus simply left. */
+  /** `value` is undefined when the edit is abandoned, or changed nothing. `key` is absent when the focus simply left. */
   readonly onDone: (value: Value | undefined, key?: 'Enter' | 'Escape' | 'Tab' | 'Shift+Tab') => void;
 }
 
-/** An empty box is null, and `""` is empty text. */
 export function ValueEditor({ label, initial, isTyped, onDone }: ValueEditorProps) {
   const isDone = useRef(false);
   const finish: ValueEditorProps['onDone'] = (value, key) => {
     if (!isDone.current) onDone(value, key);
     isDone.current = true;
   };
-  const read = ({ value }: HTMLInputElement) =>
-    /^(null)?$/i.test(value) ? null : value === '""' ? '' : value;
+  const read = ({ value }: HTMLInputElement) => typedValue(value, isTyped ? undefined : initial);
   return (
     <input
       className="value-editor mono"

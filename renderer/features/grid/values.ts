@@ -15,7 +15,8 @@ export function indentJson(json: string): string {
 /** Tab-separated, as spreadsheets paste it. Text that one would take for a formula gets a leading apostrophe. */
 export function toClipboardText(rows: readonly (readonly Cell[])[]): string {
   const only = rows.length === 1 && rows[0]?.length === 1 ? String(rows[0][0] ?? '') : undefined;
-  if (only !== undefined && !/(^|[\t\n\r])\s*[=+@-]/.test(only)) return only;
+  // A spreadsheet takes the quotes off a cell, so a formula may start behind one.
+  if (only !== undefined && !/(^|[\t\n\r])[\s"]*[=+@-]/.test(only)) return only;
   return rows.map((row) => row.map(toField).join('\t')).join('\n');
 }
 

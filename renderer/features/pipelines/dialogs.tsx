@@ -1,5 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
+import { quoteString } from '../../../engine/sql/syntax/names.ts';
 import { openPage, tablesChanged } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
 import {
@@ -23,7 +24,7 @@ KEYS (txn_id)
 SEQUENCE BY _position`;
 
 const kafka = (servers: string, topic: string, format: string) => `read_kafka(
-  bootstrapServers => '${servers}', subscribe => '${topic}',
+  bootstrapServers => '${servers}', subscribe => ${quoteString(topic)},
   format => '${format}', deadLetterTable => 'dead_letters')`;
 
 const SOURCES = [
@@ -92,7 +93,7 @@ function PipelineForm({
   const lacksTopic =
     useListing()?.topics.includes(topic) === false &&
     !editing &&
-    sql.includes(`'local', subscribe => '${topic}'`);
+    sql.includes(`'local', subscribe => ${quoteString(topic)}`);
   async function submit() {
     const name = await api.pipelines.save({ sql, replacing: editing?.name });
     if (lacksTopic) await api.pipelines.createTopic({ topic, partitions: PARTITIONS });
