@@ -55,7 +55,7 @@ export interface Command {
   readonly run: () => unknown;
 }
 
-export interface TableAction {
+interface TableAction {
   readonly title: string;
   readonly icon?: LucideIcon;
   /** `table` is its name as SQL spells it. */

@@ -1,5 +1,5 @@
 export { Boundary } from './boundary.tsx';
-export type { Command, Feature, TableAction } from './feature.ts';
+export type { Command, Feature } from './feature.ts';
 export { openTab } from './panel.tsx';
 export {
   onReconnect,
@@ -11,6 +11,6 @@ export {
   useTables,
 } from './queries.ts';
 export { leavePage, openPage, useRoute } from './route.ts';
-export { select, selectRow, type Selection, useSelection } from './selection.ts';
+export { select, selectRow, useSelection } from './selection.ts';
 export { SidebarItem } from './sidebar-item.tsx';
 export { whileBusy } from './status.ts';

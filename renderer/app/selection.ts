@@ -1,7 +1,7 @@
 import { createStore, useStore } from '../ui/index.ts';
 
 /** What the right panel is about. */
-export interface Selection {
+interface Selection {
   /** As SQL spells it: `station.schedule`, or a path such as ``delta.`/p` ``. */
   readonly table?: string;
   /** A row, as its values in text by column. It may hold more columns than the key's. */

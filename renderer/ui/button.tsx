@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import * as Aria from 'react-aria-components';
 import './button.css';
 
-export interface ButtonProps extends Omit<Aria.ButtonProps, 'children' | 'className'> {
+interface ButtonProps extends Omit<Aria.ButtonProps, 'children' | 'className'> {
   readonly variant?: 'default' | 'primary' | 'quiet' | 'danger';
   readonly size?: 'small';
   readonly icon?: LucideIcon;

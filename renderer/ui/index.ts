@@ -11,7 +11,7 @@ export { Checkbox, NumberField, Select, Slider, TextField } from './fields.tsx';
 export { Facts, Frame, FrameHead, type FrameProps, Page, Section } from './frame.tsx';
 export { Menu, MenuItem, MenuSeparator, Popover } from './menu.tsx';
 export { reveal } from './reveal.ts';
-export { createStore, type Store, useStore } from './store.ts';
+export { createStore, useStore } from './store.ts';
 export { Tabs } from './tabs.tsx';
 export { toast, toastError, Toasts } from './toast.tsx';
 export { count, duration, figure, fileSize } from './words.ts';

@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from 'react';
 
 /** State that lives outside React, so that commands and components share it. */
-export interface Store<T> {
+interface Store<T> {
   readonly get: () => T;
   readonly set: (value: T) => void;
   readonly subscribe: (listener: () => void) => () => void;

@@ -17,7 +17,6 @@ interface EditorProps {
   /** Throws for text that is wrong, which is then marked as it is typed. For SQL, `parseScript` by default. */
   readonly parse?: Parse;
   readonly placeholder?: string;
-  readonly readOnly?: boolean;
 }
 
 export function SqlEditor(props: EditorProps) {
@@ -50,7 +49,6 @@ function Editor({
   onChange,
   error,
   placeholder = '',
-  readOnly = false,
   language,
 }: EditorProps & { language: () => Extension }) {
   const parent = useRef<HTMLDivElement>(null);
@@ -63,7 +61,6 @@ function Editor({
       keymap.of([...defaultKeymap, ...historyKeymap]),
       placeholder ? placeholderText(placeholder) : [],
       tooltips({ position: 'fixed' }),
-      EditorState.readOnly.of(readOnly),
       EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
       EditorView.updateListener.of(({ docChanged, transactions, state }) => {
         if (docChanged && !transactions.some((made) => made.annotation(fromOutside)))
@@ -87,7 +84,7 @@ function Editor({
       queueMicrotask(() => (handover = undefined));
       made.destroy();
     };
-  }, [readOnly]);
+  }, []);
 
   useLayoutEffect(() => {
     const shown = view.current?.state.doc.toString() ?? value;

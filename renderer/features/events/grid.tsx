@@ -10,7 +10,7 @@ import { VerdictMark } from './marks.tsx';
 import { type Editable, useEditing } from './use-editing.ts';
 import './events.css';
 
-export interface EventGridProps extends Editable {
+interface EventGridProps extends Editable {
   readonly label: string;
   /** Left out of the times on show. */
   readonly day: string | undefined;

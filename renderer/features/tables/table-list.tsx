@@ -13,6 +13,7 @@ import {
   useSelection,
 } from '../../app/index.ts';
 import { chosenTab } from '../../app/panel.tsx';
+import { showsNotebook } from '../../app/route.ts';
 
 import { api } from '../../host/index.ts';
 import { IconButton, Menu, MenuItem, toastError } from '../../ui/index.ts';
@@ -83,7 +84,7 @@ function DatabaseItem({ name, tables }: { name: string; tables: readonly TableEn
 
 function TableItem({ entry }: { entry: TableEntry }) {
   const { name, table, format } = entry;
-  const { page, argument } = useRoute();
+  const route = useRoute();
   const isSelected = useSelection().table === table;
   // Only Hudi has kinds, and only the table itself knows which it is.
   const { data: kind } = useQuery({
@@ -96,7 +97,7 @@ function TableItem({ entry }: { entry: TableEntry }) {
 
   /** Beside a notebook, a table opens in the inspector, so that the reader keeps their place. */
   function show(): void {
-    if (isView || (page !== 'notebook' && page !== 'lesson')) return openPage(ownPage, table);
+    if (isView || !showsNotebook(route)) return openPage(ownPage, table);
     select({ table });
     const tab = chosenTab.get();
     openTab(tab && tab !== 'why' ? tab : 'timeline');
@@ -106,7 +107,7 @@ function TableItem({ entry }: { entry: TableEntry }) {
     <SidebarItem
       icon={isView ? Eye : Table2}
       detail={kind ? KINDS[kind].short : { view: 'View', hudi: 'Hudi', delta: 'Delta' }[format]}
-      isCurrent={page === ownPage && argument === table}
+      isCurrent={route.page === ownPage && route.argument === table}
       isMarked={isSelected}
       onPress={show}
       menu={
