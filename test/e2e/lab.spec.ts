@@ -150,6 +150,28 @@ SEQUENCE BY changed_at COLUMNS * EXCEPT (op)`);
   expect(written.sort((a, b) => a - b)).toEqual(trueRows.filter((lsn) => lsn > 50_000));
 });
 
+test('a copied value is no formula to a spreadsheet, and pastes back exactly', async ({ page, headpond }) => {
+  await openNotebook(
+    page,
+    headpond,
+    '```events log\n| op | id | note |\n| insert | a | =1+1 |\n| insert | b | old |\n```\n',
+  );
+  const grid = cellOf(page, 'Events').getByRole('grid');
+  const clipboard = await page.evaluateHandle(() => new DataTransfer());
+  const send = (type) =>
+    grid.evaluate(
+      (element, [name, clipboardData]) =>
+        element.dispatchEvent(new ClipboardEvent(name, { clipboardData, bubbles: true })),
+      [type, clipboard],
+    );
+  await grid.getByText('=1+1').click();
+  await send('copy');
+  expect(await clipboard.evaluate((data) => data.getData('text/plain'))).toBe("'=1+1");
+  await grid.getByText('old').click();
+  await send('paste');
+  await expect(grid.getByText('=1+1', { exact: true })).toHaveCount(2);
+});
+
 test('events are added, edited, moved, pasted and stepped through, and stay text', async ({
   page,
   headpond,

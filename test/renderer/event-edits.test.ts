@@ -95,6 +95,14 @@ describe('pasting', () => {
   });
 });
 
+test.each([
+  ['INT', '-5', '-4'],
+  ['DOUBLE', '1.9', '2'],
+])('a new %s key after %s is %s', (type, last, next) => {
+  const table = parseEvents(`op | id ${type}\nI | ${last}`);
+  expect(withNewEvent(table, 'insert', ['id']).table.batches.flat().at(-1)).toEqual(['I', next]);
+});
+
 test('the day is left out of times only when they all share it', () => {
   expect(
     withoutDay(

@@ -68,6 +68,11 @@ function after(values: readonly string[], type: string): string {
       .slice(0, isTimeType(type) ? 19 : 10)
       .replace('T', ' ');
   }
+  // Counting on their last digits would take -5 to -6, and 1.9 to 1.10.
+  if (isNumberType(type) && values.some((value) => /^-|\./.test(value))) {
+    const numbers = values.map(Number).filter(Number.isFinite);
+    return String(Math.floor(numbers.reduce((a, b) => Math.max(a, b), numbers[0] ?? 0)) + 1);
+  }
   const numbered = values.flatMap((value) => {
     const [, stem = '', digits] = /^(.*?)(\d+)$/.exec(value) ?? [];
     return digits === undefined ? [] : [{ stem, digits, number: BigInt(digits) }];

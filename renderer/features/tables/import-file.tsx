@@ -20,7 +20,7 @@ import { ResultView } from '../grid/index.ts';
 import { addToNotebook, notebookInput, runCell } from '../notebook/index.ts';
 import { useHeld } from '../inspect/held.ts';
 import type { Warning } from '../../../engine/table/job.ts';
-import { importSql, type Target, typedOptions } from './import-sql.ts';
+import { importSql, optionsProblem, type Target, typedOptions } from './import-sql.ts';
 import { KINDS, nameFromPath, nameProblem } from './kinds.ts';
 
 /** Previews a file, given as the browser has it or by its path, and adds the cell that imports it. */
@@ -160,6 +160,7 @@ function PreviewDialog({ path, fileName, onClose }: { path: string; fileName: st
           label="More options"
           placeholder="dateFormat => 'dd/MM/yyyy'"
           value={more.typed}
+          error={optionsProblem(more.applied)}
           onChange={(typed) => setMore({ ...more, typed })}
           onBlur={() => setMore({ ...more, applied: more.typed })}
         />

@@ -25,10 +25,18 @@ export function importSql(
   return `${create} AS\nSELECT * FROM read_files(${args.join(', ')});\n\nSELECT * FROM ${table};`;
 }
 
+const OPTION = /(\w+)\s*=>?\s*(?:'([^']*)'|"([^"]*)"|([^\s,]+))/g;
+
 /** `decimal => ',', dateFormat => 'dd.MM.yyyy'`, as the reader's hints word them. */
 export function typedOptions(text: string): Record<string, string> {
-  const pairs = text.matchAll(/(\w+)\s*=>?\s*(?:'([^']*)'|"([^"]*)"|([^\s,]+))/g);
+  const pairs = text.matchAll(OPTION);
   return Object.fromEntries(
     [...pairs].map(([, key = '', ...values]) => [key, values.find((value) => value !== undefined) ?? '']),
   );
+}
+
+/** For text that `typedOptions` would leave unread. */
+export function optionsProblem(text: string): string | undefined {
+  const unread = /[^\s,]+/.exec(text.replace(OPTION, ''))?.[0];
+  return unread && `${unread} is not used. Write each option as name => 'value'.`;
 }

@@ -37,7 +37,7 @@ function OpenTableDialog({ start, onClose }: { start: string; onClose: () => voi
   // An address elsewhere is asked about only once it is typed in full.
   const [remote, setRemote] = useState<string>();
   const folder = isLocal
-    ? listing.isSuccess
+    ? listing.isSuccess && !listing.isPlaceholderData
       ? listing.data.folder
       : undefined
     : remote === path

@@ -132,7 +132,7 @@ test('a source table that cannot be reached is no reason to reset', async () => 
   await sql(`CREATE TABLE bronze USING delta AS SELECT 1 AS id; ${into('bronze')}`);
   await run();
   await sql('INSERT INTO bronze VALUES (2)');
-  const { localPaths } = engine.storage;
+  const localPaths = engine.storage.localPaths.bind(engine.storage);
   const outage = vi.spyOn(engine.storage, 'localPaths').mockImplementation(async (locations) => {
     if (locations.some((location) => location.includes('/bronze/')))
       throw new HeadpondError('storage', 'Down.');
