@@ -9,6 +9,8 @@ import { duckType } from './types.ts';
 export const FILE_INDEX = '_hp_file';
 export const ROW_NUMBER = '_hp_row';
 
+/** DuckDB's row group. Rows that fit in one are never split between files or threads. */
+export const ROW_GROUP = 122_880;
 const USUAL_ROWS = 500_000;
 
 export interface ReadOptions {
@@ -57,9 +59,12 @@ export function readParquet(localPaths: readonly string[], schema: Schema, optio
   if (positions)
     columns.push(`CAST(file_index AS BIGINT) AS ${FILE_INDEX}`, `file_row_number AS ${ROW_NUMBER}`);
   const layout = wanted.join(', ') || wantedColumn('_hp_nothing', 'c0', 'INTEGER');
-  const source = `read_parquet(${fileList(localPaths)}, schema = MAP {${layout}}, hive_partitioning = false,
-    explicit_cardinality = ${Math.ceil(Math.max(rows, 1))})`;
-  return `SELECT ${columns.join(', ') || 'NULL'} FROM ${source}`;
+  // Given a schema, DuckDB reads a lone file on one thread. So it is listed twice, and the second is never read.
+  const isLoneAndLarge = localPaths.length === 1 && rows > ROW_GROUP;
+  const files = fileList(isLoneAndLarge ? [...localPaths, ...localPaths] : localPaths);
+  return `SELECT ${columns.join(', ') || 'NULL'} FROM read_parquet(${files}, schema = MAP {${layout}},
+    hive_partitioning = false, explicit_cardinality = ${Math.ceil(Math.max(rows, 1))})
+    ${isLoneAndLarge ? 'WHERE file_index = 0' : ''}`;
 }
 
 function wantedColumn(storedName: string, name: string, type: string): string {

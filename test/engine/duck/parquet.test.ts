@@ -144,3 +144,11 @@ test('a join holds its few keys in memory, and not the files', async () => {
   const plan = await duck.row(`EXPLAIN FROM (${rows}) SEMI JOIN ${keys.name} USING (id)`);
   expect(plan.explain_value).toContain('Join Type: SEMI');
 });
+
+test('a lone large file gives each row once, in order', async () => {
+  const { duck, paths } = await files({ a: 'SELECT range AS id FROM range(300000)' });
+  const rows = readParquet(paths, [field('id', LONG)], { timeZone: 'UTC', positions: true });
+  const { name, count } = await duck.table(rows);
+  expect(count).toBe(300_000);
+  expect(await duck.rows(`FROM ${name} WHERE id <> rowid OR id <> _hp_row OR _hp_file <> 0`)).toEqual([]);
+});

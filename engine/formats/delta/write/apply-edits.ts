@@ -1,5 +1,5 @@
 import { required } from '../../../core/errors.ts';
-import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
+import { FILE_INDEX, ROW_GROUP, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { columnList, text } from '../../../duck/quote.ts';
 import { streamColumns } from '../../../duck/stream.ts';
 import { inside } from '../../../storage/location.ts';
@@ -11,7 +11,7 @@ import { readFiles, type Source } from '../files/read.ts';
 import { liveRows, storedRows, withLooseBounds } from '../files/statistics.ts';
 import type { Add } from '../log/actions.ts';
 import type { Edits } from './edits.ts';
-import { FILES_AT_ONCE, type FileWriter, PARTITION, ROW_GROUP } from './file-writer.ts';
+import { FILES_AT_ONCE, type FileWriter, PARTITION } from './file-writer.ts';
 
 /** A stored file that edits address. `index` is its place in the snapshot. */
 export interface Touched {

@@ -5,6 +5,7 @@ import {
   copyOptions,
   type CopyResult,
   type FieldIds,
+  ROW_GROUP,
   type WriteOptions,
   writeParquet,
   type WrittenParquet,
@@ -31,8 +32,6 @@ export const CHANGE_FOLDER = '_change_data';
 export const PARTITION = '_hp_partition';
 /** Small, because changing one row rewrites its whole file. */
 const DEFAULT_FILE_SIZE = 32 * 2 ** 20;
-/** DuckDB's row group. Rows that fit in one are never split between files, and need no sorting to be found. */
-export const ROW_GROUP = 122_880;
 /** DuckDB runs one query at a time, but a file can sync or upload while the next is written. */
 export const FILES_AT_ONCE = 4;
 
