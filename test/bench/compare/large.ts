@@ -29,6 +29,7 @@ const applying = (side: Side, format: Format, pick: PickChanges, logs = false): 
   task: async (data) => ({
     action: 'apply',
     format,
+    logs,
     table: clone(await data.loaded(format, logs)),
     ...(await pick(data)),
   }),

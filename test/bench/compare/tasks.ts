@@ -9,7 +9,7 @@ export interface Task {
   readonly table: string;
   /** The Parquet file of rows to load, or of changes to apply. */
   readonly source?: string;
-  /** Loads a table that takes changes as deletion vectors or Hudi logs. */
+  /** The table takes changes as deletion vectors or Hudi logs. */
   readonly logs?: boolean;
   /** The lowest key among the changes, as SQL. */
   readonly lowest?: string;
@@ -62,10 +62,12 @@ export function headpondStatement(task: Task) {
 function statement({ action, format, table, source, logs = false }: Task, target: string, bound = '') {
   if (action === 'scan') return scanOf(target);
   if (action === 'apply') {
+    // On merge-on-read, Spark drops the changes whose condition reads the stored row. The ordering field decides there.
+    const isNewer = format === 'hudi' && logs ? '' : ' AND s.seq >= t.seq';
     // Hudi tries the UPDATE before the DELETE, whatever their order, so their conditions must not overlap.
     return `MERGE INTO ${target} t USING (SELECT * FROM parquet.\`${source}\`) s ON t.id = s.id${bound}
-      WHEN MATCHED AND s.op = 'D' AND s.seq >= t.seq THEN DELETE
-      WHEN MATCHED AND s.op <> 'D' AND s.seq >= t.seq THEN UPDATE SET *
+      WHEN MATCHED AND s.op = 'D'${isNewer} THEN DELETE
+      WHEN MATCHED AND s.op <> 'D'${isNewer} THEN UPDATE SET *
       WHEN NOT MATCHED AND s.op <> 'D' THEN INSERT *`;
   }
   const properties =
