@@ -7,6 +7,9 @@ import { parseQuery } from '../../../../engine/sql/syntax/parse.ts';
 import { type Environment, type Readable, translateQuery } from '../../../../engine/sql/translate/index.ts';
 import { type Answer, type Question, TABLES } from './corpus.ts';
 
+/** Spark's answer to `to_date('today')` is the day it was asked. Move this when that answer is recorded again. */
+const RECORDED_AT = Date.parse('2026-12-25T12:00:00Z');
+
 /** A DuckDB that holds the corpus's tables. */
 export async function openCorpus() {
   const database = await Database.open();
@@ -16,7 +19,7 @@ export async function openCorpus() {
   const environment = (timeZone = 'UTC'): Environment => ({
     duck,
     timeZone,
-    now: Date.now(),
+    now: RECORDED_AT,
     database: 'default',
     tableFunction: async () => undefined,
     async table({ name }) {
