@@ -1,5 +1,5 @@
 import { HeadpondError, type Span } from './errors.ts';
-import type { Field, Schema } from './types.ts';
+import { type Field, type Schema, typeName } from './types.ts';
 
 /** Names match without regard to case, as in Spark. */
 export function sameName(a: string, b: string): boolean {
@@ -9,6 +9,11 @@ export function sameName(a: string, b: string): boolean {
 /** In any order. */
 export function sameNames(a: readonly string[], b: readonly string[]): boolean {
   return a.length === b.length && a.every((name) => b.some((other) => sameName(name, other)));
+}
+
+/** `id int, name string`, for people. */
+export function schemaLine(schema: Schema): string {
+  return schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
 }
 
 export function findField(schema: Schema, name: string): Field | undefined {

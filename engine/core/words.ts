@@ -1,7 +1,11 @@
+/** A whole number, as `1,200`. toLocaleString would load ICU, which slows a command's start. */
+export function figure(amount: number | bigint): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
 /** `1 row`, `1,200 rows`. */
 export function count(amount: number | bigint, noun: string, plural = `${noun}s`): string {
-  // toLocaleString would load ICU, which slows a command's start.
-  return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ',')} ${Number(amount) === 1 ? noun : plural}`;
+  return `${figure(amount)} ${Number(amount) === 1 ? noun : plural}`;
 }
 
 /** A setting's value as Java reads a boolean. */

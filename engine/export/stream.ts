@@ -11,6 +11,7 @@ import { pathArgument } from '../pipeline/functions.ts';
 import { OP, ORIGIN, POSITION } from '../pipeline/input.ts';
 import { metadataColumn } from '../pipeline/sources/file-columns.ts';
 import { readFileOptions } from '../pipeline/sources/file-input.ts';
+import { readStreamOptions } from '../pipeline/sources/files.ts';
 import type { Streamed } from '../pipeline/sources/open.ts';
 import { readTopicOptions } from '../pipeline/sources/topic.ts';
 import type { Context, Rows } from '../sql/context.ts';
@@ -115,12 +116,7 @@ export async function streamFeed(
 
   if (isFiles(context, source)) {
     const location = pathArgument(context, args, options);
-    const reading = {
-      ...readFileOptions(options),
-      maxFiles: options.count('maxFilesPerTrigger'),
-      maxBytes: options.count('maxBytesPerTrigger'),
-      allowOverwrites: options.flag('allowOverwrites'),
-    };
+    const reading = readStreamOptions(options);
     const hidden = [metadataColumn({ root: location, files: [] })];
     const files = await feed(reading, reading.envelope, hidden, (decoding, asked) =>
       filesInput(draft, location, decoding, asked, flow.source.identity),

@@ -6,12 +6,11 @@ import { type TableConfig, tableConfig } from '../formats/hudi/config/table-conf
 import { hasTwoEncodings, keyGeneratorOf } from '../formats/hudi/keys/record-key.ts';
 import type { Rule } from '../merge/rule.ts';
 import type { Context } from '../sql/context.ts';
-import { findTarget } from '../sql/statements/apply/target.ts';
-import { newTable } from '../sql/statements/define/new-table.ts';
+import { definedBy, findTarget } from '../sql/statements/apply/target.ts';
 import type { ApplyChanges } from '../sql/syntax/tree.ts';
 import { entryName, formatAt, locationOf, noSuchTable, pathOf, requirePlainName } from '../sql/tables.ts';
 import { baseName, inside } from '../storage/location.ts';
-import { keyingOf, schemaOf } from '../table/apply/layout.ts';
+import { keyingOf } from '../table/apply/layout.ts';
 import type { FormatName, Properties, Snapshot } from '../table/format.ts';
 import { columnsOf, type Draft, refused, sparkLocation } from './draft.ts';
 import { type Call, call } from './python.ts';
@@ -47,12 +46,7 @@ export async function targetOfRule(context: Context, apply: ApplyChanges, rule: 
   if (found) return existing(await found.format.open(job, found.location));
   if (!using) throw noSuchTable(context, target);
 
-  const statement = { ...using, name: target, columns: [], constraints: [] };
-  const wanted = await newTable(
-    context,
-    { ...statement, kind: 'create-table', mode: 'create' },
-    schemaOf(rule),
-  );
+  const wanted = await definedBy(context, target, using, rule);
   const path = pathOf(context, target)?.location;
   const location = path ?? (wanted.location ? locationOf(context, wanted.location) : managed(context, apply));
   const unnamed = await formatAt(context, location);

@@ -16,7 +16,13 @@ export function entrants(shape: Shape, given: Candidates, withRows: boolean): st
     WHERE k.k0 IS NOT NULL`;
 }
 
-/** The truncate that the table remembers, likewise. It leaves alone an older row that was written since. */
+/** The tombstones in `memory`, as candidates. */
+export function tombstones(shape: Shape, memory: string): string {
+  return `SELECT -3 AS id, 'tombstone' AS origin, true AS gone, ${identityOf(shape)} FROM (${memory})
+    WHERE kind = 'tombstone'`;
+}
+
+/** The truncate that the table remembers, as a delete of every key. It leaves alone an older row that was written since. */
 export function oldTruncates(shape: Shape, given: Candidates): string | undefined {
   if (!given.truncate) return undefined;
   return `

@@ -1,6 +1,6 @@
 import type { Duck } from '../duck/duck.ts';
 import { text } from '../duck/quote.ts';
-import { entrants, oldTruncates } from './entrants.ts';
+import { entrants, oldTruncates, tombstones } from './entrants.ts';
 import { leavesOf } from './leaves.ts';
 import {
   allSame,
@@ -26,11 +26,9 @@ import {
 export async function foldRows(duck: Duck, shape: Shape, given: Candidates) {
   const inputs = `stored AS NOT MATERIALIZED (${given.stored}), memory AS NOT MATERIALIZED (${given.memory}),
     valid AS (${validMemory(shape)})`;
-  const held = [
-    storedFragments(shape),
-    `SELECT -3 AS id, 'tombstone' AS origin, true AS gone, ${identityOf(shape)} FROM valid WHERE kind = 'tombstone'`,
-    oldTruncates(shape, given),
-  ].filter(Boolean);
+  const held = [storedFragments(shape), tombstones(shape, 'FROM valid'), oldTruncates(shape, given)].filter(
+    Boolean,
+  );
   const key = keyOf(shape).join(', ');
   const byBatch = `PARTITION BY ${key} ORDER BY batch RANGE BETWEEN UNBOUNDED PRECEDING AND`;
   const { name: standings } = await duck.table(`

@@ -1,4 +1,5 @@
 import type { Duck } from '../duck/duck.ts';
+import { entrants, oldTruncates, tombstones } from './entrants.ts';
 import { foldRows } from './fold.ts';
 import { laterWins, winners } from './rank.ts';
 import {
@@ -12,7 +13,6 @@ import {
   sequenceOf,
   type Shape,
 } from './shape.ts';
-import { entrants, oldTruncates } from './entrants.ts';
 import { verdictsOf } from './verdicts.ts';
 
 /**
@@ -102,12 +102,9 @@ function roundsOf(shape: Shape, given: Candidates): string {
 
 /** The newest delete that the table remembers for each key. */
 function gravesOf(shape: Shape, given: Candidates): string | undefined {
-  const parts = [
-    given.remembers &&
-      `SELECT -3 AS id, 'tombstone' AS origin, true AS gone, ${identityOf(shape)} FROM (${given.memory})
-       WHERE kind = 'tombstone'`,
-    oldTruncates(shape, given),
-  ].filter(Boolean);
+  const parts = [given.remembers && tombstones(shape, given.memory), oldTruncates(shape, given)].filter(
+    Boolean,
+  );
   if (parts.length === 0) return undefined;
   const ranking = { key: keyOf(shape), sequence: sequenceOf(shape), arrival: 'id' };
   return winners(parts.join(' UNION ALL BY NAME '), ranking);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { HeadpondError } from '../core/errors.ts';
-import { findField } from '../core/schema.ts';
+import { findField, schemaLine } from '../core/schema.ts';
 import { columnList } from '../duck/quote.ts';
 import type { Context } from '../sql/context.ts';
 import { type BatchRecord, checkpointOf, forgetBatches, mirrorBatch } from '../state/checkpoints.ts';
@@ -12,7 +12,6 @@ import { acceptedLetters, quarantine } from './dead-letters.ts';
 import type { Flow, Prepared } from './flow.ts';
 import { type Input, load, type Loaded } from './input.ts';
 import { memoryOf, type Progress, progressIn, withProgress } from './progress.ts';
-import { schemaLine } from './reports.ts';
 import type { Batch, Memory } from './sources/source.ts';
 
 /** Where a flow stands, by its target. */

@@ -1,4 +1,5 @@
-import { field, LONG, type Schema, STRING, TIMESTAMP, typeName } from '../core/types.ts';
+import { schemaLine } from '../core/schema.ts';
+import { field, LONG, STRING, TIMESTAMP } from '../core/types.ts';
 import { type Relation, relationOf } from '../duck/relation.ts';
 import { VERDICTS } from '../merge/rule.ts';
 import type { BatchRecord } from '../state/checkpoints.ts';
@@ -27,10 +28,6 @@ export function batchRows(records: readonly BatchRecord[]): Relation {
       new Date(time),
     ]),
   );
-}
-
-export function schemaLine(schema: Schema): string {
-  return schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
 }
 
 export function statusRow(status: Status): Relation {

@@ -1,9 +1,4 @@
-export { count } from '../../engine/core/words.ts';
-
-/** `1,200`. */
-export function figure(amount: number): string {
-  return amount.toLocaleString('en-US');
-}
+export { count, figure } from '../../engine/core/words.ts';
 
 export function duration(millis: number): string {
   if (millis < 1000) return `${Math.max(1, Math.round(millis))} ms`;

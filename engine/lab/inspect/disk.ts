@@ -1,5 +1,5 @@
 import { sum } from '../../core/collections.ts';
-import { count } from '../../core/words.ts';
+import { count, figure } from '../../core/words.ts';
 import { HeadpondError } from '../../core/errors.ts';
 import type { CommitDetail, DataFile, FileGroup, TableKind, TableRef } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
@@ -127,7 +127,7 @@ function storyOf(kind: TableKind, commit: CommitDetail, groups: readonly GroupCh
   const story: string[] = [];
   const changed = inserted + updated + deleted;
   if (replaced.length > 0 && bases.length > 0) {
-    const purpose = changed > 0 ? ` to change ${changed.toLocaleString('en')}` : '';
+    const purpose = changed > 0 ? ` to change ${figure(changed)}` : '';
     story.push(`Replaced ${count(replaced.length, 'file')}, writing ${count(rows, 'row')}${purpose}.`);
     if (kind === 'hudi-cow' && updated + deleted > 0)
       story.push('Merge-on-read would append the changes to a log.');

@@ -1,6 +1,7 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { findField, requireUniqueNames } from '../../core/schema.ts';
 import { field, isIntegral, LONG } from '../../core/types.ts';
+import { figure } from '../../core/words.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Context, Rows } from '../../sql/context.ts';
 import { sourceRows } from '../../sql/resolve.ts';
@@ -41,7 +42,7 @@ export async function openExperiment(
       CAST(${staged ? `greatest(${ident(batch.name)}, 0)` : 1} AS BIGINT) AS ${BATCH}
     FROM (${rows.sql}) ${most === undefined ? '' : `LIMIT ${most + 1}`}`);
   if (most !== undefined && held.count > most) {
-    throw new HeadpondError('limit', `The source has more than ${most.toLocaleString('en-US')} events.`);
+    throw new HeadpondError('limit', `The source has more than ${figure(most)} events.`);
   }
   const source: Rows = {
     ...rows,

@@ -1,11 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { findFiles, type FoundFiles } from '../../intake/find-files.ts';
-import { badOption } from '../../intake/options.ts';
+import { badOption, type Options } from '../../intake/options.ts';
 import { relativeTo } from '../../storage/location.ts';
 import type { FileEntry } from '../../storage/storage.ts';
 import type { Job } from '../../table/job.ts';
 import { withPartitionColumns } from './file-columns.ts';
-import { type FileReading, inReadingOrder, readFileInput, withOrigins } from './file-input.ts';
+import {
+  type FileReading,
+  inReadingOrder,
+  readFileInput,
+  readFileOptions,
+  withOrigins,
+} from './file-input.ts';
 import { type Memory, nameInOrigin, type Policy, remembering, type Source } from './source.ts';
 
 const DEFAULT_FILES = 1000;
@@ -32,6 +38,18 @@ export interface FilesOptions extends FileReading {
   readonly allowOverwrites?: boolean;
   /** As Hudi Streamer does: oldest first, and never parting files of the same time. */
   readonly byTime?: boolean;
+}
+
+/** How to read the files, and how many to take at once. */
+export function readStreamOptions(options: Options): FilesOptions {
+  const maxFiles = options.count('maxFilesPerTrigger', 1);
+  const maxBytes = options.count('maxBytesPerTrigger', 1);
+  return {
+    ...readFileOptions(options),
+    maxFiles,
+    maxBytes,
+    allowOverwrites: options.flag('allowOverwrites'),
+  };
 }
 
 export function filesSource(location: string, options: FilesOptions, policy: Policy): Source<FilesPosition> {

@@ -8,8 +8,7 @@ import { isFormatName, pathOf, requireTable } from '../../sql/tables.ts';
 import { partsOf } from '../across-rows.ts';
 import { deadLetterTable } from '../dead-letters.ts';
 import { pathArgument, requireOnlyNamed } from '../functions.ts';
-import { readFileOptions } from './file-input.ts';
-import { filesSource } from './files.ts';
+import { filesSource, readStreamOptions } from './files.ts';
 import type { Policy, Source } from './source.ts';
 import { tableSource } from './table.ts';
 import { readTopicOptions, topicSource } from './topic.ts';
@@ -76,15 +75,7 @@ export async function openSource(
   }
   if (streamed.kind === 'table' || streamed.name === 'read_files') {
     const location = pathArgument(context, args, options);
-    const limits = {
-      maxFiles: options.count('maxFilesPerTrigger', 1),
-      maxBytes: options.count('maxBytesPerTrigger', 1),
-    };
-    const reading = {
-      ...readFileOptions(options),
-      ...limits,
-      allowOverwrites: options.flag('allowOverwrites'),
-    };
+    const reading = readStreamOptions(options);
     options.finish('read_files');
     return filesSource(location, reading, policy);
   }

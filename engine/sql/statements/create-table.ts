@@ -1,6 +1,6 @@
 import { HeadpondError } from '../../core/errors.ts';
-import { findField, sameName } from '../../core/schema.ts';
-import { sameType, type Schema, typeName } from '../../core/types.ts';
+import { findField, sameName, schemaLine } from '../../core/schema.ts';
+import { sameType, type Schema } from '../../core/types.ts';
 import { DEFINING } from '../../formats/hudi/config/defining.ts';
 import type { EntryName, TableEntry } from '../../state/catalog.ts';
 import { baseName, inside } from '../../storage/location.ts';
@@ -195,7 +195,7 @@ export function mismatchOf(
   { schema, partitionBy, properties }: NewTable,
 ): string | undefined {
   if (schema.length > 0 && !sameColumns(schema, snapshot.schema)) {
-    return `the columns (${describe(snapshot.schema)}), not (${describe(schema)})`;
+    return `the columns (${schemaLine(snapshot.schema)}), not (${schemaLine(schema)})`;
   }
   const facts = hudiFacts(snapshot).set('partitions', snapshot.partitionBy.join());
   const given = { ...properties, ...(partitionBy.length > 0 && { partitions: partitionBy.join() }) };
@@ -227,8 +227,4 @@ function sameColumns(a: Schema, b: Schema): boolean {
     a.length === b.length &&
     a.every(({ name, type }) => sameType(type, findField(b, name)?.type ?? { kind: 'void' }))
   );
-}
-
-function describe(schema: Schema): string {
-  return schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
 }

@@ -1,3 +1,4 @@
+import { sum } from '../../core/collections.ts';
 import { HeadpondError } from '../../core/errors.ts';
 import { type Verdict, type VerdictCounts, VERDICTS } from '../../merge/rule.ts';
 import type { Duck } from '../../duck/duck.ts';
@@ -113,7 +114,7 @@ interface Tally {
 function countsOf(tally: readonly Tally[], total: number, rejected = 0): VerdictCounts {
   const counts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
   for (const { verdict, events } of tally) counts[verdict] = Number(events);
-  const untallied = total - rejected - Object.values(counts).reduce((a, b) => a + b);
+  const untallied = total - rejected - sum(tally, ({ events }) => Number(events));
   return { ...counts, superseded: counts.superseded + untallied, rejected };
 }
 

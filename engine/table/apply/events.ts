@@ -90,6 +90,13 @@ export async function loadEvents(
   };
 }
 
+export async function firstRejected(job: Job, { all }: LoadedEvents) {
+  const [first] = await job.duck.rows<{ id: bigint; problem: string }>(
+    `SELECT id, problem FROM (${all}) WHERE problem IS NOT NULL ORDER BY id LIMIT 1`,
+  );
+  return first && { id: Number(first.id), problem: first.problem };
+}
+
 function problemOf(rule: Rule, schema: Schema): string {
   const key = rule.key.map((name) => requireField(schema, name));
   const values = key.map(({ name }) => ident(name));

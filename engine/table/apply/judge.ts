@@ -12,7 +12,7 @@ import { ACTION, ADDRESS } from '../change-set.ts';
 import type { Snapshot } from '../format.ts';
 import type { Job } from '../job.ts';
 import type { RuleState } from '../sidecar.ts';
-import { type Changes, fieldOf, type Kept, type LoadedEvents, loadEvents } from './events.ts';
+import { type Changes, fieldOf, firstRejected, type Kept, type LoadedEvents, loadEvents } from './events.ts';
 import { END_AT, type Layout, layoutOf, packSequence } from './layout.ts';
 import { type MemoryTypes, readMemory, readTruncate } from './memory.ts';
 import { deriveChanges } from './snapshots.ts';
@@ -98,11 +98,8 @@ async function survey(job: Job, shape: Shape, events: LoadedEvents) {
       ${any(holdsPlaceholder(shape))} AS placeholders,
       count(DISTINCT hash(batch, ${keyOf(shape).join(', ')})) < count(*) AS rivals
     FROM (${events.all})`);
-  if (problems === 0n) return { ...facts, rejected: undefined };
-  const { id, problem } = await job.duck.row<{ id: bigint; problem: string }>(
-    `SELECT id, problem FROM (${events.all}) WHERE problem IS NOT NULL ORDER BY id LIMIT 1`,
-  );
-  return { ...facts, rejected: { count: Number(problems), id: Number(id), problem } };
+  const first = problems > 0n ? await firstRejected(job, events) : undefined;
+  return { ...facts, rejected: first && { ...first, count: Number(problems) } };
 }
 
 async function holdsFragments(job: Job, memory: string): Promise<boolean> {

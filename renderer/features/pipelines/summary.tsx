@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { typeName } from '../../../engine/core/types.ts';
+import { schemaLine } from '../../../engine/core/schema.ts';
 import { count } from '../../ui/index.ts';
 import type { Status } from './queries.ts';
 import { timeOfDay } from './time.ts';
@@ -17,9 +17,7 @@ export function Summary({ status: { lag, unit, checkpoint, schema, batches } }: 
       <Figure label="Checkpoint">{checkpoint && <span className="mono">{checkpoint}</span>}</Figure>
       {schema && (
         <Figure label="Schema">
-          <span className="mono">
-            {schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ')}
-          </span>
+          <span className="mono">{schemaLine(schema)}</span>
         </Figure>
       )}
     </dl>

@@ -40,6 +40,17 @@ export async function findTarget(
   return table;
 }
 
+/** The table that a rule's USING clause asks for. */
+export function definedBy(
+  context: Context,
+  name: ApplyChanges['target'],
+  using: NonNullable<ApplyChanges['using']>,
+  rule: Rule,
+) {
+  const statement = { ...using, name, columns: [], constraints: [] };
+  return newTable(context, { ...statement, kind: 'create-table', mode: 'create' }, schemaOf(rule));
+}
+
 /** The target, created from the rule if it is missing. `undo` takes back only what this call made. */
 export async function ensureTarget(
   context: Context,
@@ -67,12 +78,7 @@ export async function ensureTarget(
 
   const sequenced = numbered(rule, 1);
   try {
-    const definition = { ...using, name: target, columns: [], constraints: [] };
-    const wanted = await newTable(
-      context,
-      { ...definition, kind: 'create-table', mode: 'create' },
-      schemaOf(sequenced),
-    );
+    const wanted = await definedBy(context, target, using, sequenced);
     return await createTable(context, target, { ...wanted, rule: keyingOf(sequenced) });
   } catch (error) {
     if (!(error instanceof HeadpondError && error.code === 'already-exists')) throw error;
