@@ -14,8 +14,10 @@ export interface DatabaseOptions {
 export class Database {
   readonly #instance: DuckDBInstance;
   readonly #scratchFolder: string;
+  readonly #isLimited: boolean;
 
-  private constructor(instance: DuckDBInstance, scratchFolder: string) {
+  private constructor(instance: DuckDBInstance, scratchFolder: string, isLimited: boolean) {
+    this.#isLimited = isLimited;
     this.#instance = instance;
     this.#scratchFolder = scratchFolder;
   }
@@ -33,7 +35,7 @@ export class Database {
       });
       const connection = await instance.connect();
       await connection.run(`SET GLOBAL TimeZone = 'UTC'`).finally(() => connection.closeSync());
-      return new Database(instance, scratchFolder);
+      return new Database(instance, scratchFolder, Boolean(memoryLimit));
     } catch (error) {
       await removeScratch(scratchFolder);
       throw explainDuckError(error);
@@ -41,7 +43,9 @@ export class Database {
   }
 
   async connect(options: { timeZone?: string; signal?: AbortSignal } = {}): Promise<Duck> {
-    const duck = new Duck(await this.#instance.connect(), this.#scratchFolder, options.signal);
+    // Two queries at once need twice the memory that cannot be spilled.
+    const openSpare = this.#isLimited ? undefined : () => this.connect(options);
+    const duck = new Duck(await this.#instance.connect(), this.#scratchFolder, options.signal, openSpare);
     try {
       if (options.timeZone && options.timeZone !== 'UTC') await duck.setTimeZone(options.timeZone);
       return duck;

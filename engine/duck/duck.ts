@@ -17,9 +17,19 @@ export class Duck {
   readonly #signal: AbortSignal | undefined;
   readonly #tables = new Set<string>();
   readonly #files: string[] = [];
+  readonly #openSpare: (() => Promise<Duck>) | undefined;
+  #spare: Promise<Duck> | undefined;
+  /** How much of `overlapping`'s work each connection has. */
+  readonly #load = { own: 0, spare: 0 };
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(connection: DuckDBConnection, scratchFolder: string, signal?: AbortSignal) {
+  constructor(
+    connection: DuckDBConnection,
+    scratchFolder: string,
+    signal?: AbortSignal,
+    openSpare?: () => Promise<Duck>,
+  ) {
+    this.#openSpare = openSpare;
     this.#connection = connection;
     this.#scratchFolder = scratchFolder;
     this.#signal = signal;
@@ -30,6 +40,21 @@ export class Duck {
     const turn = this.#queue.then(() => this.#interruptibly(work));
     this.#queue = turn.catch(() => undefined);
     return turn;
+  }
+
+  /**
+   * For independent work, such as one file of several: it goes to a second connection while this one has more
+   * to do. One query alone leaves cores idle as it starts and ends, and uses only one for a single row group.
+   */
+  async overlapping<T>(work: (duck: Duck) => Promise<T>): Promise<T> {
+    const open = this.#load.own > this.#load.spare ? this.#openSpare : undefined;
+    const lane = open ? 'spare' : 'own';
+    this.#load[lane]++;
+    try {
+      return await work(open ? await (this.#spare ??= open()) : this);
+    } finally {
+      this.#load[lane]--;
+    }
   }
 
   async run(sql: string): Promise<void> {
@@ -81,6 +106,7 @@ export class Duck {
   async close(): Promise<void> {
     await this.#queue;
     try {
+      await (await this.#spare?.catch(() => undefined))?.close();
       const drops = [...this.#tables].map((name) => `DROP TABLE IF EXISTS ${name}`);
       this.#tables.clear();
       if (drops.length > 0) await this.#connection.run(drops.join(';'));

@@ -15,14 +15,35 @@ export interface Range {
   readonly onlyNulls?: boolean;
 }
 
+/** So many keys usually reach every file that a batch touches, and are quick to sort. */
+const SAMPLE = 4096;
+
+type Wanted = Pick<ScanOptions, 'bounds' | 'keys'>;
+type RangesOf<File> = (column: Field) => (file: File) => Range | undefined;
+
 /** The files that may hold a wanted row. `rangesOf` gives a way to find one column's range in any file. */
 export async function skipFiles<File>(
   duck: Duck,
   files: readonly File[],
   schema: Schema,
-  { bounds = [], keys }: Pick<ScanOptions, 'bounds' | 'keys'>,
-  rangesOf: (column: Field) => (file: File) => Range | undefined,
+  { bounds, keys }: Wanted,
+  rangesOf: RangesOf<File>,
 ): Promise<readonly File[]> {
+  const sample = keys && { ...keys, sql: `FROM (${keys.sql}) LIMIT ${SAMPLE}` };
+  let { unwanted, keyCount } = await findUnwanted(duck, files, schema, { bounds, keys: sample }, rangesOf);
+  if (keyCount === SAMPLE)
+    ({ unwanted } = await findUnwanted(duck, unwanted, schema, { bounds, keys }, rangesOf));
+  const gone = new Set(unwanted);
+  return files.filter((file) => !gone.has(file));
+}
+
+async function findUnwanted<File>(
+  duck: Duck,
+  files: readonly File[],
+  schema: Schema,
+  { bounds = [], keys }: Wanted,
+  rangesOf: RangesOf<File>,
+): Promise<{ unwanted: File[]; keyCount?: number }> {
   const exclusions = schema.flatMap((column) => {
     const ownBounds = bounds.filter((bound) => findField(schema, bound.column) === column);
     const key = keys && findField(keys.schema, column.name);
@@ -35,12 +56,13 @@ export async function skipFiles<File>(
       ...(byKey ? [withoutKeys(ranges, `SELECT ${ident(key.name)} AS k FROM (${keys.sql})`)] : []),
     ];
   });
-  if (exclusions.length === 0) return files;
-  const { skipped } = await duck.row<{ skipped: string | null }>(
-    `SELECT string_agg(i, ',') AS skipped FROM (${exclusions.map((sql) => `(${sql})`).join(' UNION ALL ')})`,
+  if (exclusions.length === 0) return { unwanted: [] };
+  const { skipped, keyCount } = await duck.row<{ skipped: string | null; keyCount: number }>(
+    `SELECT string_agg(i, ',') AS skipped, ${keys ? `(SELECT count(*)::DOUBLE FROM (${keys.sql}))` : 0} AS keyCount
+     FROM (${exclusions.map((sql) => `(${sql})`).join(' UNION ALL ')})`,
   );
   const gone = new Set(skipped?.split(',').map(Number));
-  return files.filter((_, i) => !gone.has(i));
+  return { unwanted: files.filter((_, i) => gone.has(i)), keyCount };
 }
 
 function comparesExactly(key: Field, column: Field): boolean {

@@ -25,11 +25,12 @@ export async function resolve(duck: Duck, shape: Shape, given: Candidates): Prom
   const folded = given.partial ? await foldRows(duck, shape, given) : undefined;
   const verdicts = verdictsOf(shape, given, rounds, folded?.standings);
   const buried = `SELECT ${identityOf(shape)}, 'tombstone' AS kind FROM ${rounds}
-    WHERE is_news AND gone AND origin = 'event' AND k0 IS NOT NULL`;
+    WHERE is_news AND gone ${given.truncates ? `AND origin = 'event' AND k0 IS NOT NULL` : ''}`;
   return {
     verdicts,
-    deciding: folded || given.truncates ? verdicts : `FROM ${rounds}`,
+    deciding: isPlain(given) ? `FROM ${rounds}` : verdicts,
     edits: folded?.edits ?? edits(shape, given, rounds),
+    editsFollowVerdicts: isPlain(given) && !given.batched,
     memory:
       folded?.memory ??
       (given.deletes ? `${buried} UNION ALL BY NAME FROM (${given.memory}) WHERE false` : undefined),
@@ -37,6 +38,11 @@ export async function resolve(duck: Duck, shape: Shape, given: Candidates): Prom
       ? `SELECT ${sequenceOf(shape).join(', ')} FROM ${rounds} WHERE is_news AND k0 IS NULL`
       : undefined,
   };
+}
+
+/** Whether a round's verdict is its leader's, which folding or a truncate could change. */
+function isPlain({ partial, truncates }: Candidates): boolean {
+  return !partial && !truncates;
 }
 
 /**
@@ -90,7 +96,7 @@ function roundsOf(shape: Shape, given: Candidates): string {
   const isLast = `batch = max(CASE WHEN leads THEN batch END) OVER (PARTITION BY ${key.join(', ')})`;
   // A delete that ties with a truncate gets its own tombstone, since the two can expire apart.
   const outlastsTruncate = given.truncate ? `OR (held.origin = 'truncate' AND k0 IS NOT NULL)` : '';
-  return `
+  const rounds = `
     SELECT id, batch, origin, gone, ${identityOf(shape)}, address, rest, ${packed(holder, {})} AS r, leads, repeats,
       CASE WHEN NOT leads THEN 'stale'
         WHEN coalesce(${holder}.gone, true) THEN CASE WHEN gone THEN 'ignored' ELSE 'inserted' END
@@ -98,6 +104,8 @@ function roundsOf(shape: Shape, given: Candidates): string {
       ${given.batched ? `leads AND ${isLast}` : 'leads'} AS wins,
       wins AND (NOT ${given.batched ? repeats('held') : 'repeats'} ${outlastsTruncate}) AS is_news
     FROM (SELECT *, ${beats('c', holder)} AS leads, ${repeats(holder)} AS repeats FROM (${met}) c) c`;
+  if (given.explained || !isPlain(given)) return rounds;
+  return `SELECT id, gone, ${identityOf(shape)}, address, rest, verdict, is_news FROM (${rounds})`;
 }
 
 /** The newest delete that the table remembers for each key. */

@@ -49,16 +49,20 @@ export interface Candidates {
   readonly batched: boolean;
   /** Whether an event may leave columns as they were. */
   readonly partial: boolean;
+  /** Whether the caller will read `Resolution.verdicts`, whose makings are costly to keep. */
+  readonly explained: boolean;
 }
 
 /** What the resolver decided, each as a SELECT. */
 export interface Resolution {
-  /** `id`, `verdict`, `reason`, `rival` (an event's id), `rival_sequence`, `decided_by` and `wins`. */
+  /** `id`, `verdict`, `reason`, `rival` (an event's id), `rival_sequence`, `decided_by` and `wins`. Only if `explained`. */
   readonly verdicts: string;
   /** The `verdict`s alone, for counting. Superseded events may be left out, which is cheaper. */
   readonly deciding: string;
   /** `action`, `address`, `row`, `rest`, the key, the sequence and, for SCD type 2, the end. */
   readonly edits: string;
+  /** Whether `edits` is a plain join, with one row for each verdict of inserted, updated or deleted. */
+  readonly editsFollowVerdicts?: boolean;
   /** As in `Candidates`, and whole for each key in it. Keys whose memory is unchanged are left out. */
   readonly memory?: string;
   /** The newest truncate, if it is newer than the one that the table remembers. */

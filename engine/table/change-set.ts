@@ -26,7 +26,12 @@ export interface ChangeSet {
    * A working table in arrival order, with `schema`'s columns, ACTION and ADDRESS. An insert has a null
    * address. A delete has its row's key columns where the table has any; its other columns may be null.
    */
-  readonly edits?: { readonly name: string; readonly count: number };
+  readonly edits?: {
+    readonly name: string;
+    readonly count: number;
+    /** For `exact` edits: `name` is a subquery in no order, which costs a join each time that it is read. */
+    readonly isQuery?: boolean;
+  };
   /** Stored rows that go in the same commit. */
   readonly overwrite?: Overwrite;
   /** With an overwrite of the whole table: its new partitioning, properties and comment. Delta only. */

@@ -68,7 +68,13 @@ export async function planChanges(
   const tally = await duck.rows<Tally>(
     `SELECT verdict, count(*) AS events FROM (${judgement.deciding}) GROUP BY 1`,
   );
-  const edits = await duck.table(judgement.tableEdits);
+  const counts = countsOf(tally, events.count, rejected?.count);
+  // A format copies such edits anyway, into the order of its files. Inserts alone keep their order of arrival.
+  const addressed = counts.updated + counts.deleted;
+  const edits =
+    judgement.editsFollowVerdicts && addressed > 0
+      ? { name: `(${judgement.tableEdits})`, count: counts.inserted + addressed, isQuery: true }
+      : await duck.table(judgement.tableEdits);
   const memory = await unlessEmpty(duck, judgement.memory);
   const truncate = await unlessEmpty(duck, judgement.truncate);
   const remembers = memory !== undefined || truncate !== undefined;
@@ -95,7 +101,7 @@ export async function planChanges(
     sidecar: async () => ({ ...sidecar, rule: await remembered() }),
     changesSidecar: remembers || JSON.stringify(state) !== JSON.stringify(sidecar.rule),
     isEmpty: edits.count === 0 && !remembers,
-    counts: countsOf(tally, events.count, rejected?.count),
+    counts,
     rejected: rejectedEvents(events),
   };
 }

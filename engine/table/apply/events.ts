@@ -69,7 +69,8 @@ export async function loadEvents(
     ...rule.sequence.map((_, i) => `_hp_q${i} AS q${i}`),
   ];
   const columns = [
-    `CAST(${changes.batch ?? 0} AS BIGINT) AS batch, ${KIND} AS kind, ${PROBLEM} AS problem`,
+    ...(changes.batch ? [`CAST(${changes.batch} AS BIGINT) AS batch`] : []),
+    `${KIND} AS kind, ${PROBLEM} AS problem`,
     ...shape.key.map((to, i) => `${ifUsable(` AND ${KIND} <> 'truncate'`, value(to))} AS k${i}`),
     ...shape.sequence.map(
       (to, i) =>
@@ -82,11 +83,12 @@ export async function loadEvents(
   const { name, count } = await job.duck.table(
     `SELECT ${columns.join(', ')} FROM (SELECT *, ${problemOf(rule, events.schema)} AS ${PROBLEM} FROM (${read}))`,
   );
+  const batch = changes.batch ? 'batch' : '0 AS batch';
   return {
     count,
     schema: events.schema,
-    all: `SELECT rowid AS id, * FROM ${name}`,
-    usable: `SELECT rowid AS id, batch, kind, ${identityOf(shape)}, row FROM ${name} WHERE problem IS NULL`,
+    all: `SELECT rowid AS id, *${changes.batch ? '' : `, ${batch}`} FROM ${name}`,
+    usable: `SELECT rowid AS id, ${batch}, kind, ${identityOf(shape)}, row FROM ${name} WHERE problem IS NULL`,
   };
 }
 

@@ -70,7 +70,7 @@ export async function judge(
 
   job.progress('Choosing winners');
   const batched = changes.batch !== undefined;
-  const facts = { whole, remembers, truncates, deletes, rivals, batched, partial };
+  const facts = { whole, remembers, truncates, deletes, rivals, batched, partial, explained: kept === 'all' };
   const candidates = { events: events.usable, stored, memory, truncate, ...facts };
   const resolution = await (shape.tracked ? resolveHistory : resolve)(job.duck, shape, candidates);
   return {

@@ -35,6 +35,7 @@ export async function prepareEdits(
   files: readonly Add[],
   { edits, semantics, operation }: ChangeSet,
   constraints: Constraints,
+  usesVectors: boolean,
 ): Promise<Edits> {
   if (!edits || edits.count === 0) return { sql: '', groups: [] };
   const { duck } = job;
@@ -61,9 +62,10 @@ export async function prepareEdits(
   if (isWorthSorting(edits.count, groups.length)) {
     return { sql: `FROM ${(await duck.table(`${sql} ORDER BY ${FILE_INDEX}, ${PARTITION}`)).name}`, groups };
   }
-  // Each file's query would otherwise work out every row's partition again.
-  const hasManyPartitions = partitions.length > 3;
-  return { sql: hasManyPartitions ? `FROM ${(await duck.table(sql)).name}` : sql, groups };
+  // Each new file's query would otherwise repeat the join, or work out every row's partition again.
+  const rewritesSeveral = !usesVectors && new Set(groups.flatMap(({ file }) => file ?? [])).size > 1;
+  const isWorthHolding = partitions.length > 3 || (edits.isQuery && rewritesSeveral);
+  return { sql: isWorthHolding ? `FROM ${(await duck.table(sql)).name}` : sql, groups };
 }
 
 async function repeatsAddresses(job: Job, table: string): Promise<boolean> {

@@ -32,7 +32,7 @@ export const CHANGE_FOLDER = '_change_data';
 export const PARTITION = '_hp_partition';
 /** Small, because changing one row rewrites its whole file. */
 const DEFAULT_FILE_SIZE = 32 * 2 ** 20;
-/** DuckDB runs one query at a time, but a file can sync or upload while the next is written. */
+/** Two are written at a time, while others sync or upload. */
 export const FILES_AT_ONCE = 4;
 
 /** Writes new data files or change files. Queries give the table's columns by name, and may give more. */
@@ -76,7 +76,9 @@ export class FileWriter {
   /** One file in the query's order, or none if there are no rows. */
   file(query: string, partition: string): Promise<Add[]> {
     return this.#produce(partition, (path) =>
-      writeParquet(this.#job.duck, `SELECT ${this.#columns} FROM (${query})`, path, this.#options),
+      this.#job.duck.overlapping((duck) =>
+        writeParquet(duck, `SELECT ${this.#columns} FROM (${query})`, path, this.#options),
+      ),
     );
   }
 

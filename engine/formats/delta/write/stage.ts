@@ -107,7 +107,8 @@ async function writeFiles(
   const layout = layoutOf(metadata);
   const source = { location, version, layout };
   const constraints = await compileConstraints(job, metadata, compile);
-  const edits = await prepareEdits(job, source, files, changes, constraints);
+  const usesVectors = isActive(definition, 'deletionVectors');
+  const edits = await prepareEdits(job, source, files, changes, constraints, usesVectors);
   const addressed = touchedFiles(files, edits);
   if (addressed.length > 0 || (changes.overwrite && files.length > 0)) requireRemovable(state);
 
@@ -121,7 +122,6 @@ async function writeFiles(
     : [];
   const isOverwritten = new Set(overwritten);
   const touched = addressed.filter(({ file }) => !isOverwritten.has(file));
-  const usesVectors = isActive(definition, 'deletionVectors');
   const edited = await applyEdits({ job, source, writer, made, usesVectors }, edits, touched);
 
   let changeFiles: Action[] = [];

@@ -96,12 +96,13 @@ export async function writeRecords(writing: Writing, placement: Placement, files
 }
 
 /** Sorts the records by their file once, so that each file's query reads only its own run of them. */
-async function shareOut({ job: { duck }, schema }: Writing, { records, freshTable }: Placement) {
+async function shareOut({ job: { duck }, schema }: Writing, { records, freshTable, sorted }: Placement) {
   const count = (action: string) => `CAST(count(*) FILTER (${ACTION} = '${action}') AS DOUBLE)`;
   const sharesOf = (table: string, slice: string) =>
     duck.rows<Share>(`SELECT ${slice} AS slice, ${PARTITION} AS partition, CAST(min(${rowId(schema)}) AS DOUBLE) AS first,
         CAST(count(*) AS DOUBLE) AS count, ${count('insert')} AS numInserts, ${count('update')} AS numUpdateWrites,
         ${count('delete')} AS numDeletes FROM ${table} GROUP BY 1, 2 ORDER BY 3`);
+  if (sorted) return { table: sorted, shares: await sharesOf(sorted, SLICE) };
   if (freshTable) {
     const shares = await sharesOf(freshTable, 'NULL::INTEGER');
     if (shares.length <= 1) return { table: freshTable, shares };

@@ -21,8 +21,13 @@ export interface Writing extends Reading {
   readonly time: string;
 }
 
-/** The change set's rows in arrival order: the schema's columns, ACTION, ADDRESS, KEY and PARTITION. */
-export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<WorkingTable> {
+/** A change set's rows: the schema's columns, ACTION, ADDRESS, KEY and PARTITION. */
+export interface Batch extends WorkingTable {
+  /** Rows that had no order of arrival to keep are sorted by their slice, with each partition's inserts last. */
+  readonly isSorted: boolean;
+}
+
+export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<Batch> {
   const { job, state, schema, time } = writing;
   const { config } = state;
   const columns = castColumns(schema);
@@ -43,14 +48,17 @@ export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<W
     changes.operation === 'update' && changes.semantics === 'native' ? 'true' : `${ACTION} = 'delete'`;
   const addressed = (part: string, computed: string) =>
     edits ? `CASE WHEN ${stays} THEN ${ADDRESS}.${part} ELSE ${computed} END` : computed;
+  const isSorted = edits?.isQuery ?? false;
+  const order = `ORDER BY ${ADDRESS}.slice NULLS LAST, ${ADDRESS}.row, ${PARTITION}, length(${KEY}), ${KEY}`;
   const batch = await numberedTable(
     job.duck,
     schema,
     `SELECT *, ${addressed('key', key)} AS ${KEY},
-    ${addressed('partition', partitionPath(config, schema))} AS ${PARTITION} FROM (${rows.join(' UNION ALL ')})`,
+    ${addressed('partition', partitionPath(config, schema))} AS ${PARTITION} FROM (${rows.join(' UNION ALL ')})
+    ${isSorted ? order : ''}`,
   );
   if (batch.count > 0) await refuseBlanks(writing, batch, changes.semantics === 'native');
-  return batch;
+  return { ...batch, isSorted };
 }
 
 export function castColumns(schema: Schema): string {

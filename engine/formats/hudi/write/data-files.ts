@@ -136,7 +136,10 @@ export class DataFiles {
     if (rows) {
       const scratch = this.#job.duck.scratchPath('.parquet');
       const kind = { config: this.#state.config, schema: this.#schema };
-      await writeHudiParquet(this.#job, kind, this.labelled(rows, slice.partition, slice.fileId), scratch);
+      const labelled = this.labelled(rows, slice.partition, slice.fileId);
+      await this.#job.duck.overlapping((duck) =>
+        writeHudiParquet({ ...this.#job, duck }, kind, labelled, scratch),
+      );
       blocks.push({ type: 'parquet', header, content: await readFile(scratch) });
       await rm(scratch);
     }

@@ -5,7 +5,8 @@ import type { RowCounts } from '../../../table/format.ts';
 import { fieldValues, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { logOrdering } from '../read/address.ts';
 import { baseRecords, isDelete, logRecords } from '../read/records.ts';
-import type { Writing } from './batch.ts';
+import type { Batch, Writing } from './batch.ts';
+import { rowId } from './numbered-rows.ts';
 import {
   freshPlacement,
   loggedKeys,
@@ -26,7 +27,7 @@ interface Summary extends RowCounts {
 }
 
 /** Places changes so that every reader sees precisely them, whatever the table's merge mode. */
-export async function placeExactly(writing: Writing, batch: WorkingTable): Promise<Placement> {
+export async function placeExactly(writing: Writing, batch: Batch): Promise<Placement> {
   const { job, state } = writing;
   const count = (action: string) => `CAST(count(*) FILTER (${ACTION} = '${action}') AS DOUBLE)`;
   const slices = (when: string) => `list(DISTINCT ${AT}.slice) FILTER (${when})`;
@@ -56,7 +57,8 @@ export async function placeExactly(writing: Writing, batch: WorkingTable): Promi
     state.config.mergeOnRead ? [logged, left] : [],
   );
   const records = `${inPlace} FROM ${batch.name} i WHERE ${AT} IS NOT NULL${adds ? ` UNION ALL ${inserts}` : ''}`;
-  if (!state.config.mergeOnRead) return { records, counts, operation: 'UPSERT' };
+  const sorted = batch.isSorted && !moved ? asAddressed(writing, batch) : undefined;
+  if (!state.config.mergeOnRead) return { records, sorted, counts, operation: 'UPSERT' };
 
   const checks = [
     ...(adds ? [`SELECT ${SLICE} FROM (${inserts}) WHERE ${SLICE} IS NOT NULL`] : []),
@@ -69,7 +71,14 @@ export async function placeExactly(writing: Writing, batch: WorkingTable): Promi
           `SELECT DISTINCT slice FROM (${checks.join(' UNION ALL ')}) t(slice)`,
         );
   const rewrites = new Set([...(unsafe ?? []), ...found.map(({ slice }) => slice)]);
-  return { records, counts, rewrites, operation: 'UPSERT' };
+  // An insert that must join a slice is not yet beside that slice's records.
+  return { records, sorted: found.length === 0 ? sorted : undefined, counts, rewrites, operation: 'UPSERT' };
+}
+
+function asAddressed(writing: Writing, batch: Batch): string {
+  const columns = placed(writing, { action: `i.${ACTION}`, slice: `${AT}.slice`, row: `${AT}.row` });
+  const number = rowId(writing.schema);
+  return `(${columns}, i.${number} AS ${number} FROM ${batch.name} i)`;
 }
 
 /**

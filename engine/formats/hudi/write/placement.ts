@@ -14,6 +14,8 @@ export interface Placement {
   readonly records: string;
   /** A working table that holds the same rows, where all are inserts that may go in any slice. */
   readonly freshTable?: string;
+  /** The same records as a FROM item with a `rowId`, where each slice's and each partition's are already adjacent. */
+  readonly sorted?: string;
   /** Slices that a log would not serve. */
   readonly rewrites?: ReadonlySet<number>;
   /** Where they differ from the records' own, as a move between partitions is two records. */
