@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { asHeadpondError, HeadpondError } from '../../../core/errors.ts';
+import { asHeadpondError, HeadpondError, required } from '../../../core/errors.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
-import { type Action, parseActions } from './actions.ts';
+import { type Action, parseActions, type Remove } from './actions.ts';
 import { listLog, logFile, type LogListing, newestVersion, oldestVersion, unbrokenFrom } from './listing.ts';
 import { readCheckpoint } from './read-checkpoint.ts';
 import { Replay, type TableState } from './state.ts';
@@ -59,6 +59,20 @@ export class DeltaLog {
     return this.#load(job, listing, version);
   }
 
+  /**
+   * The files that the table has lost and still remembers. A busy table has many more of them than live ones,
+   * and only checkpoints and VACUUM need them, so opening it leaves them unread.
+   */
+  async removedFiles(job: Job, state: TableState): Promise<Remove[]> {
+    const { removed } = state.removed
+      ? state
+      : await this.#load(job, await this.list(job), state.version, true);
+    const digest = this.#digests.get(state);
+    if (state === this.#known && !state.removed && digest)
+      this.#digests.set((this.#known = { ...state, removed }), digest);
+    return [...required(removed, 'the removed files').values()];
+  }
+
   async list(job: Job): Promise<LogListing> {
     const listing = await listLog(job.storage, this.location);
     if (newestVersion(listing) !== undefined) return listing;
@@ -100,14 +114,14 @@ export class DeltaLog {
   }
 
   /** Starts from the newest checkpoint that can be read, or from version 0. */
-  async #load(job: Job, listing: LogListing, version: number): Promise<TableState> {
+  async #load(job: Job, listing: LogListing, version: number, withRemoved = false): Promise<TableState> {
     const first = unbrokenFrom(listing, version);
     let damage: HeadpondError | undefined;
     for (const checkpoint of listing.checkpoints.toReversed()) {
       if (checkpoint.version > version || checkpoint.version < first - 1) continue;
-      const replay = new Replay(this.location);
+      const replay = withRemoved ? new Replay(this.location) : new Replay(this.location).withoutRemoved();
       try {
-        await readCheckpoint(job, checkpoint, (actions) => replay.apply(actions));
+        await readCheckpoint(job, checkpoint, withRemoved, (actions) => replay.apply(actions));
         replay.finish(checkpoint.version);
       } catch (cause) {
         const { code, message } = asHeadpondError(cause);
@@ -125,6 +139,7 @@ export class DeltaLog {
         job,
         { ...listing, commits: [...listing.commits, first - 1].sort((a, b) => a - b) },
         version,
+        withRemoved,
       );
     }
     const gap = `The versions in the log of ${this.location} are not contiguous: commit ${first - 1} is missing.`;

@@ -1,4 +1,4 @@
-import { HeadpondError, required } from '../../../core/errors.ts';
+import { HeadpondError } from '../../../core/errors.ts';
 import type { DataType } from '../../../core/types.ts';
 import { fileList, ident } from '../../../duck/quote.ts';
 import { member, reshape } from '../../../duck/reshape.ts';
@@ -9,27 +9,31 @@ import { decodePath } from '../files/paths.ts';
 import { type Action, parseAction, parseActions } from './actions.ts';
 import type { Checkpoint } from './listing.ts';
 
-const KINDS = ['protocol', 'metaData', 'txn', 'domainMetadata', 'add', 'remove', 'sidecar'];
+const KINDS = ['protocol', 'metaData', 'txn', 'domainMetadata', 'add', 'sidecar'];
 
 /** Hands over the actions of a classic, multi-part or V2 checkpoint, a batch at a time. */
 export async function readCheckpoint(
   job: Job,
   { locations }: Checkpoint,
+  withRemoved: boolean,
   take: (actions: readonly Action[]) => void,
 ): Promise<void> {
+  const kinds = withRemoved ? [...KINDS, 'remove'] : KINDS;
   for (const location of locations) {
     const sidecars: string[] = [];
-    await readPart(job, location, (actions) => {
+    await readPart(job, location, kinds, (actions) => {
       for (const { sidecar } of actions) if (sidecar) sidecars.push(baseName(decodePath(sidecar.path)));
       take(actions);
     });
-    for (const name of sidecars) await readPart(job, inside(parentOf(location), '_sidecars', name), take);
+    for (const name of sidecars)
+      await readPart(job, inside(parentOf(location), '_sidecars', name), kinds, take);
   }
 }
 
 async function readPart(
   job: Job,
   location: string,
+  kinds: readonly string[],
   take: (actions: readonly Action[]) => void,
 ): Promise<void> {
   if (location.endsWith('.json')) {
@@ -39,15 +43,20 @@ async function readPart(
   }
 
   const source = `read_parquet(${fileList(await job.storage.localPaths([location]))}, hive_partitioning = false)`;
-  const columns = (await job.duck.describe(`FROM ${source}`)).filter(({ name }) => KINDS.includes(name));
+  const stored = await job.duck.describe(`FROM ${source}`);
+  const columns = stored.filter(({ name }) => kinds.includes(name));
   const cases = columns.map(({ name, type }) => {
     const body = name === 'add' ? withJsonStatistics(ident(name), type) : ident(name);
     return `WHEN ${ident(name)} IS NOT NULL THEN CAST(to_json({${name}: ${body}}) AS VARCHAR)`;
   });
-  if (cases.length === 0) throw new HeadpondError('corrupt', `${location} holds no actions.`);
-  let entry = 0;
-  await streamColumns(job.duck, `SELECT CASE ${cases.join(' ')} ELSE '{}' END FROM ${source}`, ([lines]) =>
-    take(required(lines, 'a column').map((line) => parseAction(line as string, location, ++entry))),
+  if (cases.length === 0) {
+    if (stored.some(({ name }) => name === 'remove')) return;
+    throw new HeadpondError('corrupt', `${location} holds no actions.`);
+  }
+  const query = `SELECT file_row_number + 1, CASE ${cases.join(' ')} END FROM ${source}
+    WHERE ${columns.map(({ name }) => `${ident(name)} IS NOT NULL`).join(' OR ')}`;
+  await streamColumns(job.duck, query, ([entries = [], lines = []]) =>
+    take(lines.map((line, i) => parseAction(line as string, location, Number(entries[i])))),
   );
 }
 

@@ -18,9 +18,9 @@ export interface TableState {
   readonly version: number;
   readonly protocol: Protocol;
   readonly metadata: Metadata;
-  /** Live files and removed ones, by `fileId`. */
+  /** Live files and removed ones, by `fileId`. Ask `DeltaLog.removedFiles` for the latter, which may be unread. */
   readonly files: ReadonlyMap<string, Add>;
-  readonly removed: ReadonlyMap<string, Remove>;
+  readonly removed: ReadonlyMap<string, Remove> | undefined;
   readonly transactions: ReadonlyMap<string, Txn>;
   readonly domains: ReadonlyMap<string, DomainMetadata>;
 }
@@ -37,7 +37,7 @@ export class Replay {
   #protocol: Protocol | undefined;
   #metadata: Metadata | undefined;
   readonly #files: Map<string, Add>;
-  readonly #removed: Map<string, Remove>;
+  #removed: Map<string, Remove> | undefined;
   readonly #transactions: Map<string, Txn>;
   readonly #domains: Map<string, DomainMetadata>;
 
@@ -46,9 +46,15 @@ export class Replay {
     this.#protocol = from?.protocol;
     this.#metadata = from?.metadata;
     this.#files = new Map(from?.files);
-    this.#removed = new Map(from?.removed);
+    this.#removed = from && !from.removed ? undefined : new Map(from?.removed);
     this.#transactions = new Map(from?.transactions);
     this.#domains = new Map(from?.domains);
+  }
+
+  /** For a replay that will not be given every `remove`. */
+  withoutRemoved(): this {
+    this.#removed = undefined;
+    return this;
   }
 
   apply(actions: readonly Action[]): this {
@@ -88,8 +94,8 @@ export class Replay {
   }
 }
 
-function move<T extends FileAction>(file: T, from: Map<string, unknown>, to: Map<string, T>): void {
+function move<T extends FileAction>(file: T, from?: Map<string, unknown>, to?: Map<string, T>): void {
   const id = fileId(file);
-  from.delete(id);
-  to.set(id, file);
+  from?.delete(id);
+  to?.set(id, file);
 }

@@ -6,7 +6,7 @@ import type { Job } from '../../../table/job.ts';
 import { checksumsOf } from '../files/paths.ts';
 import { supports } from '../metadata/features.ts';
 import { deletedFileRetention } from '../metadata/properties.ts';
-import { type Action, formatActions } from './actions.ts';
+import { type Action, formatActions, type Remove } from './actions.ts';
 import { logFile, logFolder } from './listing.ts';
 import type { TableState } from './state.ts';
 
@@ -31,7 +31,11 @@ const V2_COLUMNS = {
 const BATCH = 5000;
 
 /** Writes a single-file checkpoint, which every protocol allows. It appears whole or not at all. */
-export async function writeCheckpoint(job: Job, state: TableState): Promise<void> {
+export async function writeCheckpoint(
+  job: Job,
+  state: TableState,
+  removed: readonly Remove[],
+): Promise<void> {
   const { location, version, protocol, metadata } = state;
   const isV2 = supports(protocol, 'v2Checkpoint');
   const expiry = job.now() - deletedFileRetention(metadata.configuration);
@@ -42,7 +46,7 @@ export async function writeCheckpoint(job: Job, state: TableState): Promise<void
     ...Array.from(state.transactions.values(), (txn) => ({ txn })),
     ...Array.from(state.domains.values(), (domainMetadata) => ({ domainMetadata })),
     ...Array.from(state.files.values(), (add) => ({ add: { ...add, dataChange: false } })),
-    ...[...state.removed.values()]
+    ...removed
       .filter(({ deletionTimestamp = 0 }) => deletionTimestamp > expiry)
       .map((remove) => ({ remove: { ...remove, stats: undefined, dataChange: false } })),
   ];

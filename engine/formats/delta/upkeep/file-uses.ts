@@ -72,7 +72,7 @@ export async function fileUses(job: Job, { location, log, state }: DeltaTable): 
 
   for (const [id, file] of state.files)
     noteRows(file, Infinity, [live.get(id)?.since ?? first, state.version]);
-  for (const file of state.removed.values()) noteRows(file, file.deletionTimestamp ?? 0);
+  for (const file of await log.removedFiles(job, state)) noteRows(file, file.deletionTimestamp ?? 0);
   await noteSidecar(sidecarIdOf(state), Infinity, [sidecar.since, state.version]);
   return uses;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Properties, TableDefinition } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
-import { listLog, newestVersion } from '../log/listing.ts';
+import { listLog, logFile, newestVersion } from '../log/listing.ts';
 import type { DeltaLog } from '../log/log.ts';
 import { asNewColumns } from '../metadata/evolve.ts';
 import { checkedProperties, LASTING_PROPERTIES } from '../metadata/properties.ts';
@@ -12,6 +12,8 @@ import { compileConstraints, type CompileExpression } from './constraints.ts';
 import { Transaction } from './transaction.ts';
 
 export async function exists(job: Job, location: string): Promise<boolean> {
+  // Most logs still have their first commit, and a long one is slow to list.
+  if (await job.storage.stat(logFile(location, 0))) return true;
   return newestVersion(await listLog(job.storage, location)) !== undefined;
 }
 

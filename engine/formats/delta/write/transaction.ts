@@ -143,7 +143,7 @@ export class Transaction {
   async #afterCommit(state: TableState): Promise<void> {
     if (state.version % checkpointInterval(state.metadata.configuration) !== 0) return;
     try {
-      await writeCheckpoint(this.#job, state);
+      await writeCheckpoint(this.#job, state, await this.#log.removedFiles(this.#job, state));
       await cleanUpLog(this.#job, this.#log, state);
     } catch (error) {
       this.#job.warn({

@@ -215,3 +215,18 @@ test.each([
     features,
   ]);
 });
+
+test('a checkpoint carries on the removed files of the one that the table was opened from', async () => {
+  const { cold, location, job } = await tableWithCommits(3, {
+    properties: { 'delta.checkpointInterval': '2' },
+  });
+  await cold().delete('id = 1');
+  const table = cold();
+  await table.delete('id = 2');
+  await table.insert('VALUES (4)');
+  await table.delete('id = 3');
+  await table.insert('VALUES (5)');
+  const removed = (version: number) =>
+    job.duck.row(`SELECT count(remove)::INT AS n FROM '${logFile(location, version, 'checkpoint.parquet')}'`);
+  expect([await removed(4), await removed(6), await removed(8)]).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
+});
