@@ -22,6 +22,7 @@ import { Remotes } from './storage/remotes.ts';
 import { routedStorage } from './storage/router.ts';
 import type { Storage } from './storage/storage.ts';
 import { syncDialect } from './sync/dialect.ts';
+import { KeyIndex } from './table/key-index.ts';
 
 export type { Engine } from './sql/context.ts';
 
@@ -71,6 +72,7 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
       hudi: hudiFormat(),
       delta: deltaFormat({ compileExpression }),
     },
+    keyIndex: options.memoryLimit ? undefined : new KeyIndex(),
     now: options.now ?? Date.now,
     dialect: {
       statements: joined((dialect) => dialect.statements),

@@ -1,8 +1,9 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
 import { type Field, sameType, type Schema, STRING, TIMESTAMP } from '../core/types.ts';
+import type { Duck } from '../duck/duck.ts';
 import { readParquet, ROW_NUMBER } from '../duck/parquet.ts';
-import { fileList, ident } from '../duck/quote.ts';
+import { fileList, ident, text } from '../duck/quote.ts';
 import { duckType } from '../duck/types.ts';
 import type { Job } from '../table/job.ts';
 import type { Typing } from './options.ts';
@@ -34,17 +35,20 @@ export async function readParquetFiles(
     const isBytes = own?.type.kind === 'binary' && wanted.kind === 'string';
     const converts = own && !sameType(own.type, wanted);
     const reader = isBytes ? UTF8 : converts ? readerFor(wanted, typing, { strict: false }) : undefined;
-    const text = `CAST(${ident(name)} AS VARCHAR)`;
-    const value = reader?.value(text) ?? (own ? ident(name) : `CAST(NULL AS ${duckType(wanted)})`);
-    return { name, type: wanted, value, checks: reader ? [{ name, reader, text }] : [] };
+    const asText = `CAST(${ident(name)} AS VARCHAR)`;
+    const value = reader?.value(asText) ?? (own ? ident(name) : `CAST(NULL AS ${duckType(wanted)})`);
+    return { name, type: wanted, value, checks: reader ? [{ name, reader, text: asText }] : [] };
   });
   const rows = readParquet(paths, stored, { timeZone: job.timeZone, positions: true, rows: count });
   const id = `${FILE} * ${ROWS_PER_FILE} + ${ROW_NUMBER} AS ${ID}`;
   const object = jsonOfRow(stored);
+  const checks = columns.flatMap((column) => column.checks);
+  const sql = `SELECT ${columns.map(({ name, value }) => `${value} AS ${ident(name)}, `).join('')} ${id}, ${FILE},
+    ${problemOf(checks)} AS ${PROBLEM} FROM (${rows})`;
   return {
     schema: columns.map(({ name, type }) => ({ name, type, nullable: true })),
-    sql: `SELECT ${columns.map(({ name, value }) => `${value} AS ${ident(name)}, `).join('')} ${id}, ${FILE},
-      ${problemOf(columns.flatMap(({ checks }) => checks))} AS ${PROBLEM} FROM (${rows})`,
+    sql,
+    flawless: checks.length === 0 ? sql : undefined,
     detected: [],
     originals: `SELECT ${id}, ${FILE}, ${object} AS payload, encode(${object}) AS bytes FROM (${rows})`,
     placeOf: (own) =>
@@ -56,21 +60,13 @@ export async function readParquetFiles(
 
 /** The files' columns, and how many rows they hold. */
 async function survey(job: Job, locations: readonly string[], paths: readonly string[], typing: Typing) {
-  const layouts = await job.duck
-    .rows<{ path: string; legacy: string[] | null; nanos: string[] | null; count: number }>(`
-      SELECT min(file_name) AS path, any_value(legacy) AS legacy, any_value(nanos) AS nanos,
-        (SELECT sum(num_rows)::DOUBLE FROM parquet_file_metadata(${fileList(paths)})) AS count FROM (
-        SELECT file_name, list([name, type, converted_type, logical_type, scale::VARCHAR, precision::VARCHAR]) AS layout,
-          list(name) FILTER (type = 'INT96') AS legacy, list(name) FILTER (logical_type LIKE '%NanoSeconds%') AS nanos
-        FROM parquet_schema(${fileList(paths)}) GROUP BY 1)
-      GROUP BY layout ORDER BY 1`)
-    .catch((error: unknown) => {
-      if (!(error instanceof HeadpondError) || !['bad-data', 'corrupt'].includes(error.code)) throw error;
-      const file = locations[paths.findIndex((path) => error.message.includes(path))];
-      throw new HeadpondError('bad-data', `${file ?? 'A file'} is not Parquet, or is cut off.`, {
-        cause: error,
-      });
+  const layouts = await layoutsOf(job.duck, paths).catch((error: unknown) => {
+    if (!(error instanceof HeadpondError) || !['bad-data', 'corrupt'].includes(error.code)) throw error;
+    const file = locations[paths.findIndex((path) => error.message.includes(path))];
+    throw new HeadpondError('bad-data', `${file ?? 'A file'} is not Parquet, or is cut off.`, {
+      cause: error,
     });
+  });
   let schema: Schema = [];
   const declared = typing.schema ?? typing.hints ?? [];
   for (const { path, legacy, nanos } of layouts) {
@@ -90,6 +86,24 @@ async function survey(job: Job, locations: readonly string[], paths: readonly st
     schema = mergeSchemas(schema.map(asText), own.map(asText), `in ${locations[paths.indexOf(path)]}`);
   }
   return { stored: schema, count: layouts[0]?.count };
+}
+
+/** One file of each layout, with its columns of legacy and of nanosecond timestamps, and all the files' rows. */
+async function layoutsOf(duck: Duck, paths: readonly string[]) {
+  type Layout = { path: string; legacy: string[] | null; nanos: string[] | null; count: number };
+  const files = fileList(paths);
+  const oddColumns = `list(name) FILTER (type = 'INT96') AS legacy, list(name) FILTER (logical_type LIKE '%NanoSeconds%') AS nanos`;
+  const count = `(SELECT sum(num_rows)::DOUBLE FROM parquet_file_metadata(${files})) AS count`;
+  // Grouping would take most of the time that a small file needs.
+  if (paths.length === 1)
+    return duck.rows<Layout>(
+      `SELECT ${text(paths.join())} AS path, ${oddColumns}, ${count} FROM parquet_schema(${files})`,
+    );
+  return duck.rows<Layout>(`
+    SELECT min(file_name) AS path, any_value(legacy) AS legacy, any_value(nanos) AS nanos, ${count} FROM (
+      SELECT file_name, list([name, type, converted_type, logical_type, scale::VARCHAR, precision::VARCHAR]) AS layout,
+        ${oddColumns} FROM parquet_schema(${files}) GROUP BY 1)
+    GROUP BY layout ORDER BY 1`);
 }
 
 async function warnOfNanos(job: Job, source: string, name: string): Promise<void> {

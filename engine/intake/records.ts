@@ -30,6 +30,8 @@ export interface FileRecords extends Records {
   readonly renamed?: ReadonlyMap<string, string>;
   /** ID, FILE, the record's `bytes`, and `payload`: the record as JSON, or null. */
   readonly originals: string;
+  /** `sql` itself, where no record can have a problem. A later step that rewrites `sql` thereby takes it back. */
+  readonly flawless?: string;
   placeOf(id: number): Promise<Place>;
 }
 
@@ -92,7 +94,11 @@ export function chooseColumns(job: Job, found: readonly string[], typing: Typing
 
 const MISFIT_HINT = 'Correct it, or say how to read it with schema, schemaHints, decimal or dateFormat.';
 
-export async function requireUsable(job: Job, records: Pick<FileRecords, 'sql' | 'placeOf'>): Promise<void> {
+export async function requireUsable(
+  job: Job,
+  records: Pick<FileRecords, 'sql' | 'placeOf' | 'flawless'>,
+): Promise<void> {
+  if (records.flawless === records.sql) return;
   const { id, problem } = await job.duck.row<{ id: bigint | null; problem: string }>(`
     SELECT min(${ID}) AS id, arg_min(${PROBLEM}, ${ID}) AS problem FROM (${records.sql}) WHERE ${PROBLEM} IS NOT NULL`);
   if (id === null) return;

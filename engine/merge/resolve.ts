@@ -21,7 +21,8 @@ import { verdictsOf } from './verdicts.ts';
  * cannot differ from the write.
  */
 export async function resolve(duck: Duck, shape: Shape, given: Candidates): Promise<Resolution> {
-  const { name: rounds } = await duck.table(roundsOf(shape, given));
+  const played = await duck.table(roundsOf(shape, given));
+  const rounds = played.name;
   const folded = given.partial ? await foldRows(duck, shape, given) : undefined;
   const verdicts = verdictsOf(shape, given, rounds, folded?.standings);
   const buried = `SELECT ${identityOf(shape)}, 'tombstone' AS kind FROM ${rounds}
@@ -30,7 +31,7 @@ export async function resolve(duck: Duck, shape: Shape, given: Candidates): Prom
     verdicts,
     deciding: isPlain(given) ? `FROM ${rounds}` : verdicts,
     edits: folded?.edits ?? edits(shape, given, rounds),
-    editsFollowVerdicts: isPlain(given) && !given.batched,
+    plainRounds: isPlain(given) && !given.batched ? played : undefined,
     memory:
       folded?.memory ??
       (given.deletes ? `${buried} UNION ALL BY NAME FROM (${given.memory}) WHERE false` : undefined),
@@ -50,6 +51,8 @@ function isPlain({ partial, truncates }: Candidates): boolean {
  * - `r`, the holder that the leader met: `id`, `origin`, `gone` and the sequence;
  * - whether the leader `leads` after that, or only `repeats` it, and so its `verdict`;
  * - whether it `wins` the key in the end, and whether that `is_news` to the table.
+ *
+ * Of these, a plain write keeps only `verdict` and `is_news`.
  */
 function roundsOf(shape: Shape, given: Candidates): string {
   const key = keyOf(shape);
@@ -96,16 +99,15 @@ function roundsOf(shape: Shape, given: Candidates): string {
   const isLast = `batch = max(CASE WHEN leads THEN batch END) OVER (PARTITION BY ${key.join(', ')})`;
   // A delete that ties with a truncate gets its own tombstone, since the two can expire apart.
   const outlastsTruncate = given.truncate ? `OR (held.origin = 'truncate' AND k0 IS NOT NULL)` : '';
-  const rounds = `
-    SELECT id, batch, origin, gone, ${identityOf(shape)}, address, rest, ${packed(holder, {})} AS r, leads, repeats,
+  const wins = given.batched ? `leads AND ${isLast}` : 'leads';
+  const reasons = `batch, origin, ${packed(holder, {})} AS r, leads, repeats, ${wins} AS wins,`;
+  return `
+    SELECT id, gone, ${identityOf(shape)}, address, rest, ${given.explained || !isPlain(given) ? reasons : ''}
       CASE WHEN NOT leads THEN 'stale'
         WHEN coalesce(${holder}.gone, true) THEN CASE WHEN gone THEN 'ignored' ELSE 'inserted' END
         WHEN gone THEN 'deleted' WHEN repeats THEN 'ignored' ELSE 'updated' END AS verdict,
-      ${given.batched ? `leads AND ${isLast}` : 'leads'} AS wins,
-      wins AND (NOT ${given.batched ? repeats('held') : 'repeats'} ${outlastsTruncate}) AS is_news
+      ${wins} AND (NOT ${given.batched ? repeats('held') : 'repeats'} ${outlastsTruncate}) AS is_news
     FROM (SELECT *, ${beats('c', holder)} AS leads, ${repeats(holder)} AS repeats FROM (${met}) c) c`;
-  if (given.explained || !isPlain(given)) return rounds;
-  return `SELECT id, gone, ${identityOf(shape)}, address, rest, verdict, is_news FROM (${rounds})`;
 }
 
 /** The newest delete that the table remembers for each key. */

@@ -1,4 +1,5 @@
 import type { Schema } from '../core/types.ts';
+import type { WorkingTable } from '../duck/duck.ts';
 import { bestFirst } from './rank.ts';
 
 /** A rule as it meets one table: all that the resolver needs to know. */
@@ -61,8 +62,8 @@ export interface Resolution {
   readonly deciding: string;
   /** `action`, `address`, `row`, `rest`, the key, the sequence and, for SCD type 2, the end. */
   readonly edits: string;
-  /** Whether `edits` is a plain join, with one row for each verdict of inserted, updated or deleted. */
-  readonly editsFollowVerdicts?: boolean;
+  /** Given where `edits` only joins the events to this table, with a row for each that inserted, updated or deleted. */
+  readonly plainRounds?: WorkingTable;
   /** As in `Candidates`, and whole for each key in it. Keys whose memory is unchanged are left out. */
   readonly memory?: string;
   /** The newest truncate, if it is newer than the one that the table remembers. */

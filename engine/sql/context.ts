@@ -7,6 +7,7 @@ import type { Remotes } from '../storage/remotes.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Formats, Snapshot } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
+import type { KeyIndex } from '../table/key-index.ts';
 import type { Session } from './session.ts';
 import type { FunctionSource, StatementKind, StatementOf, TableSource } from './syntax/tree.ts';
 
@@ -20,6 +21,7 @@ export interface Engine {
   readonly state: State;
   readonly catalog: Catalog;
   readonly formats: Formats;
+  readonly keyIndex: KeyIndex | undefined;
   readonly now: Clock;
   readonly dialect: Required<Dialect>;
   session(options?: SessionOptions): Session;

@@ -119,6 +119,7 @@ export class Session {
     const job: Job = {
       duck: await connecting,
       storage: engine.storage,
+      keyIndex: engine.keyIndex,
       now: engine.now,
       signal,
       timeZone,

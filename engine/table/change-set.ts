@@ -26,18 +26,23 @@ export interface ChangeSet {
    * A working table in arrival order, with `schema`'s columns, ACTION and ADDRESS. An insert has a null
    * address. A delete has its row's key columns where the table has any; its other columns may be null.
    */
-  readonly edits?: {
-    readonly name: string;
-    readonly count: number;
-    /** For `exact` edits: `name` is a subquery in no order, which costs a join each time that it is read. */
-    readonly isQuery?: boolean;
-  };
+  readonly edits?: EditRows;
   /** Stored rows that go in the same commit. */
   readonly overwrite?: Overwrite;
   /** With an overwrite of the whole table: its new partitioning, properties and comment. Delta only. */
   readonly redefine?: TableDefinition;
   /** For the table's history, such as the predicate's text. */
   readonly parameters?: Readonly<Record<string, string>>;
+}
+
+export interface EditRows {
+  readonly name: string;
+  readonly count: number;
+  /**
+   * For `exact` edits, where `name` is no table but a subquery in no order, which costs a join each time that it
+   * is read. A format that has copied it calls `release` to free what it joins.
+   */
+  readonly query?: { release(): Promise<void> };
 }
 
 export type Operation = 'insert' | 'update' | 'delete' | 'merge' | 'truncate' | 'apply-changes';

@@ -1,11 +1,14 @@
 import type { Clock } from '../core/clock.ts';
 import type { Duck } from '../duck/duck.ts';
 import type { Storage } from '../storage/storage.ts';
+import type { KeyIndex } from './key-index.ts';
 
 /** What one statement, or one pipeline batch, works with. Its working tables last until it ends. */
 export interface Job {
   readonly duck: Duck;
   readonly storage: Storage;
+  /** The workspace's. There is none under a memory limit. */
+  readonly keyIndex?: KeyIndex;
   readonly now: Clock;
   readonly signal: AbortSignal;
   readonly timeZone: string;

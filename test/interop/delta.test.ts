@@ -284,3 +284,19 @@ test("a table made with no columns opens in Spark, and Spark's upkeep spares our
   expect(await table.sparkAgrees()).toBe(2);
   await table.rustAgrees();
 });
+
+test('Spark and delta-rs read a file with copied row groups, and Spark answers from its statistics', async () => {
+  const table = (await engines())('t');
+  await table.ours.run(
+    `CREATE TABLE $t USING delta AS SELECT id, CAST(id % 1000 AS DECIMAL(12,2)) AS price, string(id) AS v,
+      date_add(DATE '2024-01-01', CAST(id % 400 AS INT)) AS day, array(id) AS list FROM range(300000)`,
+    'DELETE FROM $t WHERE id < 2',
+    `UPDATE $t SET price = -0.25, v = 'é', day = NULL WHERE id = 200000`,
+  );
+  expect(await table.sparkAgrees()).toBe(299_998);
+  await table.rustAgrees();
+  await table.sparkAgrees('SELECT count(*) AS n, min(id) AS least, max(id) AS most, max(day) AS day FROM $t');
+  expect(await table.sparkAgrees(`SELECT id FROM $t WHERE price < 0 AND v > 'z' AND day IS NULL`)).toBe(1);
+  await table.spark.run('DELETE FROM $t WHERE id = 21');
+  expect(await table.sparkAgrees()).toBe(299_997);
+});

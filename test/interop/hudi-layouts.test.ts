@@ -91,3 +91,18 @@ test('a streamed load is read by both, and rewritten by Spark', async () => {
     await spark.sql(`SELECT count(*) AS n FROM t WHERE NOT endswith(input_file_name(), _hoodie_file_name)`),
   ).toEqual([{ n: 0 }]);
 });
+
+test('[quick] a file with copied row groups is read by both, and rewritten by Spark', async () => {
+  const { sql, spark, location, attach, agreed } = await engines(6);
+  await sql(`CREATE TABLE t USING hudi LOCATION '${location}' TBLPROPERTIES (primaryKey = 'id', preCombineField = 'seq')
+    AS SELECT id, 1 AS seq, CAST(id % 1000 AS DECIMAL(12,2)) AS price FROM range(300000);
+    UPDATE t SET price = -0.25 WHERE id = 0; DELETE FROM t WHERE id = 200999; INSERT INTO t VALUES (300000, 1, 7)`);
+  const totals = 'SELECT string(count(*)) AS n, string(sum(price)) AS total FROM t';
+  expect(await agreed(totals)).toEqual([['300000', '149849007.75']]);
+  await attach();
+  expect(
+    await spark.sql(`SELECT count(*) AS n FROM t WHERE NOT endswith(input_file_name(), _hoodie_file_name)`),
+  ).toEqual([{ n: 0 }]);
+  await spark.sql('INSERT INTO t VALUES (1, 2, 0.5)');
+  expect(await agreed(totals)).toEqual([['300000', '149849007.25']]);
+});

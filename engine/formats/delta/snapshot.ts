@@ -6,11 +6,12 @@ import { inside } from '../../storage/location.ts';
 import { ADDRESS } from '../../table/change-set.ts';
 import type { Properties, ScanOptions, Snapshot, TableFormat } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
+import type { KeyedTable } from '../../table/key-index.ts';
 import { skipFiles } from '../skipping.ts';
 import { fileGroupOf } from './files/groups.ts';
 import { decodePath } from './files/paths.ts';
-import { numbered, readFiles } from './files/read.ts';
-import { rangesOf } from './files/statistics.ts';
+import { type FileToRead, numbered, readFiles } from './files/read.ts';
+import { rangesOf, storedRows } from './files/statistics.ts';
 import { featuresOf, isActive } from './metadata/features.ts';
 import { partitionNames } from './metadata/revise.ts';
 import { SIDECAR_FOLDER, sidecarIdOf } from './sidecar-id.ts';
@@ -73,14 +74,32 @@ async function scan(job: Job, table: DeltaTable, options: ScanOptions): Promise<
   }
   // Asking which files hold the keys costs about as much as reading one file's.
   const wanted = files.length > 1 ? options : { bounds: options.bounds };
-  const kept = await skipFiles(job.duck, files, layout.schema, wanted, (column) => {
+  const inRange = await skipFiles(job.duck, files, layout.schema, wanted, (column) => {
     const rangeOf = rangesOf(layout, column);
     return ({ file }) => rangeOf(file);
   });
+  const kept = (await job.keyIndex?.narrow(job.duck, keyed(job, table), inRange, options.keys)) ?? inRange;
   const columns = layout.schema.map(({ name }) => ident(name));
   if (options.addresses) columns.push(`${addressOf(FILE_INDEX, ROW_NUMBER)} AS ${ADDRESS}`);
   return {
     sql: `SELECT ${columns.join(', ') || 'NULL'} FROM (${await readFiles(job, table, kept)})`,
     schema: layout.schema,
+  };
+}
+
+function keyed(job: Job, table: DeltaTable): KeyedTable<FileToRead> {
+  const { id, schemaString } = table.state.metadata;
+  return {
+    id: [table.location, id, job.timeZone, schemaString].join(),
+    schema: table.layout.schema,
+    describe({ file, index }) {
+      // A RESTORE can bring back the rows that a deletion vector marks.
+      const whole = { ...file, dataChange: false, deletionVector: undefined };
+      return {
+        id: JSON.stringify({ ...whole, stats: undefined }),
+        rows: storedRows(file) ?? 0,
+        read: () => readFiles(job, table, [{ file: whole, index }]),
+      };
+    },
   };
 }

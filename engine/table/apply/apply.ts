@@ -3,7 +3,7 @@ import { HeadpondError } from '../../core/errors.ts';
 import { type Verdict, type VerdictCounts, VERDICTS } from '../../merge/rule.ts';
 import type { Duck } from '../../duck/duck.ts';
 import type { Relation } from '../../duck/relation.ts';
-import type { ChangeSet } from '../change-set.ts';
+import type { ChangeSet, EditRows } from '../change-set.ts';
 import type { Snapshot, TableRef } from '../format.ts';
 import type { Job } from '../job.ts';
 import { readSidecar, type RuleState, type Sidecar } from '../sidecar.ts';
@@ -12,6 +12,9 @@ import type { Changes } from './events.ts';
 import { rejectedEvents } from './explain.ts';
 import { judge, type Judgement, memoryTypes } from './judge.ts';
 import { extendMemory, writeMemory } from './memory.ts';
+
+/** Fewer events can wait for the job's end. */
+const WORTH_FREEING = 10_000;
 
 export interface Applied {
   readonly counts: VerdictCounts;
@@ -69,12 +72,7 @@ export async function planChanges(
     `SELECT verdict, count(*) AS events FROM (${judgement.deciding}) GROUP BY 1`,
   );
   const counts = countsOf(tally, events.count, rejected?.count);
-  // A format copies such edits anyway, into the order of its files. Inserts alone keep their order of arrival.
-  const addressed = counts.updated + counts.deleted;
-  const edits =
-    judgement.editsFollowVerdicts && addressed > 0
-      ? { name: `(${judgement.tableEdits})`, count: counts.inserted + addressed, isQuery: true }
-      : await duck.table(judgement.tableEdits);
+  const edits = await editsOf(duck, judgement, counts);
   const memory = await unlessEmpty(duck, judgement.memory);
   const truncate = await unlessEmpty(duck, judgement.truncate);
   const remembers = memory !== undefined || truncate !== undefined;
@@ -102,8 +100,22 @@ export async function planChanges(
     changesSidecar: remembers || JSON.stringify(state) !== JSON.stringify(sidecar.rule),
     isEmpty: edits.count === 0 && !remembers,
     counts,
-    rejected: rejectedEvents(events),
+    rejected: rejectedEvents(judgement),
   };
+}
+
+/** A format copies edits into the order of its files, so they are left as a query where that is simple. */
+async function editsOf(duck: Duck, judgement: Judgement, counts: VerdictCounts): Promise<EditRows> {
+  const { tableEdits, plainRounds, events, rejected } = judgement;
+  const addressed = counts.updated + counts.deleted;
+  // Inserts alone keep their order of arrival.
+  if (!plainRounds || addressed === 0) return duck.table(tableEdits);
+  const release = async () => {
+    if (events.count < WORTH_FREEING) return;
+    await duck.drop(plainRounds);
+    if (!rejected) await duck.drop(events.table);
+  };
+  return { name: `(${tableEdits})`, count: counts.inserted + addressed, query: { release } };
 }
 
 async function unlessEmpty(duck: Duck, sql: string | undefined): Promise<string | undefined> {

@@ -1,5 +1,6 @@
 import { requireField, requireUniqueNames } from '../../core/schema.ts';
 import type { DataType, Field, Schema } from '../../core/types.ts';
+import type { WorkingTable } from '../../duck/duck.ts';
 import { ident, text } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
 import { shownKey } from '../../merge/reasons.ts';
@@ -20,6 +21,7 @@ export interface Changes {
 
 /** Events that have been read once, so that every later query sees the same ones. */
 export interface LoadedEvents {
+  readonly table: WorkingTable;
   readonly count: number;
   readonly schema: Schema;
   /**
@@ -85,6 +87,7 @@ export async function loadEvents(
   );
   const batch = changes.batch ? 'batch' : '0 AS batch';
   return {
+    table: { name, count },
     count,
     schema: events.schema,
     all: `SELECT rowid AS id, *${changes.batch ? '' : `, ${batch}`} FROM ${name}`,

@@ -1,6 +1,6 @@
 import { BOOLEAN, field, LONG, type Schema, STRING } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
-import type { Relation } from '../../duck/relation.ts';
+import { emptyRelation, type Relation } from '../../duck/relation.ts';
 import { shownTuple } from '../../merge/reasons.ts';
 import { ACTION, ADDRESS } from '../change-set.ts';
 import type { Snapshot } from '../format.ts';
@@ -70,10 +70,13 @@ export async function explainChanges(
   };
 }
 
-export function rejectedEvents(events: LoadedEvents): Relation {
+export function rejectedEvents({ events, rejected }: Judgement): Relation {
+  const schema = [...events.schema, field('_problem', STRING)];
+  // The events may have been freed by now.
+  if (!rejected) return emptyRelation(schema);
   return {
     sql: `SELECT ${ownColumns(events)}, e.problem AS _problem FROM (${events.all}) e WHERE e.problem IS NOT NULL`,
-    schema: [...events.schema, field('_problem', STRING)],
+    schema,
   };
 }
 

@@ -46,3 +46,10 @@ test('bounds skip by either end, and a null key skips nothing', async () => {
   expect(await kept(bound('in', '0', '9'))).toEqual([1, 2, 3]);
   expect(await kept({ keys: relationOf(schema, [[9], [null]]) })).toEqual([0, 1, 2, 3, 4]);
 });
+
+test('a file is kept for a key that comes long after the first ones', async () => {
+  const { duck } = await testJob();
+  const all = [{ max: 5 }, { min: 9999, max: 9999 }, { min: 10_000 }];
+  const keys = { schema, sql: 'SELECT range::INTEGER AS n FROM range(10000)' };
+  expect(await skipFiles(duck, all, schema, { keys }, rangesOf)).toEqual(all.slice(0, 2));
+});

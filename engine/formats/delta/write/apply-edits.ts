@@ -5,8 +5,10 @@ import { streamColumns } from '../../../duck/stream.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
+import { maySplice } from '../../parquet/splice.ts';
 import { encodeVectors, MAX_ROWS, readVectors } from '../files/deletion-vectors.ts';
 import { partitionKeysOf } from '../files/partitions.ts';
+import { locate } from '../files/paths.ts';
 import { readFiles, type Source } from '../files/read.ts';
 import { liveRows, storedRows, withLooseBounds } from '../files/statistics.ts';
 import type { Add } from '../log/actions.ts';
@@ -145,12 +147,14 @@ async function rewrite(
     if (origins.length === 0 && keepsNothing(each)) continue;
     writes.unshift(async () => {
       const parts = origins.length > 0 ? [newRows(partition, origins)] : [];
-      if (!keepsNothing(each)) {
-        const gone = `SELECT ${ROW_NUMBER} FROM (${edits.sql}) WHERE ${FILE_INDEX} = ${index}`;
-        const stored = await readFiles(job, source, [each]);
-        parts.unshift(`SELECT ${columns} FROM (${stored}) ANTI JOIN (${gone}) USING (${ROW_NUMBER})`);
-      }
-      return writer.file(parts.join(' UNION ALL '), partition);
+      if (keepsNothing(each)) return writer.file(parts.join(), partition);
+      const changed = `SELECT ${ROW_NUMBER} FROM (${edits.sql}) WHERE ${FILE_INDEX} = ${index}`;
+      const stored = await readFiles(job, source, [each]);
+      const kept = `SELECT ${columns} FROM (${stored}) ANTI JOIN (${changed}) USING (${ROW_NUMBER})`;
+      const rows = (test: string) => [`${kept} WHERE ${test}`, ...parts].join(' UNION ALL ');
+      if (file.deletionVector || !maySplice(storedRows(file))) return writer.file(rows('true'), partition);
+      const [storedPath = ''] = await job.storage.localPaths([locate(source.location, file.path)]);
+      return writer.revise({ storedPath, rowNumber: ROW_NUMBER, changed, rows }, partition);
     });
   }
   for (const [partition, { origins, count }] of loose) {

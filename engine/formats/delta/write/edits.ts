@@ -23,6 +23,9 @@ export interface EditGroup {
   readonly count: number;
 }
 
+/** Fewer are quicker to copy once than their join is to plan three times. */
+const MANY_EDITS = 10_000;
+
 export const IS_WRITTEN = `${ACTION} <> 'delete'`;
 
 export function addressOf(file: string, row: string): string {
@@ -39,11 +42,12 @@ export async function prepareEdits(
 ): Promise<Edits> {
   if (!edits || edits.count === 0) return { sql: '', groups: [] };
   const { duck } = job;
+  const isLeftAsQuery = edits.query && edits.count >= MANY_EDITS;
+  const { name } = edits.query && !isLeftAsQuery ? await duck.table(`FROM ${edits.name}`) : edits;
   // Only a merge can address a row twice. The later edit wins.
-  const mayRepeat =
-    semantics === 'native' && operation === 'merge' && (await repeatsAddresses(job, edits.name));
+  const mayRepeat = semantics === 'native' && operation === 'merge' && (await repeatsAddresses(job, name));
   let rows = `SELECT ${columnList(source.layout.schema)}, ${ACTION},
-    ${ADDRESS}.file AS ${FILE_INDEX}, ${ADDRESS}.row AS ${ROW_NUMBER} FROM ${edits.name}
+    ${ADDRESS}.file AS ${FILE_INDEX}, ${ADDRESS}.row AS ${ROW_NUMBER} FROM ${name}
     ${mayRepeat ? `QUALIFY ${ADDRESS} IS NULL OR row_number() OVER (PARTITION BY ${ADDRESS} ORDER BY rowid DESC) = 1` : ''}`;
   if (constraints.generated.length > 0) {
     const unassigned = await withoutStoredGenerated(job, source, files, rows, constraints);
@@ -59,13 +63,13 @@ export async function prepareEdits(
   );
   const partitions = [...new Set(groups.map(({ partition }) => partition))];
   await warnOfEmptyValues(job, source.layout, `FROM (${rows}) WHERE ${IS_WRITTEN}`, partitions);
-  if (isWorthSorting(edits.count, groups.length)) {
-    return { sql: `FROM ${(await duck.table(`${sql} ORDER BY ${FILE_INDEX}, ${PARTITION}`)).name}`, groups };
-  }
   // Each new file's query would otherwise repeat the join, or work out every row's partition again.
   const rewritesSeveral = !usesVectors && new Set(groups.flatMap(({ file }) => file ?? [])).size > 1;
-  const isWorthHolding = partitions.length > 3 || (edits.isQuery && rewritesSeveral);
-  return { sql: isWorthHolding ? `FROM ${(await duck.table(sql)).name}` : sql, groups };
+  const isSorted = isWorthSorting(edits.count, groups.length);
+  if (!isSorted && partitions.length <= 3 && !(isLeftAsQuery && rewritesSeveral)) return { sql, groups };
+  const held = await duck.table(isSorted ? `${sql} ORDER BY ${FILE_INDEX}, ${PARTITION}` : sql);
+  await edits.query?.release();
+  return { sql: `FROM ${held.name}`, groups };
 }
 
 async function repeatsAddresses(job: Job, table: string): Promise<boolean> {

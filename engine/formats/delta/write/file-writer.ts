@@ -17,6 +17,7 @@ import { duckType } from '../../../duck/types.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
+import { type Revision, splice } from '../../parquet/splice.ts';
 import { partitionFolder, partitionKey, valuesOfKey, warnOfEmptyValues } from '../files/partitions.ts';
 import { encodePath } from '../files/paths.ts';
 import type { Add, Metadata } from '../log/actions.ts';
@@ -78,6 +79,18 @@ export class FileWriter {
     return this.#produce(partition, (path) =>
       this.#job.duck.overlapping((duck) =>
         writeParquet(duck, `SELECT ${this.#columns} FROM (${query})`, path, this.#options),
+      ),
+    );
+  }
+
+  /** A stored file's next version, which copies the row groups that do not change where it can. */
+  revise(revision: Revision, partition: string): Promise<Add[]> {
+    const rows = (test: string) => `SELECT ${this.#columns} FROM (${revision.rows(test)})`;
+    return this.#produce(partition, (path) =>
+      this.#job.duck.overlapping(
+        async (duck) =>
+          (await splice(duck, { ...revision, rows }, path, this.#options)) ??
+          writeParquet(duck, rows('true'), path, this.#options),
       ),
     );
   }

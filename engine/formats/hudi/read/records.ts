@@ -13,7 +13,7 @@ import type { TableConfig } from '../config/table-config.ts';
 import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
 import { orderingFromText } from '../log/deletes.ts';
 import { type LoadedBlock, sliceBlocks } from '../log/read.ts';
-import type { FileSlice } from '../slices/slices.ts';
+import type { FileSlice, SliceFile } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import { fillDroppedColumns } from './dropped-columns.ts';
 import { readFiles, type WrittenFile } from './files.ts';
@@ -47,6 +47,11 @@ export function numbered(slices: readonly FileSlice[]): NumberedSlice[] {
   return slices.map((slice, number) => ({ ...slice, number }));
 }
 
+/** A guess where the file's commit is archived. */
+export function baseRows({ writes }: SliceFile): number {
+  return writes.at(-1)?.stat.numWrites ?? USUAL_BASE_ROWS;
+}
+
 /** The base files' rows: the meta columns and the schema's, then SLICE, PARTITION, KEY and ROW. */
 export async function baseRecords(job: Job, reading: Reading): Promise<string> {
   const { state, slices } = reading;
@@ -56,7 +61,7 @@ export async function baseRecords(job: Job, reading: Reading): Promise<string> {
     slice,
     time: base.time,
     path: paths[i] ?? '',
-    rows: base.writes.at(-1)?.stat.numWrites ?? USUAL_BASE_ROWS,
+    rows: baseRows(base),
   }));
   return `SELECT * EXCLUDE (${FILE_INDEX}, ${ROW_NUMBER}), ${ROW_NUMBER} AS ${ROW}
     FROM (${await fileRecords(job, reading, local)})`;

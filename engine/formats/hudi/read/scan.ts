@@ -3,12 +3,14 @@ import type { Relation } from '../../../duck/relation.ts';
 import { ADDRESS } from '../../../table/change-set.ts';
 import type { ScanOptions } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
+import type { KeyedTable } from '../../../table/key-index.ts';
 import { META_COLUMNS } from '../avro/schema.ts';
 import { slicesOf, type TableState } from '../state.ts';
 import { addressOf } from './address.ts';
 import { mergedRecords } from './merge.ts';
 import { pruneSlices } from './prune.ts';
-import { numbered } from './records.ts';
+import { baseRecords, baseRows, numbered, type NumberedSlice } from './records.ts';
+import { namingOf } from './renames.ts';
 
 export interface HudiScanOptions extends ScanOptions {
   /** Base files only. */
@@ -20,9 +22,27 @@ export async function scan(job: Job, state: TableState, options: HudiScanOptions
   const wanted = numbered(await slicesOf(job, state))
     .filter(({ id }) => !groups || groups.has(id))
     .map((slice) => (options.readOptimized ? { ...slice, logs: [] } : slice));
-  const slices = await pruneSlices(job, state, wanted, options);
+  const inRange = await pruneSlices(job, state, wanted, options);
+  const index = options.keys && job.keyIndex;
+  const slices = (await index?.narrow(job.duck, await keyed(job, state), inRange, options.keys)) ?? inRange;
   const schema = [...META_COLUMNS, ...state.schema];
   const address = options.addresses ? `, ${addressOf(state.config, state.schema)} AS ${ADDRESS}` : '';
   const records = await mergedRecords(job, { state, schema: state.schema, slices });
   return { sql: `SELECT ${columnList(schema)}${address} FROM (${records})`, schema };
+}
+
+async function keyed(job: Job, state: TableState): Promise<KeyedTable<NumberedSlice>> {
+  const { schema } = state;
+  const naming = await namingOf(job, state);
+  return {
+    id: [state.location, job.timeZone, state.avroSchema].join(),
+    schema,
+    describe(slice) {
+      const { base, logs } = slice;
+      // Logs may add keys, and a rename may give a name to other values.
+      if (!base || logs.length > 0 || naming(base.time)) return undefined;
+      const read = () => baseRecords(job, { state, schema, slices: [slice] });
+      return { id: base.path, rows: baseRows(base), read };
+    },
+  };
 }

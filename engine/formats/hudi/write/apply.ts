@@ -1,12 +1,15 @@
 import { required } from '../../../core/errors.ts';
+import { inside } from '../../../storage/location.ts';
 import { ACTION } from '../../../table/change-set.ts';
+import { maySplice } from '../../parquet/splice.ts';
 import { logChanges } from '../changes/write-log.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { requireUsablePartition } from '../keys/partition.ts';
 import { carriesOrdering, encodeDeletes } from '../log/deletes.ts';
 import { mergedRecords } from '../read/merge.ts';
-import type { NumberedSlice } from '../read/records.ts';
+import { baseRows, type NumberedSlice } from '../read/records.ts';
+import { namingOf } from '../read/renames.ts';
 import { pendingServices, refuseClustering } from '../timeline/pending.ts';
 import type { Writing } from './batch.ts';
 import { type DataFiles, FILES_AT_ONCE, newFileGroup, NO_CHANGES, type Tally } from './data-files.ts';
@@ -71,15 +74,18 @@ export async function writeRecords(writing: Writing, placement: Placement, files
       );
     }
     const stored = await mergedRecords(job, { ...writing, slices: [slice] });
-    const without = share ? ` ANTI JOIN (SELECT ${ROW} ${rowsIn(share)}) USING (${ROW})` : '';
-    const rows = [
-      `SELECT ${files.columns} FROM (${stored})${without}`,
-      ...(share ? [upserted(share)] : []),
-      ...(fill ? [inserted(fill)] : []),
-    ];
+    const gone = share && `SELECT ${ROW} ${rowsIn(share)} AND ${ROW} IS NOT NULL`;
+    const rows = (test: string) =>
+      [
+        `SELECT ${files.columns} FROM (${stored}) ${gone ? `ANTI JOIN (${gone}) USING (${ROW})` : ''} WHERE ${test}`,
+        ...(share ? [upserted(share)] : []),
+        ...(fill ? [inserted(fill)] : []),
+      ].join(' UNION ALL ');
     const changed = { placed: share && rowsIn(share), fresh: fill && rowsIn(fill) };
     const changeLog = await logChanges(writing, files, slice, stored, changed);
-    await files.writeBase({ ...slice, slice }, rows.join(' UNION ALL '), tally, changeLog);
+    const storedPath = await spliceable(writing, slice);
+    const content = storedPath ? { storedPath, rowNumber: ROW, changed: gone, rows } : rows('true');
+    await files.writeBase({ ...slice, slice }, content, tally, changeLog);
   };
   const writeGroup = (target: InsertTarget) =>
     files.writeBase(newFileGroup(target.partition), inserted(target), {
@@ -93,6 +99,16 @@ export async function writeRecords(writing: Writing, placement: Placement, files
     writeGroup,
     FILES_AT_ONCE,
   );
+}
+
+/** The local path of a large base file whose columns read as they are stored, with no log or rename over them. */
+async function spliceable(
+  { job, state }: Writing,
+  { base, logs }: NumberedSlice,
+): Promise<string | undefined> {
+  if (!base || logs.length > 0 || !maySplice(baseRows(base))) return undefined;
+  if ((await namingOf(job, state))(base.time)) return undefined;
+  return (await job.storage.localPaths([inside(state.location, base.path)]))[0];
 }
 
 /** Sorts the records by their file once, so that each file's query reads only its own run of them. */

@@ -48,7 +48,7 @@ export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<B
     changes.operation === 'update' && changes.semantics === 'native' ? 'true' : `${ACTION} = 'delete'`;
   const addressed = (part: string, computed: string) =>
     edits ? `CASE WHEN ${stays} THEN ${ADDRESS}.${part} ELSE ${computed} END` : computed;
-  const isSorted = edits?.isQuery ?? false;
+  const isSorted = edits?.query !== undefined;
   const order = `ORDER BY ${ADDRESS}.slice NULLS LAST, ${ADDRESS}.row, ${PARTITION}, length(${KEY}), ${KEY}`;
   const batch = await numberedTable(
     job.duck,
@@ -57,6 +57,7 @@ export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<B
     ${addressed('partition', partitionPath(config, schema))} AS ${PARTITION} FROM (${rows.join(' UNION ALL ')})
     ${isSorted ? order : ''}`,
   );
+  await edits?.query?.release();
   if (batch.count > 0) await refuseBlanks(writing, batch, changes.semantics === 'native');
   return { ...batch, isSorted };
 }

@@ -6,17 +6,18 @@ import type { Duck } from '../../../duck/duck.ts';
 import { copyOptions, type CopyResult, writtenParquet } from '../../../duck/parquet.ts';
 import { text } from '../../../duck/quote.ts';
 import type { ChangeSet } from '../../../table/change-set.ts';
-import { FILE_NAME, SEQUENCE_NUMBER } from '../avro/schema.ts';
+import { copyRecoded } from '../../parquet/assemble.ts';
+import { SEQUENCE_NUMBER } from '../avro/schema.ts';
 import { KEY } from '../columns.ts';
 import { setting } from '../config/settings.ts';
-import { hudiDecimals } from '../parquet/decimals.ts';
-import { copyRecoded, ELEMENT, type Recoder } from '../parquet/recode.ts';
 import { isDelete } from '../read/records.ts';
 import { castColumns, faultsOf, keyOf, type Writing } from './batch.ts';
 import { canCollide } from './collisions.ts';
 import { type DataFiles, FILES_AT_ONCE, newFileGroup, NO_CHANGES } from './data-files.ts';
+import { hudiDecimals } from './decimals.ts';
 import { indexBehaviour } from './indexes.ts';
 import { duplicatePolicy, insertOperation } from './operation.ts';
+import { renaming } from './parquet-file.ts';
 
 /** Fewer rows cost little to hold, and holding them keeps their order. */
 const MANY_ROWS = 500_000;
@@ -63,7 +64,8 @@ export async function streamInserts(
   const place = ({ filename, count }: CopyResult) => {
     const target = newFileGroup('');
     const finish = async (localPath: string) => {
-      await copyRecoded(filename, localPath, renaming(standIn, files.baseName(target)));
+      const rename = renaming(standIn, files.baseName(target));
+      await copyRecoded(filename, localPath, (element) => hudiDecimals(element) ?? rename(element));
       await rm(filename);
       return { rows: Number(count) };
     };
@@ -103,12 +105,4 @@ async function estimateRows(duck: Duck, sql: string): Promise<number> {
   const rowsOf = (steps: Step[]): number =>
     sum(steps, ({ extra_info, children }) => Number(extra_info['Estimated Cardinality']) || rowsOf(children));
   return rowsOf(JSON.parse(plan) as Step[]);
-}
-
-/** The two names are equally long, so the lengths in a page stay true. */
-function renaming(standIn: string, name: string): Recoder {
-  const rename = (values: Buffer) =>
-    Buffer.from(values.toString('latin1').replaceAll(standIn, name), 'latin1');
-  return (element) =>
-    hudiDecimals(element) ?? (element.bytes(ELEMENT.name)?.toString() === FILE_NAME ? rename : undefined);
 }

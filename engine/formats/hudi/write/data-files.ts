@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import type { Schema } from '../../../core/types.ts';
 import { columnList, text } from '../../../duck/quote.ts';
-import { inside } from '../../../storage/location.ts';
+import { baseName, inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
+import type { Revision } from '../../parquet/splice.ts';
 import {
   COMMIT_TIME,
   FILE_NAME,
@@ -28,7 +29,7 @@ import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import type { WriteStat } from '../timeline/metadata.ts';
 import { indexBehaviour } from './indexes.ts';
-import { writeHudiParquet } from './parquet-file.ts';
+import { spliceHudiParquet, writeHudiParquet } from './parquet-file.ts';
 
 export type Tally = Pick<WriteStat, 'numInserts' | 'numUpdateWrites' | 'numDeletes'>;
 export const NO_CHANGES: Tally = { numInserts: 0, numUpdateWrites: 0, numDeletes: 0 };
@@ -102,13 +103,29 @@ export class DataFiles {
     return baseFileName(fileId, this.#token, this.#time);
   }
 
-  /** `rows` has the meta columns and the schema's. */
-  writeBase(target: FileTarget, rows: string, tally: Tally, extra: Partial<WriteStat> = {}): Promise<void> {
-    const labelled = this.labelled(rows, target.partition, this.baseName(target));
-    const { config } = this.#state;
-    const hasBloomFilter = indexBehaviour(this.#job, config).needsBloomFilters;
-    const write = (local: string) =>
-      writeHudiParquet(this.#job, { config, schema: this.#schema, hasBloomFilter }, labelled, local);
+  /** `rows` has the meta columns and the schema's. As a revision of a stored file, it may save encoding most of them. */
+  writeBase(
+    target: FileTarget,
+    rows: string | Revision,
+    tally: Tally,
+    extra: Partial<WriteStat> = {},
+  ): Promise<void> {
+    const [job, { config }, name] = [this.#job, this.#state, this.baseName(target)];
+    const kind = {
+      config,
+      schema: this.#schema,
+      hasBloomFilter: indexBehaviour(job, config).needsBloomFilters,
+    };
+    const labelled = (test: string) =>
+      this.labelled(typeof rows === 'string' ? rows : rows.rows(test), target.partition, name);
+    const write = async (local: string) => {
+      const names = [baseName(target.slice?.base?.path ?? ''), name] as const;
+      const spliced =
+        typeof rows === 'string'
+          ? undefined
+          : await spliceHudiParquet(job, kind, { ...rows, rows: labelled }, names, local);
+      return spliced ?? writeHudiParquet(job, kind, labelled('true'), local);
+    };
     return this.addBase(target, write, { ...tally, ...extra });
   }
 

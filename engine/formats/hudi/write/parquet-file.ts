@@ -2,11 +2,15 @@ import { rm } from 'node:fs/promises';
 import type { Schema } from '../../../core/types.ts';
 import { writeParquet, type WrittenParquet } from '../../../duck/parquet.ts';
 import type { Job } from '../../../table/job.ts';
+import { copyRecoded } from '../../parquet/assemble.ts';
+import { ELEMENT } from '../../parquet/footer.ts';
+import type { Recoder } from '../../parquet/recode.ts';
+import { type Revision, splice } from '../../parquet/splice.ts';
+import { FILE_NAME } from '../avro/schema.ts';
 import { setting } from '../config/settings.ts';
 import type { TableConfig } from '../config/table-config.ts';
-import { hasDecimal, hudiDecimals } from '../parquet/decimals.ts';
-import { copyRecoded } from '../parquet/recode.ts';
 import { bloomFooter } from './bloom.ts';
+import { hasDecimal, hudiDecimals } from './decimals.ts';
 
 export interface FileKind {
   readonly config: TableConfig;
@@ -28,6 +32,26 @@ export async function writeHudiParquet(
   const written = await writeRecoded(job, kind, `FROM ${held.name}`, localPath, footer);
   await job.duck.drop(held);
   return written;
+}
+
+/** The same for a base file's next version, where row groups can be copied. `names` are the old file's and the new one's. */
+export async function spliceHudiParquet(
+  job: Job,
+  { config, hasBloomFilter }: FileKind,
+  revision: Revision,
+  [from, to]: readonly [string, string],
+  localPath: string,
+): Promise<WrittenParquet | undefined> {
+  const compression = setting(job, config, 'compression');
+  if (hasBloomFilter || compression === 'zstd' || from.length !== to.length) return undefined;
+  const options = { compression, recodeKept: renaming(from, to), recodeNew: hudiDecimals };
+  return splice(job.duck, revision, localPath, options);
+}
+
+/** Changes the file name that every row holds. The two must be equally long, so that the lengths in a page stay true. */
+export function renaming(from: string, to: string): Recoder {
+  const rename = (values: Buffer) => Buffer.from(values.toString('latin1').replaceAll(from, to), 'latin1');
+  return (element) => (element.bytes(ELEMENT.name)?.toString() === FILE_NAME ? rename : undefined);
 }
 
 async function writeRecoded(

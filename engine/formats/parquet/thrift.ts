@@ -1,4 +1,4 @@
-import { HeadpondError } from '../../../core/errors.ts';
+import { HeadpondError } from '../../core/errors.ts';
 
 /** Just enough of Thrift's compact protocol to edit the Parquet files that DuckDB writes. */
 
@@ -30,6 +30,10 @@ export class Struct {
   replace(id: number, value: Value): void {
     const type = this.fields.get(id)?.type;
     if (type !== undefined) this.fields.set(id, { type, value });
+  }
+
+  setStructs(id: number, items: readonly Struct[]): void {
+    this.fields.set(id, { type: LIST, value: { type: STRUCT, items } });
   }
 
   setInt(id: number, value: number): void {

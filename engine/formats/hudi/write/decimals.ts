@@ -1,9 +1,7 @@
 import type { DataType } from '../../../core/types.ts';
 import { decimalBytes } from '../avro/schema.ts';
-import { ELEMENT, type Recoder } from './recode.ts';
-
-/** Enum values of parquet.thrift. */
-const [INT32, INT64, FIXED_BYTES, DECIMAL] = [1, 2, 7, 5];
+import { CONVERTED, ELEMENT, TYPE } from '../../parquet/footer.ts';
+import type { Recoder } from '../../parquet/recode.ts';
 
 export function hasDecimal(type: DataType): boolean {
   if (type.kind === 'array') return hasDecimal(type.element);
@@ -18,12 +16,12 @@ export function hasDecimal(type: DataType): boolean {
  * bytes, and when Hudi on Spark rewrites such a file it changes the values without an error.
  */
 export const hudiDecimals: Recoder = (element) => {
-  if (element.number(ELEMENT.convertedType) !== DECIMAL) return undefined;
+  if (element.number(ELEMENT.convertedType) !== CONVERTED.decimal) return undefined;
   const type = element.number(ELEMENT.type);
   const to = decimalBytes(element.number(ELEMENT.precision) ?? 0);
-  element.setInt(ELEMENT.type, FIXED_BYTES);
+  element.setInt(ELEMENT.type, TYPE.fixedBytes);
   element.setInt(ELEMENT.length, to);
-  return (values) => narrowed(values, type === INT32 ? 4 : type === INT64 ? 8 : 16, to);
+  return (values) => narrowed(values, type === TYPE.int32 ? 4 : type === TYPE.int64 ? 8 : 16, to);
 };
 
 /** Between widths in bytes. Four and eight are little-endian integers; sixteen and all new widths are big-endian. */

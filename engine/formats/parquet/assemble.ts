@@ -1,0 +1,124 @@
+import { type FileHandle, open, rm } from 'node:fs/promises';
+import { sum } from '../../core/collections.ts';
+import {
+  CHUNK,
+  COLUMN,
+  columnsOf,
+  encodeFooter,
+  FILE,
+  GROUP,
+  MAGIC,
+  readExactly,
+  readFooter,
+  rowsOf,
+} from './footer.ts';
+import { recodeChunk, type Recoder, type Recoding, recodeSchema } from './recode.ts';
+import type { Struct } from './thrift.ts';
+
+/** The disk takes a file in pieces of this size while the rest is copied, so the last sync has little left to do. */
+const FLUSH_BYTES = 8 * 2 ** 20;
+
+/** Some row groups of a local Parquet file, and a recoding for any of their columns. */
+export interface Part {
+  readonly path: string;
+  readonly groups: readonly Struct[];
+  readonly recodings: readonly (Recoding | undefined)[];
+}
+
+/** Copies a Parquet file that DuckDB wrote, and recodes some of its columns. */
+export async function copyRecoded(path: string, targetPath: string, recoder: Recoder): Promise<void> {
+  const footer = await readFooter(path);
+  const whole = { path, groups: footer.structs(FILE.rowGroups), recodings: recodeSchema(footer, recoder) };
+  await assemble(targetPath, (add) => add(whole).then(() => footer));
+}
+
+/**
+ * Writes one file of the parts that `fill` adds, in turn. It resolves to a footer with their schema, which is
+ * changed to describe the file, or else to undefined, and the file is removed.
+ */
+export async function assemble(
+  targetPath: string,
+  fill: (add: (part: Part) => Promise<void>) => Promise<Struct | undefined>,
+): Promise<Struct | undefined> {
+  const target = new Appender(await open(targetPath, 'w'));
+  const groups: Struct[] = [];
+  try {
+    await target.append(MAGIC);
+    const footer = await fill((part) => {
+      groups.push(...part.groups);
+      return copyPart(part, target);
+    });
+    if (footer) {
+      groups.forEach((group, i) => group.replace(GROUP.ordinal, i));
+      footer.setStructs(FILE.rowGroups, groups);
+      footer.replace(FILE.rows, sum(groups, rowsOf));
+      await target.append(encodeFooter(footer));
+      return footer;
+    }
+  } finally {
+    await target.close();
+  }
+  await rm(targetPath);
+  return undefined;
+}
+
+async function copyPart({ path, groups, recodings }: Part, target: Appender): Promise<void> {
+  const source = await open(path);
+  // One buffer serves every chunk: making one for each would cost more than the copying.
+  let room = Buffer.alloc(0);
+  try {
+    for (const group of groups) {
+      const columns = columnsOf(group);
+      group.replace(GROUP.offset, target.length);
+      for (const chunk of group.structs(GROUP.columns)) chunk.replace(CHUNK.offset, 0);
+      for (const [i, column] of columns.entries()) {
+        const dataOffset = column.number(COLUMN.dataOffset) ?? 0;
+        const start = column.number(COLUMN.dictionaryOffset) ?? dataOffset;
+        const length = column.number(COLUMN.size) ?? 0;
+        if (length > room.length) room = Buffer.allocUnsafe(Math.ceil(length * 1.1));
+        const stored = await readExactly(source, room.subarray(0, length), start);
+        const recoding = recodings[i];
+        const { bytes, dataStart } = recoding
+          ? recodeChunk(column, stored, recoding)
+          : { bytes: stored, dataStart: dataOffset - start };
+        column.replace(COLUMN.dictionaryOffset, target.length);
+        column.replace(COLUMN.dataOffset, target.length + dataStart);
+        await target.append(bytes);
+      }
+      const total = (id: number) => sum(columns, (column) => column.number(id));
+      group.replace(GROUP.size, total(COLUMN.size));
+      group.replace(GROUP.plainSize, total(COLUMN.plainSize));
+    }
+  } finally {
+    await source.close();
+  }
+}
+
+class Appender {
+  length = 0;
+  readonly #file: FileHandle;
+  #flushed = 0;
+  #flushing: Promise<void> | undefined;
+
+  constructor(file: FileHandle) {
+    this.#file = file;
+  }
+
+  async append(bytes: Buffer): Promise<void> {
+    for (let done = 0; done < bytes.length;) done += (await this.#file.write(bytes, done)).bytesWritten;
+    this.length += bytes.length;
+    if (this.#flushing || this.length < this.#flushed + FLUSH_BYTES) return;
+    this.#flushed = this.length;
+    // A disk reports a failed write to one sync only, so a failure is kept for `close`.
+    this.#flushing = this.#file.datasync().then(() => (this.#flushing = undefined));
+    this.#flushing.catch(() => undefined);
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.#flushing;
+    } finally {
+      await this.#file.close();
+    }
+  }
+}

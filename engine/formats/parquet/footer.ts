@@ -1,0 +1,101 @@
+import { type FileHandle, open } from 'node:fs/promises';
+import { HeadpondError, required } from '../../core/errors.ts';
+import { readStruct, type Struct, writeStruct } from './thrift.ts';
+
+/** Field ids of parquet.thrift. */
+export const FILE = { schema: 2, rows: 3, rowGroups: 4, writer: 6 };
+export const ELEMENT = {
+  type: 1,
+  length: 2,
+  repetition: 3,
+  name: 4,
+  children: 5,
+  convertedType: 6,
+  scale: 7,
+  precision: 8,
+};
+export const GROUP = { columns: 1, plainSize: 2, rows: 3, offset: 5, size: 6, ordinal: 7 };
+export const CHUNK = { offset: 2, column: 3 };
+export const COLUMN = {
+  type: 1,
+  codec: 4,
+  values: 5,
+  plainSize: 6,
+  size: 7,
+  dataOffset: 9,
+  dictionaryOffset: 11,
+  statistics: 12,
+  bloomOffset: 14,
+};
+export const STATISTICS = { oldMax: 1, oldMin: 2, nulls: 3, max: 5, min: 6 };
+
+/** Enum values of parquet.thrift. */
+export const TYPE = { int32: 1, int64: 2, float: 4, double: 5, bytes: 6, fixedBytes: 7 };
+export const CONVERTED = { text: 0, decimal: 5, date: 6, microseconds: 10 };
+export const CODEC = { uncompressed: 0, snappy: 1, gzip: 2, zstd: 6, lz4_raw: 7 };
+const REPEATED = 2;
+
+export const MAGIC = Buffer.from('PAR1');
+
+/** A column that holds values. */
+export interface Leaf {
+  readonly element: Struct;
+  readonly path: readonly string[];
+  readonly isRepeated: boolean;
+}
+
+export async function readFooter(localPath: string): Promise<Struct> {
+  const file = await open(localPath);
+  try {
+    const { size } = await file.stat();
+    const length = (await readExactly(file, Buffer.alloc(4), size - 8)).readUInt32LE();
+    if (length > size) throw cutOff();
+    return readStruct(await readExactly(file, Buffer.alloc(length), size - 8 - length)).struct;
+  } finally {
+    await file.close();
+  }
+}
+
+/** The end of a file that has this footer. */
+export function encodeFooter(footer: Struct): Buffer {
+  const [written, length] = [writeStruct(footer), Buffer.alloc(4)];
+  length.writeUInt32LE(written.length);
+  return Buffer.concat([written, length, MAGIC]);
+}
+
+/** In the order of a row group's columns. */
+export function leavesOf(footer: Struct): Leaf[] {
+  const [root, ...remaining] = footer.structs(FILE.schema);
+  const below = (parent: Struct | undefined, above: readonly string[], inList: boolean): Leaf[] =>
+    Array.from({ length: parent?.number(ELEMENT.children) ?? 0 }).flatMap(() => {
+      const element = required(remaining.shift(), 'a schema element');
+      const path = [...above, String(element.bytes(ELEMENT.name))];
+      const isRepeated = inList || element.number(ELEMENT.repetition) === REPEATED;
+      return element.number(ELEMENT.children)
+        ? below(element, path, isRepeated)
+        : { element, path, isRepeated };
+    });
+  return below(root, [], false);
+}
+
+export function columnsOf(group: Struct): Struct[] {
+  return group.structs(GROUP.columns).map((chunk) => required(chunk.struct(CHUNK.column), 'column metadata'));
+}
+
+export function rowsOf(group: Struct): number {
+  return group.number(GROUP.rows) ?? 0;
+}
+
+export async function readExactly(file: FileHandle, into: Buffer, start: number): Promise<Buffer> {
+  for (let done = 0; done < into.length;) {
+    const { bytesRead } =
+      start < 0 ? { bytesRead: 0 } : await file.read(into, done, into.length - done, start + done);
+    if (bytesRead === 0) throw cutOff();
+    done += bytesRead;
+  }
+  return into;
+}
+
+function cutOff(): HeadpondError {
+  return new HeadpondError('corrupt', 'A Parquet file is shorter than its footer says.');
+}

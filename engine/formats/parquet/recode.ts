@@ -1,0 +1,75 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { CODEC, COLUMN, ELEMENT, leavesOf, STATISTICS } from './footer.ts';
+import { asSnappy, unsnappy } from './snappy.ts';
+import { readStruct, type Struct, writeStruct } from './thrift.ts';
+
+/** Field ids and enum values of parquet.thrift. */
+const PAGE = { plainSize: 2, size: 3, data: 5, dataEncoding: 2 };
+const BOUNDS = [STATISTICS.oldMin, STATISTICS.oldMax, STATISTICS.min, STATISTICS.max];
+const PLAIN = 0;
+
+/** Changes plainly encoded values, or one bound. */
+export type Recode = (values: Buffer) => Buffer;
+
+/** Picks the leaves to recode, by their elements in the schema, whose type it may change. */
+export type Recoder = (element: Struct) => Recode | undefined;
+
+export interface Recoding {
+  readonly recode: Recode;
+  readonly type: number;
+  readonly isRepeated: boolean;
+}
+
+/** Gives an entry for every leaf, in the order of a row group's columns. */
+export function recodeSchema(footer: Struct, recoder?: Recoder): (Recoding | undefined)[] {
+  return leavesOf(footer).map(({ element, isRepeated }) => {
+    const recode = recoder?.(element);
+    return recode && { recode, type: element.number(ELEMENT.type) ?? 0, isRepeated };
+  });
+}
+
+/** Recodes, page by page, a column that DuckDB wrote with Snappy, gzip or no compression, and updates its metadata. */
+export function recodeChunk(column: Struct, stored: Buffer, recoding: Recoding) {
+  const codec = column.number(COLUMN.codec);
+  const pages: Buffer[] = [];
+  let [plainSize, dataStart] = [0, 0];
+  for (let at = 0; at < stored.length;) {
+    const { struct: header, end } = readStruct(stored, at);
+    at = end + (header.number(PAGE.size) ?? 0);
+    let content = stored.subarray(end, at);
+    const data = header.struct(PAGE.data);
+    // Pages of dictionary indexes hold no values.
+    if (!data || data.number(PAGE.dataEncoding) === PLAIN) {
+      const plain =
+        codec === CODEC.snappy
+          ? unsnappy(content, header.number(PAGE.plainSize) ?? 0)
+          : codec === CODEC.gzip
+            ? gunzipSync(content)
+            : content;
+      // Runs of repetition and definition levels come first, each after its length. DuckDB's columns are all optional.
+      let values = 0;
+      for (let runs = data ? 1 + Number(recoding.isRepeated) : 0; runs > 0; runs--)
+        values += 4 + plain.readUInt32LE(values);
+      const recoded = Buffer.concat([plain.subarray(0, values), recoding.recode(plain.subarray(values))]);
+      content =
+        codec === CODEC.snappy
+          ? asSnappy(recoded)
+          : codec === CODEC.gzip
+            ? gzipSync(recoded, { level: 1 })
+            : recoded;
+      header.replace(PAGE.plainSize, recoded.length);
+      header.replace(PAGE.size, content.length);
+    }
+    const head = writeStruct(header);
+    pages.push(head, content);
+    plainSize += head.length + (header.number(PAGE.plainSize) ?? 0);
+    if (!data) dataStart = head.length + content.length;
+  }
+  const bytes = Buffer.concat(pages);
+  column.replace(COLUMN.type, recoding.type);
+  column.replace(COLUMN.size, bytes.length);
+  column.replace(COLUMN.plainSize, plainSize);
+  const statistics = column.struct(COLUMN.statistics);
+  for (const id of BOUNDS) statistics?.replace(id, recoding.recode(statistics.bytes(id) ?? Buffer.alloc(0)));
+  return { bytes, dataStart };
+}

@@ -1,0 +1,89 @@
+import { dateValue, decimalValue, timestampValue } from '@duckdb/node-api';
+import { sum } from '../../core/collections.ts';
+import type { ColumnStatistics, WrittenParquet } from '../../duck/parquet.ts';
+import {
+  COLUMN,
+  columnsOf,
+  CONVERTED,
+  ELEMENT,
+  FILE,
+  type Leaf,
+  leavesOf,
+  STATISTICS,
+  TYPE,
+} from './footer.ts';
+import type { Struct } from './thrift.ts';
+
+type Bound = Buffer | number | bigint;
+
+/** A whole file's statistics, from those that DuckDB gave each of its row groups. */
+export function statisticsOf(footer: Struct): WrittenParquet {
+  const groups = footer.structs(FILE.rowGroups).map(columnsOf);
+  return {
+    rows: footer.number(FILE.rows) ?? 0,
+    columns: leavesOf(footer).map((leaf, i) =>
+      merged(
+        leaf,
+        groups.flatMap((columns) => columns[i] ?? []),
+      ),
+    ),
+  };
+}
+
+function merged({ element, path }: Leaf, chunks: readonly Struct[]): ColumnStatistics {
+  const nullsIn = (chunk: Struct) => chunk.struct(COLUMN.statistics)?.number(STATISTICS.nulls);
+  const filled = chunks.filter((chunk) => nullsIn(chunk) !== chunk.number(COLUMN.values));
+  const end = (id: number, at: number) => {
+    const bounds = filled.flatMap(
+      (chunk) => decoded(element, chunk.struct(COLUMN.statistics)?.bytes(id)) ?? [],
+    );
+    // DuckDB gives no bounds for a row group with a NaN, or with some long texts.
+    const bound = bounds.length === filled.length ? bounds.sort(compare).at(at) : undefined;
+    return bound === undefined ? undefined : asText(element, bound);
+  };
+  return {
+    path,
+    min: end(STATISTICS.min, 0),
+    max: end(STATISTICS.max, -1),
+    nulls: chunks.every((chunk) => nullsIn(chunk) !== undefined) ? sum(chunks, nullsIn) : undefined,
+    hasNaN: false,
+  };
+}
+
+/** Undefined for booleans and binary, whose bounds no table format uses. */
+function decoded(element: Struct, bytes: Buffer | undefined): Bound | undefined {
+  if (!bytes) return undefined;
+  const converted = element.number(ELEMENT.convertedType);
+  switch (element.number(ELEMENT.type)) {
+    case TYPE.int32:
+      return BigInt(bytes.readInt32LE());
+    case TYPE.int64:
+      return bytes.readBigInt64LE();
+    case TYPE.float:
+      return bytes.readFloatLE();
+    case TYPE.double:
+      return bytes.readDoubleLE();
+    case TYPE.fixedBytes:
+      return BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`));
+    default:
+      return converted === CONVERTED.text ? bytes : undefined;
+  }
+}
+
+function compare(a: Bound, b: Bound): number {
+  return Buffer.isBuffer(a) && Buffer.isBuffer(b) ? a.compare(b) : Number(a > b) - Number(a < b);
+}
+
+function asText(element: Struct, bound: Bound): string {
+  if (typeof bound !== 'bigint') return Object.is(bound, -0) ? '-0.0' : String(bound);
+  switch (element.number(ELEMENT.convertedType)) {
+    case CONVERTED.decimal:
+      return String(decimalValue(bound, 38, element.number(ELEMENT.scale) ?? 0));
+    case CONVERTED.date:
+      return String(dateValue(Number(bound)));
+    case CONVERTED.microseconds:
+      return String(timestampValue(bound));
+    default:
+      return String(bound);
+  }
+}
