@@ -1,5 +1,9 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { explainFailure } from './local-errors.ts';
+
+const SYNC_INTERVAL = 100;
 
 /** Makes a file's content outlast a power cut. Its name belongs to its folder. */
 export function syncFile(file: string): Promise<void> {
@@ -12,6 +16,27 @@ export async function syncNames(locations: readonly string[]): Promise<void> {
   if (process.platform === 'win32') return;
   const folders = new Set(locations.map((location) => path.dirname(location)));
   await Promise.all([...folders].map((folder) => sync(folder, 'r')));
+}
+
+/**
+ * Syncs a folder's files while `work` is still writing them, so that the disk is not idle until it ends. They
+ * must still be synced afterwards, which then takes little.
+ */
+export async function syncingMeanwhile<T>(folder: string, work: Promise<T>): Promise<T> {
+  const ended = new AbortController();
+  const syncing = (async () => {
+    while (await sleep(SYNC_INTERVAL, true, { signal: ended.signal }).catch(() => false)) {
+      for (const name of await fs.readdir(folder).catch(() => [])) {
+        const file = await fs.open(path.join(folder, name), 'r+').catch(() => undefined);
+        // A disk reports a failed write to one sync only, so this one's failure counts.
+        await file?.datasync().finally(() => file.close());
+      }
+    }
+  })().catch(explainFailure(folder));
+  await Promise.allSettled([work.finally(() => ended.abort()), syncing]);
+  const result = await work;
+  await syncing;
+  return result;
 }
 
 /** A new folder outlasts a power cut only once its parent is synced. */

@@ -12,7 +12,7 @@ import {
   readFooter,
   rowsOf,
 } from './footer.ts';
-import { recodeChunk, type Recoder, type Recoding, recodeSchema } from './recode.ts';
+import { lengthOf, recodeChunk, type Recoder, type Recoding, recodeSchema } from './recode.ts';
 import type { Struct } from './thrift.ts';
 
 /** The disk takes a file in pieces of this size while the rest is copied, so the last sync has little left to do. */
@@ -78,12 +78,12 @@ async function copyPart({ path, groups, recodings }: Part, target: Appender): Pr
         if (length > room.length) room = Buffer.allocUnsafe(Math.ceil(length * 1.1));
         const stored = await readExactly(source, room.subarray(0, length), start);
         const recoding = recodings[i];
-        const { bytes, dataStart } = recoding
+        const { pieces, dataStart } = recoding
           ? recodeChunk(column, stored, recoding)
-          : { bytes: stored, dataStart: dataOffset - start };
+          : { pieces: [stored], dataStart: dataOffset - start };
         column.replace(COLUMN.dictionaryOffset, target.length);
         column.replace(COLUMN.dataOffset, target.length + dataStart);
-        await target.append(bytes);
+        await target.append(...pieces);
       }
       const total = (id: number) => sum(columns, (column) => column.number(id));
       group.replace(GROUP.size, total(COLUMN.size));
@@ -104,9 +104,12 @@ class Appender {
     this.#file = file;
   }
 
-  async append(bytes: Buffer): Promise<void> {
-    for (let done = 0; done < bytes.length;) done += (await this.#file.write(bytes, done)).bytesWritten;
-    this.length += bytes.length;
+  async append(...pieces: Buffer[]): Promise<void> {
+    const { bytesWritten } = await this.#file.writev(pieces);
+    // A short write gives no reason, but the next one does.
+    if (bytesWritten < lengthOf(pieces))
+      await this.#file.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
+    this.length += lengthOf(pieces);
     if (this.#flushing || this.length < this.#flushed + FLUSH_BYTES) return;
     this.#flushed = this.length;
     // A disk reports a failed write to one sync only, so a failure is kept for `close`.

@@ -1,6 +1,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { sum } from '../../core/collections.ts';
 import { CODEC, COLUMN, ELEMENT, leavesOf, STATISTICS } from './footer.ts';
-import { asSnappy, unsnappy } from './snappy.ts';
+import { snappyHead, unsnappy } from './snappy.ts';
 import { readStruct, type Struct, writeStruct } from './thrift.ts';
 
 /** Field ids and enum values of parquet.thrift. */
@@ -31,45 +32,51 @@ export function recodeSchema(footer: Struct, recoder?: Recoder): (Recoding | und
 /** Recodes, page by page, a column that DuckDB wrote with Snappy, gzip or no compression, and updates its metadata. */
 export function recodeChunk(column: Struct, stored: Buffer, recoding: Recoding) {
   const codec = column.number(COLUMN.codec);
-  const pages: Buffer[] = [];
+  const pieces: Buffer[] = [];
   let [plainSize, dataStart] = [0, 0];
   for (let at = 0; at < stored.length;) {
     const { struct: header, end } = readStruct(stored, at);
     at = end + (header.number(PAGE.size) ?? 0);
-    let content = stored.subarray(end, at);
-    const data = header.struct(PAGE.data);
-    // Pages of dictionary indexes hold no values.
-    if (!data || data.number(PAGE.dataEncoding) === PLAIN) {
-      const plain =
-        codec === CODEC.snappy
-          ? unsnappy(content, header.number(PAGE.plainSize) ?? 0)
-          : codec === CODEC.gzip
-            ? gunzipSync(content)
-            : content;
-      // Runs of repetition and definition levels come first, each after its length. DuckDB's columns are all optional.
-      let values = 0;
-      for (let runs = data ? 1 + Number(recoding.isRepeated) : 0; runs > 0; runs--)
-        values += 4 + plain.readUInt32LE(values);
-      const recoded = Buffer.concat([plain.subarray(0, values), recoding.recode(plain.subarray(values))]);
-      content =
-        codec === CODEC.snappy
-          ? asSnappy(recoded)
-          : codec === CODEC.gzip
-            ? gzipSync(recoded, { level: 1 })
-            : recoded;
-      header.replace(PAGE.plainSize, recoded.length);
-      header.replace(PAGE.size, content.length);
-    }
+    const content = recodePage(header, stored.subarray(end, at), codec, recoding);
     const head = writeStruct(header);
-    pages.push(head, content);
+    pieces.push(head, ...content);
     plainSize += head.length + (header.number(PAGE.plainSize) ?? 0);
-    if (!data) dataStart = head.length + content.length;
+    if (!header.struct(PAGE.data)) dataStart = lengthOf(pieces);
   }
-  const bytes = Buffer.concat(pages);
   column.replace(COLUMN.type, recoding.type);
-  column.replace(COLUMN.size, bytes.length);
+  column.replace(COLUMN.size, lengthOf(pieces));
   column.replace(COLUMN.plainSize, plainSize);
   const statistics = column.struct(COLUMN.statistics);
   for (const id of BOUNDS) statistics?.replace(id, recoding.recode(statistics.bytes(id) ?? Buffer.alloc(0)));
-  return { bytes, dataStart };
+  return { pieces, dataStart };
+}
+
+/** In pieces, since joining them would copy every value again. */
+function recodePage(
+  header: Struct,
+  content: Buffer,
+  codec: number | undefined,
+  recoding: Recoding,
+): Buffer[] {
+  const data = header.struct(PAGE.data);
+  // Pages of dictionary indexes hold no values.
+  if (data && data.number(PAGE.dataEncoding) !== PLAIN) return [content];
+  let plain = content;
+  if (codec === CODEC.snappy) plain = unsnappy(content, header.number(PAGE.plainSize) ?? 0);
+  if (codec === CODEC.gzip) plain = gunzipSync(content);
+
+  // Runs of repetition and definition levels come first, each after its length. DuckDB's columns are all optional.
+  let values = 0;
+  for (let runs = data ? 1 + Number(recoding.isRepeated) : 0; runs > 0; runs--)
+    values += 4 + plain.readUInt32LE(values);
+  let pieces = [plain.subarray(0, values), recoding.recode(plain.subarray(values))];
+  header.replace(PAGE.plainSize, lengthOf(pieces));
+  if (codec === CODEC.snappy) pieces.unshift(snappyHead(lengthOf(pieces)));
+  if (codec === CODEC.gzip) pieces = [gzipSync(Buffer.concat(pieces), { level: 1 })];
+  header.replace(PAGE.size, lengthOf(pieces));
+  return pieces;
+}
+
+export function lengthOf(pieces: readonly Buffer[]): number {
+  return sum(pieces, ({ length }) => length);
 }

@@ -1,11 +1,15 @@
 import { varint } from './thrift.ts';
 
-/** For pages that DuckDB has just written, whose length is known. */
+/** Bytes move four at a time, and so a few past the end. */
+const SLACK = 4;
+
+/** For pages that DuckDB wrote, whose length is known. */
 export function unsnappy(input: Buffer, length: number): Buffer {
-  const output = Buffer.alloc(length);
+  const output = Buffer.allocUnsafe(length + SLACK);
+  const [source, target] = [viewOf(input), viewOf(output)];
   let from = varint(length).length;
   for (let to = 0; to < length;) {
-    const tag = input[from++] ?? 0;
+    const tag = source.getUint8(from++);
     const kind = tag & 3;
     const size = tag >> 2;
     if (kind === 0) {
@@ -14,24 +18,34 @@ export function unsnappy(input: Buffer, length: number): Buffer {
         count = 1 + input.readUIntLE(from, size - 59);
         from += size - 59;
       }
-      for (const end = to + count; to < end;) output[to++] = input[from++] ?? 0;
+      if (count <= 4 && from + 4 <= input.length) target.setUint32(to, source.getUint32(from, true), true);
+      else if (count > 32) output.set(input.subarray(from, from + count), to);
+      else for (let i = 0; i < count; i++) target.setUint8(to + i, source.getUint8(from + i));
+      from += count;
+      to += count;
     } else {
-      let back = input[from++] ?? 0;
+      let back = source.getUint8(from++);
       if (kind === 1) back |= (size >> 3) << 8;
-      else if (kind === 2) back |= (input[from++] ?? 0) << 8;
-      else back = input.readUInt32LE((from += 3) - 4);
+      else if (kind === 2) back |= source.getUint8(from++) << 8;
+      else back = source.getUint32((from += 3) - 4, true);
+      const end = to + (kind === 1 ? 4 + (size & 7) : 1 + size);
       // A copy may overlap itself.
-      for (const end = to + (kind === 1 ? 4 + (size & 7) : 1 + size); to < end; to++)
-        output[to] = output[to - back] ?? 0;
+      if (back < 4) for (; to < end; to++) target.setUint8(to, target.getUint8(to - back));
+      else for (; to < end; to += 4) target.setUint32(to, target.getUint32(to - back, true), true);
+      to = end;
     }
   }
-  return output;
+  return output.subarray(0, length);
 }
 
-/** One literal: valid Snappy that saves nothing. */
-export function asSnappy(plain: Buffer): Buffer {
-  if (plain.length === 0) return Buffer.of(0);
-  const count = Buffer.alloc(4);
-  count.writeUInt32LE(plain.length - 1);
-  return Buffer.concat([Buffer.from([...varint(plain.length), 63 << 2]), count, plain]);
+/** What makes so many bytes valid Snappy, when put before them: one literal, which saves nothing. */
+export function snappyHead(length: number): Buffer {
+  if (length === 0) return Buffer.of(0);
+  const head = Buffer.from([...varint(length), 63 << 2, 0, 0, 0, 0]);
+  head.writeUInt32LE(length - 1, head.length - 4);
+  return head;
+}
+
+export function viewOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

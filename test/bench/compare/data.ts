@@ -35,10 +35,14 @@ export function dataOf(rows: number, keys: Keys) {
     });
 
   /** One change for each of `count` keys, spread over the newest `span` rows: 80% updates, 10% each of the others. */
-  const mixed = (count: number, span: number) => {
+  const mixed = (count: number, span: number, seq = 1) => {
     const step = Math.floor(span / count);
-    return changes(`SELECT CASE i % 10 WHEN 0 THEN 'I' WHEN 1 THEN 'D' ELSE 'U' END AS op,
-      if(op = 'I', ${rows} + i, ${rows - 1} - i * ${step} - (hash(i) % ${step})::BIGINT) AS n FROM range(${count}) t(i)`);
+    const number = `i + ${(seq - 1) * count}`;
+    return changes(
+      `SELECT CASE i % 10 WHEN 0 THEN 'I' WHEN 1 THEN 'D' ELSE 'U' END AS op,
+      if(op = 'I', ${rows} + ${number}, ${rows - 1} - i * ${step} - (hash(${number}) % ${step})::BIGINT) AS n FROM range(${count}) t(i)`,
+      seq,
+    );
   };
 
   const loaded = (format: Format, logs = false) =>
@@ -56,7 +60,7 @@ export function dataOf(rows: number, keys: Keys) {
     source,
     loaded,
     scattered,
-    recent: () => mixed(1000, Math.max(1000, rows / 50)),
+    recent: (seq = 1) => mixed(1000, Math.max(1000, rows / 50), seq),
     tenUpdates: (seq: number) =>
       changes(`SELECT 'U' AS op, (${seq} * 10 + i) % ${rows} AS n FROM range(10) t(i)`, seq),
     /** The loaded table, after the scattered changes. */

@@ -100,6 +100,32 @@ export async function recent(format: Format, data: Data) {
   printRow(`1,000 changes to recent keys: ${about(format, data)}`, outcomes, within(1.5, 'the floor'));
 }
 
+const STREAM = [1, 2, 3, 4, 5, 6, 7, 8];
+
+/** The last of several such batches in one process, as in a pipeline. Ranges already find integer keys. */
+export async function stream(format: Format, data: Data) {
+  if (data.keys !== 'uuid') return;
+  const last: PickChanges = (rows) => rows.recent(STREAM.length);
+  const batches = (rows: Data) => Promise.all(STREAM.map((seq) => rows.recent(seq)));
+  const streaming = (side: Side): Entrant => ({
+    side,
+    task: async (rows, round) => ({
+      ...(await applying(side, format, last).task(rows, round)),
+      earlier: (await batches(rows)).slice(0, -1),
+    }),
+    expected: async (rows) =>
+      expectedRows(
+        await rows.source(),
+        (await batches(rows)).map(({ source }) => source),
+      ),
+  });
+  const outcomes = await race(
+    { format, data },
+    { ...everySide(streaming), reference: rewriting(format, last) },
+  );
+  printRow(`The eighth such batch in a row: ${about(format, data)}`, outcomes, within(1.5, 'the floor'));
+}
+
 export async function scan(format: Format, data: Data) {
   const entrants = {
     ...everySide((side) => scanning(side, format, true)),

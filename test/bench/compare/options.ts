@@ -5,6 +5,7 @@ export const WORKS = [
   'scattered',
   'logs',
   'recent',
+  'stream',
   'scan',
   'small',
   'aged',

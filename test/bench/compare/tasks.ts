@@ -13,6 +13,8 @@ export interface Task {
   readonly logs?: boolean;
   /** The lowest key among the changes, as SQL. */
   readonly lowest?: string;
+  /** Batches that the side applies first, untimed. */
+  readonly earlier?: readonly Pick<Task, 'source' | 'lowest'>[];
   /** What the floor reads and writes again. */
   readonly files?: readonly string[];
   /** Headpond forgets what it has cached first. */
@@ -38,7 +40,9 @@ const SPARK_HUDI_SETTINGS = [
 ].map((setting) => `SET hoodie.${setting}`);
 
 /** Requests for a side's worker. Only the last one's time counts. */
-export function requestsFor(side: Side, task: Task): object[] {
+export function requestsFor(side: Side, { earlier = [], ...task }: Task): object[] {
+  if (earlier.length > 0)
+    return [...earlier, {}].flatMap((batch) => requestsFor(side, { ...task, ...batch }));
   if (side === 'delta-rs') return [{ ...task, query: scanOf('t') }];
   if (side === 'floor')
     return [{ statements: task.files!.map((file, i) => rewrite(file, `${task.table}.${i}`)) }];

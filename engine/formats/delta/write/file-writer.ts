@@ -14,7 +14,8 @@ import {
 import { ident, text } from '../../../duck/quote.ts';
 import { reshape } from '../../../duck/reshape.ts';
 import { duckType } from '../../../duck/types.ts';
-import { inside } from '../../../storage/location.ts';
+import { syncingMeanwhile } from '../../../storage/local-sync.ts';
+import { inside, isRemote } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
 import { type Revision, splice } from '../../parquet/splice.ts';
@@ -99,10 +100,12 @@ export class FileWriter {
   async files(query: string, partition: string, rows = Infinity): Promise<Add[]> {
     if (rows <= ROW_GROUP) return this.file(query, partition);
     const { duck } = this.#job;
-    const copied = await duck.rows<CopyResult>(
-      `COPY (SELECT ${this.#columns} FROM (${query})) TO ${text(duck.scratchPath())}
+    const folder = duck.scratchPath();
+    const copying = duck.rows<CopyResult>(
+      `COPY (SELECT ${this.#columns} FROM (${query})) TO ${text(folder)}
        (${copyOptions(this.#options)}, FILE_SIZE_BYTES ${this.fileSize})`,
     );
+    const copied = await (isRemote(this.#table) ? copying : syncingMeanwhile(folder, copying));
     const place = (result: CopyResult) =>
       this.#produce(partition, async (path) => {
         await moveFile(result.filename, path);

@@ -2,6 +2,7 @@ import type { DataType } from '../../../core/types.ts';
 import { decimalBytes } from '../avro/schema.ts';
 import { CONVERTED, ELEMENT, TYPE } from '../../parquet/footer.ts';
 import type { Recoder } from '../../parquet/recode.ts';
+import { viewOf } from '../../parquet/snappy.ts';
 
 export function hasDecimal(type: DataType): boolean {
   if (type.kind === 'array') return hasDecimal(type.element);
@@ -26,12 +27,17 @@ export const hudiDecimals: Recoder = (element) => {
 
 /** Between widths in bytes. Four and eight are little-endian integers; sixteen and all new widths are big-endian. */
 function narrowed(values: Buffer, from: number, to: number): Buffer {
-  const length = (values.length / from) * to;
-  const recoded = Buffer.alloc(length);
-  const step = from === 16 ? 1 : -1;
-  for (let first = from === 16 ? from - to : to - 1, written = 0; written < length; first += from) {
-    for (let read = first, end = written + to; written < end; read += step)
-      recoded[written++] = values[read] ?? 0;
+  const count = values.length / from;
+  // Each value is written whole, last first, so that the one before it overwrites its surplus high bytes.
+  const surplus = from - to;
+  const recoded = Buffer.allocUnsafe(surplus + count * to);
+  const [source, target] = [viewOf(values), viewOf(recoded)];
+  for (let i = count - 1; i >= 0; i--) {
+    for (let word = 0; word < from; word += 4) {
+      const bits =
+        from === 16 ? source.getInt32(i * from + word) : source.getInt32((i + 1) * from - 4 - word, true);
+      target.setInt32(i * to + word, bits);
+    }
   }
-  return recoded;
+  return recoded.subarray(surplus);
 }
