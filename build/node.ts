@@ -52,11 +52,14 @@ export async function buildNode(outdir: string): Promise<void> {
 
 /** DuckDB's JavaScript is 180 small files, and finding and reading them would be a quarter of every start. */
 function inlineDuckApi(outdir: string): Plugin {
-  const entry = createRequire(import.meta.url).resolve('@duckdb/node-api');
+  const require = createRequire(import.meta.url);
+  const entry = require.resolve('@duckdb/node-api');
   return {
     name: 'inline-duck-api',
     async setup(bundler) {
-      bundler.onResolve({ filter: /^@duckdb\/node-api$/ }, () => ({ path: entry }));
+      bundler.onResolve({ filter: /^@duckdb\/node-api(\/|$)/ }, (wanted) => ({
+        path: require.resolve(wanted.path),
+      }));
       await cp(path.join(entry, '../../LICENSE'), path.join(outdir, 'duckdb-node-api.LICENSE'));
     },
   };

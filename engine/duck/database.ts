@@ -2,8 +2,12 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
+import accessors from '@duckdb/node-api/lib/vectors/dataAccessors.js';
 import { Duck, removeScratch } from './duck.ts';
 import { explainDuckError } from './errors.ts';
+
+// The package's own decoder drops U+FEFF from the start of every text, keys included.
+Object.assign(accessors, { textDecoder: new TextDecoder('utf-8', { ignoreBOM: true }) });
 
 export interface DatabaseOptions {
   /** Such as `512MB`. Past it DuckDB spills to disk. */
