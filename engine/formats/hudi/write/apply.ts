@@ -13,6 +13,7 @@ import { namingOf } from '../read/renames.ts';
 import { pendingServices, refuseClustering } from '../timeline/pending.ts';
 import type { Writing } from './batch.ts';
 import { type DataFiles, FILES_AT_ONCE, newFileGroup, NO_CHANGES, type Tally } from './data-files.ts';
+import { refuseSharedFolders } from './folders.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
 import type { Placement } from './placement.ts';
 import { type InsertTarget, type Run, sizeInserts } from './sizing.ts';
@@ -37,6 +38,7 @@ export async function writeRecords(writing: Writing, placement: Placement, files
   );
   const inserts = shares.filter(({ slice }) => slice === null);
   for (const { partition } of inserts) requireUsablePartition(partition);
+  await refuseSharedFolders(job, state, inserts);
   const candidates = placement.operation === 'BULK_INSERT' ? [] : slices.filter(({ id }) => !pending.has(id));
   const targets = await sizeInserts(writing, table, inserts, { candidates, logged });
   const filled = new Map(
