@@ -81,7 +81,8 @@ function Producer({
 }) {
   const [key, setKey] = useState(earlier[0]?.key ?? '');
   const [value, setValue] = useState(
-    earlier[0]?.value ?? '{"txn_id": "t1", "amount": 19.99, "status": "new"}',
+    // Each line is sent as a message of its own.
+    earlier[0]?.value?.replace(/\s*\n\s*/g, ' ') ?? '{"txn_id": "t1", "amount": 19.99, "status": "new"}',
   );
 
   async function send() {

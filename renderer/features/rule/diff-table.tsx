@@ -2,6 +2,7 @@ import { isNumeric, type Schema } from '../../../engine/core/types.ts';
 import type { DiffRow } from '../../../engine/lab/preview/table.ts';
 import { type Column, DataTable, DataValue, type Tone } from '../../ui/index.ts';
 import { sharedDay, withoutDay } from '../events/days.ts';
+import { isTimeType } from '../events/edits.ts';
 import './rule.css';
 
 /** What to say of a row that only the table has, that only the baseline has, that differs, and that does not. */
@@ -28,15 +29,19 @@ interface DiffTableProps {
 
 /** A table's rows, with the baseline's values beside those that differ. */
 export function DiffTable({ columns, words, ...table }: DiffTableProps) {
+  // Text that only looks like a time is shown whole.
+  const isTime = columns.map(({ type }) => isTimeType(type.kind));
   const day = sharedDay(
-    table.rows.flatMap(({ values, baseline }) => [...(values ?? []), ...(baseline ?? [])]),
+    table.rows.flatMap(({ values, baseline }) =>
+      [values, baseline].flatMap((row) => row?.filter((_, i) => isTime[i])),
+    ),
   );
   const own = columns.map(({ name, type }, i): Column<DiffRow> => ({
     title: name,
     align: isNumeric(type) ? 'end' : undefined,
     render: ({ values, baseline }) => {
-      const mine = <DataValue value={withoutDay(values?.[i], day)} />;
-      const theirs = <DataValue value={withoutDay(baseline?.[i], day)} />;
+      const mine = <DataValue value={withoutDay(values?.[i], isTime[i] ? day : undefined)} />;
+      const theirs = <DataValue value={withoutDay(baseline?.[i], isTime[i] ? day : undefined)} />;
       if (values && (!baseline || values[i] === baseline[i])) return mine;
       if (!values)
         return words?.strikes === 'baseline' ? (
