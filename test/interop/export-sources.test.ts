@@ -73,6 +73,11 @@ test('CSV matches columns by name, and knows the same nulls', async () => {
   await expectSame(4);
 });
 
+test('a CSV header may escape a quote with a backslash', async () => {
+  const { expectSame } = await reading({ '1.csv': 'id,"a\\",b",c\n1,"x\\"y",z\n' });
+  await expectSame(1);
+});
+
 test('Parquet is read by name', async () => {
   const { expectSame } = await reading(async (folder) => {
     await mkdir(folder);

@@ -80,6 +80,8 @@ class Csv:
 
     def _first_row(self, text):
         quoting = {"quotechar": self.quote} if self.quote else {"quoting": csv.QUOTE_NONE}
+        if self.quote and self.escape != self.quote:
+            text = text.replace(self.escape + self.quote, self.quote * 2)
         return tuple(next(csv.reader(io.StringIO(text, newline=""), delimiter=self.separator, **quoting), [""]))
 
     def _read(self, spark, locations, first, schema, ignore_new):
