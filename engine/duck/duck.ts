@@ -17,7 +17,7 @@ export class Duck {
   readonly #signal: AbortSignal | undefined;
   readonly #tables = new Set<string>();
   readonly #files: string[] = [];
-  readonly #openSpare: (() => Promise<Duck>) | undefined;
+  #openSpare: (() => Promise<Duck>) | undefined;
   #spare: Promise<Duck> | undefined;
   /** How much of `overlapping`'s work each connection has. */
   readonly #load = { own: 0, spare: 0 };
@@ -104,6 +104,7 @@ export class Duck {
   }
 
   async close(): Promise<void> {
+    this.#openSpare = undefined;
     await this.#queue;
     try {
       await (await this.#spare?.catch(() => undefined))?.close();

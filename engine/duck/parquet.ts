@@ -113,45 +113,40 @@ export interface WriteOptions {
   readonly compression?: 'snappy' | 'zstd' | 'gzip' | 'lz4_raw' | 'uncompressed';
 }
 
-export interface WrittenParquet {
-  readonly rows: number;
-  readonly columns: readonly ColumnStatistics[];
-}
-
-/** One leaf column. The bounds are DuckDB's text, may be absent, and leave NaN out. */
-export interface ColumnStatistics {
-  readonly path: readonly string[];
-  readonly min?: string;
-  readonly max?: string;
-  readonly nulls?: number;
-  readonly hasNaN: boolean;
-}
-
-type Entries<T> = { key: string; value: T }[];
-export interface CopyResult {
-  readonly filename: string;
-  readonly count: bigint;
-  readonly column_statistics: Entries<Entries<string>>;
-}
-
-/** Writes a query's rows, in its order, to one file. Cast its columns first: HUGEINT is written as DOUBLE. */
+/** Writes a query's rows to one file, and counts them. Cast its columns first: HUGEINT is written as DOUBLE. */
 export async function writeParquet(
   duck: Duck,
   query: string,
   localPath: string,
   options: WriteOptions = {},
-): Promise<WrittenParquet> {
-  return writtenParquet(
-    await duck.row<CopyResult>(`COPY (${query}) TO ${text(localPath)} (${copyOptions(options)})`),
+): Promise<{ rows: number }> {
+  const { Count } = await duck.row<{ Count: bigint }>(
+    `COPY (${query}) TO ${text(localPath)} (${copyOptions(options)})`,
+  );
+  return { rows: Number(Count) };
+}
+
+/** The same into a new folder, as files of about `fileBytes`, in any order. */
+export async function writeParquetFiles(
+  duck: Duck,
+  query: string,
+  folder: string,
+  options: WriteOptions & { readonly fileBytes: number },
+): Promise<{ path: string; rows: number }[]> {
+  const files = await duck.rows<{ filename: string; count: bigint }>(
+    `COPY (${query}) TO ${text(folder)} (${copyOptions(options)}, FILE_SIZE_BYTES ${options.fileBytes}, RETURN_STATS)`,
+  );
+  return files.flatMap(({ filename, count }) =>
+    count > 0n ? [{ path: filename, rows: Number(count) }] : [],
   );
 }
 
-export function copyOptions({ keyValues = {}, fieldIds, compression = 'snappy' }: WriteOptions): string {
+function copyOptions({ keyValues = {}, fieldIds, compression = 'snappy' }: WriteOptions): string {
   const pairs = Object.entries(keyValues).map(
     ([key, value]) => `${text(key)}: ${typeof value === 'string' ? text(value) : blob(value)}`,
   );
   return [
-    `FORMAT parquet, COMPRESSION ${compression}, RETURN_STATS`,
+    `FORMAT parquet, COMPRESSION ${compression}`,
     // Large dictionaries and bloom filters cost more to build than they save.
     'DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false',
     ...(pairs.length > 0 ? [`KV_METADATA {${pairs.join(', ')}}`] : []),
@@ -165,19 +160,4 @@ function fieldIdStruct(ids: FieldIds, ownId?: number): string {
     .filter(([, struct]) => struct !== '{}')
     .map((pair) => pair.join(': '));
   return `{${[...(ownId === undefined ? [] : [`__duckdb_field_id: ${ownId}`]), ...members].join(', ')}}`;
-}
-
-export function writtenParquet({ count, column_statistics }: CopyResult): WrittenParquet {
-  const columns = column_statistics.map(({ key, value }) => {
-    const facts = new Map(value.map((entry) => [entry.key, entry.value]));
-    const nulls = facts.get('null_count');
-    return {
-      path: [...key.matchAll(/"((?:[^"]|"")*)"/g)].map(([, name = '']) => name.replaceAll('""', '"')),
-      min: facts.get('min'),
-      max: facts.get('max'),
-      nulls: nulls === undefined ? undefined : Number(nulls),
-      hasNaN: facts.get('has_nan') === 'true',
-    };
-  });
-  return { rows: Number(count), columns };
 }

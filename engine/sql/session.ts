@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { asHeadpondError } from '../core/errors.ts';
+import { asHeadpondError, HeadpondError } from '../core/errors.ts';
 import type { Duck } from '../duck/duck.ts';
 import type { Relation } from '../duck/relation.ts';
 import { DEFAULT_DATABASE } from '../state/catalog.ts';
@@ -89,8 +89,9 @@ export class Session {
     try {
       return { ...context, statement, relation: await dispatch(context, statement) };
     } catch (error) {
+      const failure = failureOf(context.job, error);
       await context.release();
-      throw located(asHeadpondError(error).with({ span: statement.span }), text, options.file);
+      throw located(failure.with({ span: statement.span }), text, options.file);
     }
   }
 
@@ -100,7 +101,7 @@ export class Session {
     try {
       return await work(context);
     } catch (error) {
-      throw located(asHeadpondError(error), text, options.file);
+      throw located(failureOf(context.job, error), text, options.file);
     } finally {
       await context.release();
     }
@@ -134,6 +135,13 @@ export class Session {
     };
     return { engine, session: this, job, text, warnings, release };
   }
+}
+
+/** Closing a workspace takes a job's working files from under it, and the errors that follow are not the cause. */
+function failureOf({ signal }: Job, cause: unknown): HeadpondError {
+  const error = asHeadpondError(cause);
+  const isFallout = signal.aborted && (error.code === 'internal' || error.message.includes('ENOENT'));
+  return isFallout ? new HeadpondError('cancelled', 'Cancelled.', { cause }) : error;
 }
 
 /** The jobs of one workspace, which must all end before its database closes. */

@@ -29,7 +29,7 @@ export async function syncingMeanwhile<T>(folder: string, work: Promise<T>): Pro
       for (const name of await fs.readdir(folder).catch(() => [])) {
         const file = await fs.open(path.join(folder, name), 'r+').catch(() => undefined);
         // A disk reports a failed write to one sync only, so this one's failure counts.
-        await file?.datasync().finally(() => file.close());
+        if (file) await syncAndClose(file);
       }
     }
   })().catch(explainFailure(folder));
@@ -49,7 +49,10 @@ export async function makeFolder(folder: string): Promise<void> {
 }
 
 async function sync(location: string, flags: string): Promise<void> {
-  const handle = await fs.open(location, flags);
+  await syncAndClose(await fs.open(location, flags));
+}
+
+async function syncAndClose(handle: fs.FileHandle): Promise<void> {
   try {
     await handle.sync();
   } finally {

@@ -106,3 +106,28 @@ test('[quick] a file with copied row groups is read by both, and rewritten by Sp
   await spark.sql('INSERT INTO t VALUES (1, 2, 0.5)');
   expect(await agreed(totals)).toEqual([['300000', '149849007.25']]);
 });
+
+test.for([6, 9])(
+  'Spark reads what is written and restored under a pending compaction, version %i',
+  async (version) => {
+    const { sql, location, agreed } = await engines(version);
+    const rows = () => agreed('SELECT id, seq FROM t ORDER BY id', { rust: false });
+    // A falling ordering value makes APPLY CHANGES rewrite the slice.
+    await sql(`CREATE TABLE t (id INT, seq INT) USING hudi LOCATION '${location}' TBLPROPERTIES (type = 'mor',
+      primaryKey = 'id', preCombineField = 'seq', hoodie.write.table.version = '${version}',
+      hoodie.compact.inline = 'false', hoodie.parquet.small.file.limit = '0');
+    INSERT INTO t VALUES (1, 1); INSERT INTO t VALUES (2, 1); INSERT INTO t VALUES (1, 2), (2, 2);
+    CALL run_compaction(op => 'schedule', table => 't');
+    APPLY CHANGES INTO t FROM (SELECT 1 AS id, 0 AS seq, 1 AS n) KEYS (id) SEQUENCE BY n COLUMNS id, seq;
+    UPDATE t SET seq = 3`);
+    const expected = [
+      [1, 3],
+      [2, 3],
+    ];
+    expect(await rows()).toEqual(expected);
+    await sql(`CALL create_savepoint('t'); UPDATE t SET seq = 4; CALL rollback_to_savepoint('t')`);
+    expect(await rows()).toEqual(expected);
+    await sql(`CALL run_compaction(op => 'execute', table => 't')`);
+    expect(await rows()).toEqual(expected);
+  },
+);

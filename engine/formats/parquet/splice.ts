@@ -1,12 +1,12 @@
 import { rm, stat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { version } from '@duckdb/node-api';
 import { sum } from '../../core/collections.ts';
 import type { Duck } from '../../duck/duck.ts';
-import { ROW_GROUP, type WriteOptions, writeParquet, type WrittenParquet } from '../../duck/parquet.ts';
+import { ROW_GROUP, type WriteOptions, writeParquet } from '../../duck/parquet.ts';
 import { assemble } from './assemble.ts';
 import { CODEC, COLUMN, columnsOf, FILE, readFooter, rowsOf } from './footer.ts';
 import { type Recoder, recodeSchema } from './recode.ts';
-import { statisticsOf } from './statistics.ts';
 import type { Struct } from './thrift.ts';
 
 /** Smaller row groups are written again with the changed ones, so that they never pile up. */
@@ -44,7 +44,7 @@ export async function splice(
   revision: Revision,
   targetPath: string,
   { recodeKept, recodeNew, ...options }: SpliceOptions,
-): Promise<WrittenParquet | undefined> {
+): Promise<{ rows: number } | undefined> {
   const stored = await copyableFooter(revision.storedPath, options);
   if (!stored) return undefined;
   const spans = spansOf(stored);
@@ -65,18 +65,18 @@ export async function splice(
       await drafting;
       const footer = await readFooter(draft);
       const recodings = recodeSchema(footer, recodeNew);
-      if (!areAlike(stored, footer)) return undefined;
+      if (!isDeepStrictEqual(stored.structs(FILE.schema), footer.structs(FILE.schema))) return undefined;
       await add({ path: draft, groups: footer.structs(FILE.rowGroups), recodings });
       return footer;
     });
-    return written && statisticsOf(written);
+    return written && { rows: written.number(FILE.rows) ?? 0 };
   } finally {
     await drafted;
     await rm(draft, { force: true });
   }
 }
 
-/** Only DuckDB's files, whose pages and statistics are known. The query that reads any other will say if it is damaged. */
+/** Only this DuckDB's files, whose pages and statistics are known. The query that reads any other will say if it is damaged. */
 async function copyableFooter(
   path: string,
   { compression = 'snappy' }: WriteOptions,
@@ -85,7 +85,7 @@ async function copyableFooter(
     const [footer, { size }] = await Promise.all([readFooter(path), stat(path)]);
     const columns = footer.structs(FILE.rowGroups).flatMap(columnsOf);
     const isCopyable =
-      String(footer.bytes(FILE.writer)).startsWith('DuckDB') &&
+      String(footer.bytes(FILE.writer)).startsWith(`DuckDB version ${version()} `) &&
       columns.every((column) => column.number(COLUMN.codec) === CODEC[compression]) &&
       columns.every((column) => column.number(COLUMN.bloomOffset) === undefined) &&
       sum(columns, (column) => Math.abs(column.number(COLUMN.size) ?? 0)) < size;
@@ -93,12 +93,6 @@ async function copyableFooter(
   } catch {
     return undefined;
   }
-}
-
-function areAlike(stored: Struct, draft: Struct): boolean {
-  return [FILE.schema, FILE.writer].every((id) =>
-    isDeepStrictEqual(stored.fields.get(id), draft.fields.get(id)),
-  );
 }
 
 /** A row group, and the numbers of its first row and of the one after its last. */

@@ -1,6 +1,5 @@
 import { dateValue, decimalValue, timestampValue } from '@duckdb/node-api';
 import { sum } from '../../core/collections.ts';
-import type { ColumnStatistics, WrittenParquet } from '../../duck/parquet.ts';
 import {
   COLUMN,
   columnsOf,
@@ -9,6 +8,7 @@ import {
   FILE,
   type Leaf,
   leavesOf,
+  readFooter,
   STATISTICS,
   TYPE,
 } from './footer.ts';
@@ -16,8 +16,25 @@ import type { Struct } from './thrift.ts';
 
 type Bound = Buffer | number | bigint;
 
-/** A whole file's statistics, from those that DuckDB gave each of its row groups. */
-export function statisticsOf(footer: Struct): WrittenParquet {
+export interface FileStatistics {
+  readonly rows: number;
+  readonly columns: readonly ColumnStatistics[];
+}
+
+/** One leaf column. The bounds are text, and absent where they are unknown or a value is NaN. */
+export interface ColumnStatistics {
+  readonly path: readonly string[];
+  readonly min?: string;
+  readonly max?: string;
+  readonly nulls?: number;
+}
+
+/**
+ * A whole file's statistics, from those that DuckDB gave each of its row groups. What COPY itself returns
+ * overlooks a NaN in any group but the last, and has no bounds once a group holds only nulls.
+ */
+export async function readStatistics(localPath: string): Promise<FileStatistics> {
+  const footer = await readFooter(localPath);
   const groups = footer.structs(FILE.rowGroups).map(columnsOf);
   return {
     rows: footer.number(FILE.rows) ?? 0,
@@ -46,7 +63,6 @@ function merged({ element, path }: Leaf, chunks: readonly Struct[]): ColumnStati
     min: end(STATISTICS.min, 0),
     max: end(STATISTICS.max, -1),
     nulls: chunks.every((chunk) => nullsIn(chunk) !== undefined) ? sum(chunks, nullsIn) : undefined,
-    hasNaN: false,
   };
 }
 

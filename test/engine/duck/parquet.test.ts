@@ -14,6 +14,7 @@ import {
   TIMESTAMP_NTZ,
 } from '../../../engine/core/types.ts';
 import { readParquet, writeParquet } from '../../../engine/duck/parquet.ts';
+import { readStatistics } from '../../../engine/formats/parquet/statistics.ts';
 import { tempFolder, testJob } from '../../support/job.ts';
 
 async function files(queries: Record<string, string>, timeZone = 'UTC') {
@@ -121,13 +122,7 @@ test('a written file has its footer values, field ids and statistics', async () 
     },
   });
   expect(written.rows).toBe(3);
-  expect(written.columns).toContainEqual({
-    path: ['s', 'a."b'],
-    min: '1.5',
-    max: '1.5',
-    nulls: 1,
-    hasNaN: true,
-  });
+  expect((await readStatistics(`${folder}/f`)).columns).toContainEqual({ path: ['s', 'a."b'], nulls: 1 });
   expect(
     await duck.rows(`SELECT decode(key) k, decode(value) v FROM parquet_kv_metadata('${folder}/f')`),
   ).toEqual([{ k: "it's", v: 'é\\x41' }]);

@@ -2,6 +2,7 @@ import { rename } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { HashSet } from '../../../engine/table/hash-set.ts';
 import { testJob } from '../../support/job.ts';
+import { testWorkspace } from '../../support/workspace.ts';
 import { largeTable, numbers, PROPERTIES } from '../formats/large-table.ts';
 
 const ROWS = 20_000;
@@ -68,4 +69,18 @@ test('a set holds exactly its hashes, across empty runs and at both ends', async
   const set = await HashSet.of(duck, `SELECT unnest([${held.toReversed().join()}])::DOUBLE`);
   const asked = [...held, 2, 2 ** 32 + 1, 3 * 2 ** 32, 5 * 2 ** 32, 6 * 2 ** 32 + 1, 2 ** 40 - 2];
   expect(asked.filter((hash) => set.has(hash))).toEqual(held);
+});
+
+test("Hudi's MERGE still takes empty text for the partition of nulls", async () => {
+  const { sql, tuples } = await testWorkspace();
+  const rows = (first: number) =>
+    `SELECT md5(string(id)) k, 0 v, string(NULL) p FROM range(${first}, ${first + ROWS})`;
+  await sql(`CREATE TABLE t USING hudi PARTITIONED BY (p)
+    TBLPROPERTIES (primaryKey = 'k', preCombineField = 'v', hoodie.parquet.small.file.limit = 0) AS ${rows(0)};
+    INSERT INTO t ${rows(ROWS)}`);
+  for (let v = 1; v <= 7; v++)
+    await sql(
+      `MERGE INTO t USING (SELECT md5('1') k, ${v} v, '' p) s ON t.k = s.k WHEN MATCHED AND s.v = 7 THEN DELETE`,
+    );
+  expect(await tuples('SELECT count(*) FROM t')).toEqual([[BigInt(2 * ROWS - 1)]]);
 });

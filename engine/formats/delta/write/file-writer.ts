@@ -2,14 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { copyFile, rename, unlink } from 'node:fs/promises';
 import { type DataType, field, type Schema, STRING } from '../../../core/types.ts';
 import {
-  copyOptions,
-  type CopyResult,
   type FieldIds,
   ROW_GROUP,
   type WriteOptions,
   writeParquet,
-  type WrittenParquet,
-  writtenParquet,
+  writeParquetFiles,
 } from '../../../duck/parquet.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { reshape } from '../../../duck/reshape.ts';
@@ -19,6 +16,7 @@ import { inside, isRemote } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
 import { type Revision, splice } from '../../parquet/splice.ts';
+import { readStatistics } from '../../parquet/statistics.ts';
 import { partitionFolder, partitionKey, valuesOfKey, warnOfEmptyValues } from '../files/partitions.ts';
 import { encodePath } from '../files/paths.ts';
 import type { Add, Metadata } from '../log/actions.ts';
@@ -101,23 +99,11 @@ export class FileWriter {
     if (rows <= ROW_GROUP) return this.file(query, partition);
     const { duck } = this.#job;
     const folder = duck.scratchPath();
-    const copying = duck.rows<CopyResult>(
-      `COPY (SELECT ${this.#columns} FROM (${query})) TO ${text(folder)}
-       (${copyOptions(this.#options)}, FILE_SIZE_BYTES ${this.fileSize})`,
-    );
-    const copied = await (isRemote(this.#table) ? copying : syncingMeanwhile(folder, copying));
-    const place = (result: CopyResult) =>
-      this.#produce(partition, async (path) => {
-        await moveFile(result.filename, path);
-        return writtenParquet(result);
-      });
-    return (
-      await mapConcurrently(
-        copied.filter(({ count }) => count > 0),
-        place,
-        FILES_AT_ONCE,
-      )
-    ).flat();
+    const options = { ...this.#options, fileBytes: this.fileSize };
+    const writing = writeParquetFiles(duck, `SELECT ${this.#columns} FROM (${query})`, folder, options);
+    const drafts = await (isRemote(this.#table) ? writing : syncingMeanwhile(folder, writing));
+    const place = (draft: { path: string }) => this.#produce(partition, (path) => moveFile(draft.path, path));
+    return (await mapConcurrently(drafts, place, FILES_AT_ONCE)).flat();
   }
 
   /** Rows of any partitions. The query runs once. */
@@ -148,7 +134,7 @@ export class FileWriter {
     return files.flat();
   }
 
-  async #produce(partition: string, write: (localPath: string) => Promise<WrittenParquet>): Promise<Add[]> {
+  async #produce(partition: string, write: (localPath: string) => Promise<unknown>): Promise<Add[]> {
     const { storage, now } = this.#job;
     const partitionValues = valuesOfKey(this.layout, partition);
     const name = `${this.#isFeed ? 'cdc' : 'part'}-${randomUUID()}.parquet`;
@@ -157,7 +143,9 @@ export class FileWriter {
       .join('/');
     const location = inside(this.#table, path);
     this.#made.push(location);
-    const { result, size } = await storage.produce(location, write);
+    const { result, size } = await storage.produce(location, (local) =>
+      write(local).then(() => readStatistics(local)),
+    );
     if (result.rows === 0) {
       await storage.remove([location]);
       return [];

@@ -1,5 +1,5 @@
 import { type DataType, type Field, isIntegral, type Schema } from '../../../core/types.ts';
-import type { ColumnStatistics, WrittenParquet } from '../../../duck/parquet.ts';
+import type { ColumnStatistics, FileStatistics } from '../../parquet/statistics.ts';
 import type { Metadata } from '../log/actions.ts';
 import { layoutOf } from '../metadata/layout.ts';
 import { STATISTICS_COLUMNS } from '../metadata/properties.ts';
@@ -8,7 +8,7 @@ import { STATISTICS_COLUMNS } from '../metadata/properties.ts';
 const STRING_PREFIX = 64;
 
 /** The `stats` of a new file. Built as text, so that no bound passes through a float. */
-export function formatStatistics(metadata: Metadata, { rows, columns }: WrittenParquet): string {
+export function formatStatistics(metadata: Metadata, { rows, columns }: FileStatistics): string {
   const { dataColumns, physicalName } = layoutOf(metadata);
   const indexed = indexedLeaves(metadata);
   const byPath = new Map(columns.map((column) => [JSON.stringify(column.path), column]));
@@ -50,8 +50,8 @@ export function indexedLeaves(metadata: Metadata): ReadonlySet<Field> {
 }
 
 /** Both ends as JSON, or neither: some readers take one missing end for a column of nulls. */
-function bounds({ min, max, hasNaN }: ColumnStatistics, type: DataType): [string, string] | undefined {
-  if (min === undefined || max === undefined || hasNaN) return undefined;
+function bounds({ min, max }: ColumnStatistics, type: DataType): [string, string] | undefined {
+  if (min === undefined || max === undefined) return undefined;
   const [low, high] =
     type.kind === 'string'
       ? [JSON.stringify(Array.from(min).slice(0, STRING_PREFIX).join('')), stringCeiling(max)]
@@ -84,8 +84,7 @@ function bound(value: string, type: DataType): string | undefined {
       return /^\d{4}-\d\d-\d\d$/.test(value) ? `"${value}"` : undefined;
     case 'timestamp':
     case 'timestamp_ntz': {
-      const [, day, time, fraction = ''] =
-        /^(\d{4}-\d\d-\d\d) ([\d:]{8})(?:\.(\d+))?(?:\+00)?$/.exec(value) ?? [];
+      const [, day, time, fraction = ''] = /^(\d{4}-\d\d-\d\d) ([\d:]{8})(?:\.(\d+))?$/.exec(value) ?? [];
       const digits = fraction.padEnd(fraction.length > 3 ? 6 : 3, '0');
       return day && `"${day}T${time}.${digits}${type.kind === 'timestamp' ? 'Z' : ''}"`;
     }

@@ -1,3 +1,4 @@
+import { sameName } from '../../../core/schema.ts';
 import { columnList } from '../../../duck/quote.ts';
 import type { Relation } from '../../../duck/relation.ts';
 import { ADDRESS } from '../../../table/change-set.ts';
@@ -23,12 +24,19 @@ export async function scan(job: Job, state: TableState, options: HudiScanOptions
     .filter(({ id }) => !groups || groups.has(id))
     .map((slice) => (options.readOptimized ? { ...slice, logs: [] } : slice));
   const inRange = await pruneSlices(job, state, wanted, options);
-  const index = options.keys && job.keyIndex;
-  const slices = (await index?.narrow(job.duck, await keyed(job, state), inRange, options.keys)) ?? inRange;
+  const keys = options.keys && outsidePartition(state, options.keys);
+  const slices =
+    (keys && (await job.keyIndex?.narrow(job.duck, await keyed(job, state), inRange, keys))) ?? inRange;
   const schema = [...META_COLUMNS, ...state.schema];
   const address = options.addresses ? `, ${addressOf(state.config, state.schema)} AS ${ADDRESS}` : '';
   const records = await mergedRecords(job, { state, schema: state.schema, slices });
   return { sql: `SELECT ${columnList(schema)}${address} FROM (${records})`, schema };
+}
+
+/** Hudi matches a partition column by its folder, which different values can share. */
+function outsidePartition({ config }: TableState, { sql, schema: all }: Relation): Relation | undefined {
+  const schema = all.filter(({ name }) => !config.partitionBy.some((column) => sameName(column, name)));
+  return schema.length > 0 ? { sql: `SELECT ${columnList(schema)} FROM (${sql})`, schema } : undefined;
 }
 
 async function keyed(job: Job, state: TableState): Promise<KeyedTable<NumberedSlice>> {

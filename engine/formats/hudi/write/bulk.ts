@@ -3,10 +3,10 @@ import { rm } from 'node:fs/promises';
 import { sum } from '../../../core/collections.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
 import type { Duck } from '../../../duck/duck.ts';
-import { copyOptions, type CopyResult, writtenParquet } from '../../../duck/parquet.ts';
-import { text } from '../../../duck/quote.ts';
+import { writeParquetFiles } from '../../../duck/parquet.ts';
 import type { ChangeSet } from '../../../table/change-set.ts';
 import { copyRecoded } from '../../parquet/assemble.ts';
+import { readStatistics } from '../../parquet/statistics.ts';
 import { SEQUENCE_NUMBER } from '../avro/schema.ts';
 import { KEY } from '../columns.ts';
 import { setting } from '../config/settings.ts';
@@ -50,32 +50,29 @@ export async function streamInserts(
   // Rows hold their file's name, but DuckDB chooses where each file ends. So the name is put in afterwards.
   const standIn = files.baseName(newFileGroup(''));
   const folder = duck.scratchPath();
-  const drafts = await duck.rows<CopyResult>(
-    `COPY (${files.labelled(rows, '', standIn)}) TO ${text(folder)}
-     (${copyOptions({ compression: setting(job, state.config, 'compression') })},
-       FILE_SIZE_BYTES ${setting(job, state.config, 'maxFileBytes')})`,
+  const drafts = await writeParquetFiles(duck, files.labelled(rows, '', standIn), folder, {
+    compression: setting(job, state.config, 'compression'),
+    fileBytes: setting(job, state.config, 'maxFileBytes'),
+  });
+  const columns = (await mapConcurrently(drafts, ({ path }) => readStatistics(path))).flatMap(
+    (file) => file.columns,
   );
-  const columns = drafts.flatMap((draft) => writtenParquet(draft).columns);
   if (columns.some(({ path, nulls }) => path[0] === SEQUENCE_NUMBER && nulls !== 0)) {
     await rm(folder, { recursive: true });
     return undefined;
   }
 
-  const place = ({ filename, count }: CopyResult) => {
+  const place = (draft: (typeof drafts)[number]) => {
     const target = newFileGroup('');
     const finish = async (localPath: string) => {
       const rename = renaming(standIn, files.baseName(target));
-      await copyRecoded(filename, localPath, (element) => hudiDecimals(element) ?? rename(element));
-      await rm(filename);
-      return { rows: Number(count) };
+      await copyRecoded(draft.path, localPath, (element) => hudiDecimals(element) ?? rename(element));
+      await rm(draft.path);
+      return draft;
     };
-    return files.addBase(target, finish, { ...NO_CHANGES, numInserts: Number(count) });
+    return files.addBase(target, finish, { ...NO_CHANGES, numInserts: draft.rows });
   };
-  await mapConcurrently(
-    drafts.filter(({ count }) => count > 0),
-    place,
-    FILES_AT_ONCE,
-  );
+  await mapConcurrently(drafts, place, FILES_AT_ONCE);
   return operation;
 }
 

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import type { Schema } from '../../../core/types.ts';
-import { writeParquet, type WrittenParquet } from '../../../duck/parquet.ts';
+import { writeParquet } from '../../../duck/parquet.ts';
 import type { Job } from '../../../table/job.ts';
 import { copyRecoded } from '../../parquet/assemble.ts';
 import { ELEMENT } from '../../parquet/footer.ts';
@@ -24,7 +24,7 @@ export async function writeHudiParquet(
   kind: FileKind,
   rows: string,
   localPath: string,
-): Promise<WrittenParquet> {
+): Promise<{ rows: number }> {
   if (!kind.hasBloomFilter) return writeRecoded(job, kind, rows, localPath);
   // The footer must be known before the file is written, so the rows are held once for both.
   const held = await job.duck.table(rows);
@@ -41,7 +41,7 @@ export async function spliceHudiParquet(
   revision: Revision,
   [from, to]: readonly [string, string],
   localPath: string,
-): Promise<WrittenParquet | undefined> {
+): Promise<{ rows: number } | undefined> {
   const compression = setting(job, config, 'compression');
   if (hasBloomFilter || compression === 'zstd' || from.length !== to.length) return undefined;
   const options = { compression, recodeKept: renaming(from, to), recodeNew: hudiDecimals };

@@ -92,3 +92,14 @@ test.each([
     }),
   ).toHaveLength(1);
 });
+
+test('a NaN in an early row group leaves the file without bounds', async () => {
+  const table = await newTable([field('x', T.DOUBLE)]);
+  await table.insert(`SELECT if(range = 5, 'nan'::DOUBLE, range) FROM range(260000)`);
+  expect(JSON.parse((await table.actions(1))[1].add.stats)).toEqual({
+    numRecords: 260_000,
+    minValues: {},
+    maxValues: {},
+    nullCount: { x: 0 },
+  });
+});

@@ -1,8 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { ROW_GROUP } from '../../../../engine/duck/parquet.ts';
 import { splice } from '../../../../engine/formats/parquet/splice.ts';
+import { testWorkspace } from '../../../support/workspace.ts';
 import { largeTable, numbers, PROPERTIES, together } from '../large-table.ts';
 
 vi.mock('../../../../engine/formats/parquet/splice.ts', { spy: true });
@@ -107,3 +109,21 @@ test('rows that a deletion vector marks stay gone when vectors are turned off', 
   await apply(numbers('U', 0, 1));
   await expectModel();
 });
+
+test.for(['delta', 'hudi-cow'] as const)(
+  '%s: closing the workspace under a rewrite only cancels it',
+  async (kind) => {
+    const { folder, engine } = await setUp(kind);
+    await engine.close();
+    for (const delay of [0, 10, 20, 35, 50, 70, 100, 140]) {
+      const other = await testWorkspace({ folder });
+      const updating = other.sql('UPDATE t SET seq = seq + 1 WHERE id = 5').then(
+        () => 'done',
+        ({ code }) => code,
+      );
+      await sleep(delay);
+      await other.engine.close();
+      expect(['done', 'cancelled']).toContain(await updating);
+    }
+  },
+);
