@@ -3,7 +3,8 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { explainFailure } from './local-errors.ts';
 
-const SYNC_INTERVAL = 100;
+const GROWTH_CHECK_MS = 25;
+const GROWTH_TO_SYNC = 8 * 2 ** 20;
 
 /** Makes a file's content outlast a power cut. Its name belongs to its folder. */
 export function syncFile(file: string): Promise<void> {
@@ -18,25 +19,26 @@ export async function syncNames(locations: readonly string[]): Promise<void> {
   await Promise.all([...folders].map((folder) => sync(folder, 'r')));
 }
 
-/**
- * Syncs a folder's files while `work` is still writing them, so that the disk is not idle until it ends. They
- * must still be synced afterwards, which then takes little.
- */
-export async function syncingMeanwhile<T>(folder: string, work: Promise<T>): Promise<T> {
+/** Syncs a file as `work` makes it grow, so that the disk is not idle meanwhile, and the last sync takes little. */
+export async function syncingMeanwhile<T>(location: string, work: Promise<T>): Promise<T> {
   const ended = new AbortController();
-  const syncing = (async () => {
-    while (await sleep(SYNC_INTERVAL, true, { signal: ended.signal }).catch(() => false)) {
-      for (const name of await fs.readdir(folder).catch(() => [])) {
-        const file = await fs.open(path.join(folder, name), 'r+').catch(() => undefined);
-        // A disk reports a failed write to one sync only, so this one's failure counts.
-        if (file) await syncAndClose(file);
-      }
-    }
-  })().catch(explainFailure(folder));
+  const syncing = syncGrowth(location, ended.signal).catch(explainFailure(location));
   await Promise.allSettled([work.finally(() => ended.abort()), syncing]);
   const result = await work;
+  // A disk reports a failed write to one sync only, so these count too.
   await syncing;
   return result;
+}
+
+async function syncGrowth(file: string, signal: AbortSignal): Promise<void> {
+  let synced = 0;
+  while (await sleep(GROWTH_CHECK_MS, true, { signal }).catch(() => false)) {
+    const size = (await fs.stat(file).catch(() => undefined))?.size ?? 0;
+    if (size < synced + GROWTH_TO_SYNC) continue;
+    synced = size;
+    const handle = await fs.open(file, 'r+').catch(() => undefined);
+    if (handle) await syncAndClose(handle);
+  }
 }
 
 /** A new folder outlasts a power cut only once its parent is synced. */

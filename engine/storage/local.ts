@@ -5,7 +5,7 @@ import { HeadpondError } from '../core/errors.ts';
 import { explainFailure, hasCode, ifPresent } from './local-errors.ts';
 import { withLocalLock } from './local-lock.ts';
 import { replaceFile } from './local-replace.ts';
-import { makeFolder, syncFile, syncNames } from './local-sync.ts';
+import { makeFolder, syncFile, syncingMeanwhile, syncNames } from './local-sync.ts';
 import type { FileEntry, Listing, Storage } from './storage.ts';
 
 export const localStorage: Storage = {
@@ -66,7 +66,7 @@ export const localStorage: Storage = {
   async produce(location, write) {
     try {
       await makeFolder(path.dirname(location));
-      const result = await write(location);
+      const result = await syncingMeanwhile(location, write(location));
       const [{ size }] = await Promise.all([fs.stat(location), syncFile(location), syncNames([location])]);
       return { result, size };
     } catch (error) {

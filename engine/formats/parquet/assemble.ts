@@ -15,9 +15,6 @@ import {
 import { lengthOf, recodeChunk, type Recoder, type Recoding, recodeSchema } from './recode.ts';
 import type { Struct } from './thrift.ts';
 
-/** The disk takes a file in pieces of this size while the rest is copied, so the last sync has little left to do. */
-const FLUSH_BYTES = 8 * 2 ** 20;
-
 /** Some row groups of a local Parquet file, and a recoding for any of their columns. */
 export interface Part {
   readonly path: string;
@@ -97,8 +94,6 @@ async function copyPart({ path, groups, recodings }: Part, target: Appender): Pr
 class Appender {
   length = 0;
   readonly #file: FileHandle;
-  #flushed = 0;
-  #flushing: Promise<void> | undefined;
 
   constructor(file: FileHandle) {
     this.#file = file;
@@ -110,18 +105,9 @@ class Appender {
     if (bytesWritten < lengthOf(pieces))
       await this.#file.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
     this.length += lengthOf(pieces);
-    if (this.#flushing || this.length < this.#flushed + FLUSH_BYTES) return;
-    this.#flushed = this.length;
-    // A disk reports a failed write to one sync only, so a failure is kept for `close`.
-    this.#flushing = this.#file.datasync().then(() => (this.#flushing = undefined));
-    this.#flushing.catch(() => undefined);
   }
 
-  async close(): Promise<void> {
-    try {
-      await this.#flushing;
-    } finally {
-      await this.#file.close();
-    }
+  close(): Promise<void> {
+    return this.#file.close();
   }
 }

@@ -48,8 +48,9 @@ export async function readFooter(localPath: string): Promise<Struct> {
   const file = await open(localPath);
   try {
     const { size } = await file.stat();
-    const length = (await readExactly(file, Buffer.alloc(4), size - 8)).readUInt32LE();
-    if (length > size) throw cutOff();
+    const end = await readExactly(file, Buffer.alloc(8), size - 8);
+    const length = end.readUInt32LE();
+    if (length > size || !end.subarray(4).equals(MAGIC)) throw cutOff();
     return readStruct(await readExactly(file, Buffer.alloc(length), size - 8 - length)).struct;
   } finally {
     await file.close();
@@ -97,5 +98,5 @@ export async function readExactly(file: FileHandle, into: Buffer, start: number)
 }
 
 function cutOff(): HeadpondError {
-  return new HeadpondError('corrupt', 'A Parquet file is shorter than its footer says.');
+  return new HeadpondError('corrupt', 'A Parquet file is cut off.');
 }

@@ -1,6 +1,6 @@
 import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { columnList, ident } from '../../../duck/quote.ts';
-import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
+import { ACTION, ADDRESS, type ChangeSet, type EditRows } from '../../../table/change-set.ts';
 import type { Job } from '../../../table/job.ts';
 import { partitionKey, warnOfEmptyValues } from '../files/partitions.ts';
 import { readFiles, type Source } from '../files/read.ts';
@@ -23,8 +23,7 @@ export interface EditGroup {
   readonly count: number;
 }
 
-/** Fewer are quicker to copy once than their join is to plan three times. */
-const MANY_EDITS = 10_000;
+const FEW_EDITS = 10_000;
 
 export const IS_WRITTEN = `${ACTION} <> 'delete'`;
 
@@ -42,8 +41,11 @@ export async function prepareEdits(
 ): Promise<Edits> {
   if (!edits || edits.count === 0) return { sql: '', groups: [] };
   const { duck } = job;
-  const isLeftAsQuery = edits.query && edits.count >= MANY_EDITS;
-  const { name } = edits.query && !isLeftAsQuery ? await duck.table(`FROM ${edits.name}`) : edits;
+  const name =
+    edits.query && isHeldAtOnce(edits.count, usesVectors)
+      ? await hold(job, edits, `FROM ${edits.name}`)
+      : edits.name;
+  const isLeftAsQuery = edits.query !== undefined && name === edits.name;
   // Only a merge can address a row twice. The later edit wins.
   const mayRepeat = semantics === 'native' && operation === 'merge' && (await repeatsAddresses(job, name));
   let rows = `SELECT ${columnList(source.layout.schema)}, ${ACTION},
@@ -67,9 +69,24 @@ export async function prepareEdits(
   const rewritesSeveral = !usesVectors && new Set(groups.flatMap(({ file }) => file ?? [])).size > 1;
   const isSorted = isWorthSorting(edits.count, groups.length);
   if (!isSorted && partitions.length <= 3 && !(isLeftAsQuery && rewritesSeveral)) return { sql, groups };
-  const held = await duck.table(isSorted ? `${sql} ORDER BY ${FILE_INDEX}, ${PARTITION}` : sql);
-  await edits.query?.release();
-  return { sql: `FROM ${held.name}`, groups };
+  return {
+    sql: `FROM ${await hold(job, edits, isSorted ? `${sql} ORDER BY ${FILE_INDEX}, ${PARTITION}` : sql)}`,
+    groups,
+  };
+}
+
+/**
+ * Few edits are quicker to copy than their join is to plan three times. More stay a query if vectors will read it
+ * only once more, or if they may yet be sorted.
+ */
+function isHeldAtOnce(count: number, usesVectors: boolean): boolean {
+  return count < FEW_EDITS || (!usesVectors && !isWorthSorting(count, Infinity));
+}
+
+async function hold({ duck }: Job, { query }: EditRows, sql: string): Promise<string> {
+  const { name } = await duck.table(sql);
+  await query?.release();
+  return name;
 }
 
 async function repeatsAddresses(job: Job, table: string): Promise<boolean> {

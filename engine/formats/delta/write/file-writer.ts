@@ -1,20 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { copyFile, rename, unlink } from 'node:fs/promises';
 import { type DataType, field, type Schema, STRING } from '../../../core/types.ts';
-import {
-  type FieldIds,
-  ROW_GROUP,
-  type WriteOptions,
-  writeParquet,
-  writeParquetFiles,
-} from '../../../duck/parquet.ts';
+import { type FieldIds, ROW_GROUP, type WriteOptions, writeParquet } from '../../../duck/parquet.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { reshape } from '../../../duck/reshape.ts';
 import { duckType } from '../../../duck/types.ts';
-import { syncingMeanwhile } from '../../../storage/local-sync.ts';
-import { inside, isRemote } from '../../../storage/location.ts';
+import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
+import { type Draft, writeInFiles } from '../../parquet/in-files.ts';
 import { type Revision, splice } from '../../parquet/splice.ts';
 import { readStatistics } from '../../parquet/statistics.ts';
 import { partitionFolder, partitionKey, valuesOfKey, warnOfEmptyValues } from '../files/partitions.ts';
@@ -97,13 +91,11 @@ export class FileWriter {
   /** Rows of one partition, streamed into files of about the target size. `rows` is their number, if known. */
   async files(query: string, partition: string, rows = Infinity): Promise<Add[]> {
     if (rows <= ROW_GROUP) return this.file(query, partition);
-    const { duck } = this.#job;
-    const folder = duck.scratchPath();
     const options = { ...this.#options, fileBytes: this.fileSize };
-    const writing = writeParquetFiles(duck, `SELECT ${this.#columns} FROM (${query})`, folder, options);
-    const drafts = await (isRemote(this.#table) ? writing : syncingMeanwhile(folder, writing));
-    const place = (draft: { path: string }) => this.#produce(partition, (path) => moveFile(draft.path, path));
-    return (await mapConcurrently(drafts, place, FILES_AT_ONCE)).flat();
+    const place = (draft: Draft) => this.#produce(partition, (path) => moveFile(draft.path, path));
+    return (
+      await writeInFiles(this.#job.duck, `SELECT ${this.#columns} FROM (${query})`, options, place)
+    ).flat();
   }
 
   /** Rows of any partitions. The query runs once. */

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { sum } from '../../../core/collections.ts';
-import { mapConcurrently } from '../../../core/concurrently.ts';
 import type { Duck } from '../../../duck/duck.ts';
-import { writeParquetFiles } from '../../../duck/parquet.ts';
 import type { ChangeSet } from '../../../table/change-set.ts';
 import { copyRecoded } from '../../parquet/assemble.ts';
+import { type Draft, writeInFiles } from '../../parquet/in-files.ts';
 import { readStatistics } from '../../parquet/statistics.ts';
 import { SEQUENCE_NUMBER } from '../avro/schema.ts';
 import { KEY } from '../columns.ts';
@@ -13,7 +12,7 @@ import { setting } from '../config/settings.ts';
 import { isDelete } from '../read/records.ts';
 import { castColumns, faultsOf, keyOf, type Writing } from './batch.ts';
 import { canCollide } from './collisions.ts';
-import { type DataFiles, FILES_AT_ONCE, newFileGroup, NO_CHANGES } from './data-files.ts';
+import { type DataFiles, newFileGroup, NO_CHANGES } from './data-files.ts';
 import { hudiDecimals } from './decimals.ts';
 import { indexBehaviour } from './indexes.ts';
 import { duplicatePolicy, insertOperation } from './operation.ts';
@@ -49,31 +48,29 @@ export async function streamInserts(
 
   // Rows hold their file's name, but DuckDB chooses where each file ends. So the name is put in afterwards.
   const standIn = files.baseName(newFileGroup(''));
-  const folder = duck.scratchPath();
-  const drafts = await writeParquetFiles(duck, files.labelled(rows, '', standIn), folder, {
+  const place = async (draft: Draft) => {
+    const { columns } = await readStatistics(draft.path);
+    const isSound = columns.every(({ path, nulls }) => path[0] !== SEQUENCE_NUMBER || nulls === 0);
+    if (isSound) {
+      const target = newFileGroup('');
+      const rename = renaming(standIn, files.baseName(target));
+      const finish = (localPath: string) =>
+        copyRecoded(draft.path, localPath, (element) => hudiDecimals(element) ?? rename(element)).then(
+          () => draft,
+        );
+      await files.addBase(target, finish, { ...NO_CHANGES, numInserts: draft.rows });
+    }
+    await rm(draft.path);
+    return isSound;
+  };
+  const options = {
     compression: setting(job, state.config, 'compression'),
     fileBytes: setting(job, state.config, 'maxFileBytes'),
-  });
-  const columns = (await mapConcurrently(drafts, ({ path }) => readStatistics(path))).flatMap(
-    (file) => file.columns,
-  );
-  if (columns.some(({ path, nulls }) => path[0] === SEQUENCE_NUMBER && nulls !== 0)) {
-    await rm(folder, { recursive: true });
-    return undefined;
-  }
-
-  const place = (draft: (typeof drafts)[number]) => {
-    const target = newFileGroup('');
-    const finish = async (localPath: string) => {
-      const rename = renaming(standIn, files.baseName(target));
-      await copyRecoded(draft.path, localPath, (element) => hudiDecimals(element) ?? rename(element));
-      await rm(draft.path);
-      return draft;
-    };
-    return files.addBase(target, finish, { ...NO_CHANGES, numInserts: draft.rows });
   };
-  await mapConcurrently(drafts, place, FILES_AT_ONCE);
-  return operation;
+  const sound = await writeInFiles(duck, files.labelled(rows, '', standIn), options, place);
+  if (sound.every(Boolean)) return operation;
+  await files.remove();
+  return undefined;
 }
 
 function streamedOperation({ job, state: { config }, schema, slices }: Writing, changes: ChangeSet) {

@@ -185,8 +185,10 @@ export class DataFiles {
     return { name, size, logVersion };
   }
 
-  remove(): Promise<void> {
-    return this.#job.storage.remove(this.paths.map((path) => inside(this.#state.location, path)));
+  /** Takes back every file so far. */
+  async remove(): Promise<void> {
+    await this.#job.storage.remove(this.paths.map((path) => inside(this.#state.location, path)));
+    this.paths.length = this.stats.length = 0;
   }
 
   async #files(): Promise<readonly StoredFile[]> {
