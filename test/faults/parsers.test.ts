@@ -1,10 +1,14 @@
+import { readFile, writeFile } from 'node:fs/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { HeadpondError } from '../../engine/core/errors.ts';
+import { ROW_GROUP, writeParquet } from '../../engine/duck/parquet.ts';
 import { formatProperties, parseProperties } from '../../engine/formats/hudi/config/properties.ts';
 import { avroContent, avroRecords, encodeBlock, parseLog } from '../../engine/formats/hudi/log/blocks.ts';
 import { decodeDeletes } from '../../engine/formats/hudi/log/deletes.ts';
+import { splice } from '../../engine/formats/parquet/splice.ts';
 import { pipelineWorkspace, TOPIC } from '../engine/pipeline/support.ts';
+import { tempFolder, testJob } from '../support/job.ts';
 import { IS_FULL, SEED } from './fixture.ts';
 
 const runs = (numRuns: number) => ({ seed: SEED, numRuns: IS_FULL ? 20 * numRuns : numRuns });
@@ -149,3 +153,36 @@ test.for(['json', 'debezium', 'dms'] as const)(
     expect(await lines("SELECT count(*) > 20 FROM dead WHERE reason <> ''")).toEqual(['true']);
   },
 );
+
+test('a damaged Parquet footer or page is copied or passed over, and never stops a rewrite', async () => {
+  const [{ duck }, folder] = [await testJob(), await tempFolder()];
+  const rows = (count: number) => `SELECT 'name' AS file, {n: range % 3} AS s FROM range(${count})`;
+  await writeParquet(duck, rows(ROW_GROUP + 1), `${folder}/whole`);
+  const whole = await readFile(`${folder}/whole`);
+  const revision = { storedPath: `${folder}/damaged`, rowNumber: 'n', rows: () => rows(1) };
+  const recodeKept = () => (values: Buffer) => values;
+  const rewrite = async (bytes: Buffer) => {
+    await writeFile(revision.storedPath, bytes);
+    return splice(duck, revision, `${folder}/copy`, { recodeKept });
+  };
+  expect(await rewrite(whole)).toEqual({ rows: ROW_GROUP + 1 });
+
+  // The first pages, and the footer.
+  const place = fc.oneof(
+    fc.nat(80),
+    fc.nat(whole.readUInt32LE(whole.length - 8) + 7).map((back) => whole.length - 1 - back),
+  );
+  const damage = fc.array(
+    fc.tuple(place, fc.oneof(fc.constant(255), fc.nat(255)), fc.integer({ min: 1, max: 5 })),
+    { minLength: 1, maxLength: 3 },
+  );
+  await fc.assert(
+    fc.asyncProperty(damage, async (fills) => {
+      const bytes = Buffer.from(whole);
+      for (const [at, byte, length] of fills) bytes.fill(byte, at, Math.min(at + length, bytes.length));
+      const written = await rewrite(bytes);
+      expect(written === undefined || written.rows > 0).toBe(true);
+    }),
+    runs(100),
+  );
+});

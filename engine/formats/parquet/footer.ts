@@ -68,7 +68,7 @@ export function encodeFooter(footer: Struct): Buffer {
 export function leavesOf(footer: Struct): Leaf[] {
   const [root, ...remaining] = footer.structs(FILE.schema);
   const below = (parent: Struct | undefined, above: readonly string[], inList: boolean): Leaf[] =>
-    Array.from({ length: parent?.number(ELEMENT.children) ?? 0 }).flatMap(() => {
+    Array.from({ length: Math.min(parent?.number(ELEMENT.children) ?? 0, remaining.length) }).flatMap(() => {
       const element = required(remaining.shift(), 'a schema element');
       const path = [...above, String(element.bytes(ELEMENT.name))];
       const isRepeated = inList || element.number(ELEMENT.repetition) === REPEATED;

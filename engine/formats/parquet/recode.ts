@@ -36,7 +36,7 @@ export function recodeChunk(column: Struct, stored: Buffer, recoding: Recoding) 
   let [plainSize, dataStart] = [0, 0];
   for (let at = 0; at < stored.length;) {
     const { struct: header, end } = readStruct(stored, at);
-    at = end + (header.number(PAGE.size) ?? 0);
+    at = end + Math.max(header.number(PAGE.size) ?? 0, 0);
     const content = recodePage(header, stored.subarray(end, at), codec, recoding);
     const head = writeStruct(header);
     pieces.push(head, ...content);

@@ -5,6 +5,8 @@ const SLACK = 4;
 
 /** For pages that DuckDB wrote, whose length is known. */
 export function unsnappy(input: Buffer, length: number): Buffer {
+  // No tag of three bytes gives more than 64.
+  if (length > 22 * input.length) throw new RangeError('A page is too long for its Snappy data.');
   const output = Buffer.allocUnsafe(length + SLACK);
   const [source, target] = [viewOf(input), viewOf(output)];
   let from = varint(length).length;
@@ -18,6 +20,7 @@ export function unsnappy(input: Buffer, length: number): Buffer {
         count = 1 + input.readUIntLE(from, size - 59);
         from += size - 59;
       }
+      if (from + count > input.length) throw new RangeError('A Snappy literal is cut off.');
       if (count <= 4 && from + 4 <= input.length) target.setUint32(to, source.getUint32(from, true), true);
       else if (count > 32) output.set(input.subarray(from, from + count), to);
       else for (let i = 0; i < count; i++) target.setUint8(to + i, source.getUint8(from + i));
@@ -28,6 +31,7 @@ export function unsnappy(input: Buffer, length: number): Buffer {
       if (kind === 1) back |= (size >> 3) << 8;
       else if (kind === 2) back |= source.getUint8(from++) << 8;
       else back = source.getUint32((from += 3) - 4, true);
+      if (back === 0) throw new RangeError('A Snappy copy has no source.');
       const end = to + (kind === 1 ? 4 + (size & 7) : 1 + size);
       // A copy may overlap itself.
       if (back < 4) for (; to < end; to++) target.setUint8(to, target.getUint8(to - back));

@@ -61,8 +61,15 @@ export async function splice(
   const drafted = drafting.catch(() => undefined);
   try {
     const written = await assemble(targetPath, async (add) => {
-      await add({ path: revision.storedPath, groups, recodings: recodeSchema(stored, recodeKept) });
+      const copying = async () =>
+        add({ path: revision.storedPath, groups, recodings: recodeSchema(stored, recodeKept) });
+      // A damaged file is left to DuckDB, whose error names it. A failing disk will fail it too.
+      const isCopied = await copying().then(
+        () => true,
+        () => false,
+      );
       await drafting;
+      if (!isCopied) return undefined;
       const footer = await readFooter(draft);
       const recodings = recodeSchema(footer, recodeNew);
       if (!isDeepStrictEqual(stored.structs(FILE.schema), footer.structs(FILE.schema))) return undefined;

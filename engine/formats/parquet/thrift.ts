@@ -1,5 +1,3 @@
-import { HeadpondError } from '../../core/errors.ts';
-
 /** Just enough of Thrift's compact protocol to edit the Parquet files that DuckDB writes. */
 
 const [TRUE, FALSE, BYTE, I16, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 3, 4, 5, 6, 8, 9, 12];
@@ -52,17 +50,22 @@ export function readStruct(bytes: Buffer, start = 0): { struct: Struct; end: num
     const zigzag = unsigned();
     return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
   };
+  /** Every item takes a byte at least. */
+  const bounded = (length: number) => {
+    if (!(length <= bytes.length - at)) throw new RangeError('A Thrift value is longer than its data.');
+    return length;
+  };
   const value = (type: number): Value => {
     if (type <= BYTE) return byte();
     if (type >= I16 && type <= I64) return signed();
     if (type === STRUCT) return struct();
     if (type === BINARY) {
-      const length = unsigned();
+      const length = bounded(unsigned());
       return bytes.subarray(at, (at += length));
     }
-    if (type !== LIST) throw new HeadpondError('internal', `A Parquet footer has the Thrift type ${type}.`);
+    if (type !== LIST) throw new RangeError(`The Thrift type ${type} is unknown.`);
     const head = byte();
-    const length = head >> 4 === 15 ? unsigned() : head >> 4;
+    const length = bounded(head >> 4 === 15 ? unsigned() : head >> 4);
     return { type: head & 15, items: Array.from({ length }, () => value(head & 15)) };
   };
   const struct = () => {
