@@ -21,13 +21,20 @@ function stopwatch() {
 }
 
 let queries = [];
+/** The stretches in which any query ran. Two may run at once. */
+let busy = [];
 if (profile) {
+  let [running, busySince] = [0, undefined];
   // The build has its own copy of DuckDB's JavaScript, and shares only the native module, which is frozen.
   const require = createRequire(import.meta.url);
   const native = require('@duckdb/node-bindings');
   const query = (connection, sql) => {
     const elapsed = stopwatch();
-    return native.query(connection, sql).finally(() => queries.push({ ...elapsed(), sql }));
+    if (running++ === 0) busySince = stopwatch();
+    return native.query(connection, sql).finally(() => {
+      queries.push({ ...elapsed(), sql });
+      if (--running === 0) busy.push(busySince());
+    });
   };
   require.cache[require.resolve('@duckdb/node-bindings')].exports = Object.create(native, {
     query: { value: query },
@@ -45,11 +52,11 @@ for await (const line of createInterface(process.stdin)) {
     await engine.close();
     engine = await open();
   }
-  queries = [];
+  [queries, busy] = [[], []];
   const elapsed = stopwatch();
   try {
     const { rows } = await engine.sql(statements.join(';\n'));
-    reply({ ...elapsed(), rows, queries });
+    reply({ ...elapsed(), rows, queries, busy });
   } catch (error) {
     reply({ error: error.message });
   }

@@ -63,7 +63,7 @@ export function printRow(work: string, outcomes: Outcomes, ...targets: Target[])
 }
 
 /** On standard error, apart from the table. HEADPOND_PROFILE_WIDTH shows more of each query. */
-export function printProfile({ queries = [], ...whole }: Sample) {
+export function printProfile({ queries = [], busy = [], ...whole }: Sample) {
   if (queries.length === 0) return;
   const width = Number(process.env.HEADPOND_PROFILE_WIDTH ?? 200);
   const line = (ms: number, what: string) => console.error(`${ms.toFixed(1).padStart(9)} ms  ${what}`);
@@ -75,5 +75,5 @@ export function printProfile({ queries = [], ...whole }: Sample) {
         .replace(/(w_\w{4})\w{28}/g, '$1')
         .slice(0, width),
     );
-  line(timeOf(whole) - sum(queries, timeOf), `outside these ${queries.length} queries`);
+  line(timeOf(whole) - sum(busy, timeOf), `outside these ${queries.length} queries`);
 }

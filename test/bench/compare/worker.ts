@@ -15,6 +15,7 @@ export interface Sample extends Timing {
   /** The most that the process has held since it started. */
   readonly peakMb?: number;
   readonly rows?: Record<string, unknown>[];
+  readonly busy?: Timing[];
   readonly queries?: (Timing & { sql: string })[];
 }
 
