@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 /**
  * Maps a few items at a time, in order. After a failure it starts no more, and it rejects only once the rest
  * have settled, so that whoever cleans up is not racing a write.
@@ -20,4 +22,17 @@ export async function mapConcurrently<T, R>(
   await Promise.all(workers.map((running) => running.catch((error: unknown) => failures.push(error))));
   if (failures.length > 0) throw failures[0];
   return results;
+}
+
+/** Repeats `step` until `work` has settled, and ends only once both have. If both fail, `work`'s failure is given. */
+export async function meanwhile<T>(work: Promise<T>, everyMs: number, step: () => Promise<void>): Promise<T> {
+  const ended = new AbortController();
+  const end = () => ended.abort();
+  work.then(end, end);
+  try {
+    while (await sleep(everyMs, true, { signal: ended.signal }).catch(() => false)) await step();
+  } finally {
+    await work;
+  }
+  return work;
 }

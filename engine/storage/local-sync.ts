@@ -1,7 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { explainFailure } from './local-errors.ts';
+import { meanwhile } from '../core/concurrently.ts';
 
 const GROWTH_CHECK_MS = 25;
 const GROWTH_TO_SYNC = 8 * 2 ** 20;
@@ -20,25 +19,16 @@ export async function syncNames(locations: readonly string[]): Promise<void> {
 }
 
 /** Syncs a file as `work` makes it grow, so that the disk is not idle meanwhile, and the last sync takes little. */
-export async function syncingMeanwhile<T>(location: string, work: Promise<T>): Promise<T> {
-  const ended = new AbortController();
-  const syncing = syncGrowth(location, ended.signal).catch(explainFailure(location));
-  await Promise.allSettled([work.finally(() => ended.abort()), syncing]);
-  const result = await work;
-  // A disk reports a failed write to one sync only, so these count too.
-  await syncing;
-  return result;
-}
-
-async function syncGrowth(file: string, signal: AbortSignal): Promise<void> {
+export function syncingMeanwhile<T>(file: string, work: Promise<T>): Promise<T> {
   let synced = 0;
-  while (await sleep(GROWTH_CHECK_MS, true, { signal }).catch(() => false)) {
+  return meanwhile(work, GROWTH_CHECK_MS, async () => {
     const size = (await fs.stat(file).catch(() => undefined))?.size ?? 0;
-    if (size < synced + GROWTH_TO_SYNC) continue;
+    if (size < synced + GROWTH_TO_SYNC) return;
     synced = size;
     const handle = await fs.open(file, 'r+').catch(() => undefined);
+    // A disk reports a failed write to one sync only, so this one's failure counts too.
     if (handle) await syncAndClose(handle);
-  }
+  });
 }
 
 /** A new folder outlasts a power cut only once its parent is synced. */

@@ -1,7 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { mapConcurrently } from '../../core/concurrently.ts';
+import { mapConcurrently, meanwhile } from '../../core/concurrently.ts';
 import { HeadpondError } from '../../core/errors.ts';
 import type { Duck } from '../../duck/duck.ts';
 import { type WriteOptions, writeParquetFiles } from '../../duck/parquet.ts';
@@ -27,23 +26,13 @@ export async function writeInFiles<T>(
   place: (draft: Draft) => Promise<T>,
 ): Promise<T[]> {
   const folder = duck.scratchPath();
-  const ended = new AbortController();
-  const writing = writeParquetFiles(duck, query, folder, options);
-  const end = () => ended.abort();
-  writing.then(end, end);
-
   const early = new Map<string, { rows: number; result: T }>();
-  try {
-    while (await sleep(LOOK_EVERY_MS, true, { signal: ended.signal }).catch(() => false)) {
-      const draft = await nextFinished(folder, early.size);
-      if (draft) early.set(path.basename(draft.path), { rows: draft.rows, result: await place(draft) });
-    }
-  } finally {
-    // Its own failure is the likelier cause.
-    await writing;
-  }
+  const drafts = await meanwhile(writeParquetFiles(duck, query, folder, options), LOOK_EVERY_MS, async () => {
+    const draft = await nextFinished(folder, early.size);
+    if (draft) early.set(path.basename(draft.path), { rows: draft.rows, result: await place(draft) });
+  });
   return mapConcurrently(
-    await writing,
+    drafts,
     async (draft) => {
       const placed = early.get(path.basename(draft.path));
       if (placed && placed.rows !== draft.rows)

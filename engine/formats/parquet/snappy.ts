@@ -1,3 +1,4 @@
+import { viewOf } from '../../core/bytes.ts';
 import { varint } from './thrift.ts';
 
 /** Bytes move four at a time, and so a few past the end. */
@@ -48,8 +49,4 @@ export function snappyHead(length: number): Buffer {
   const head = Buffer.from([...varint(length), 63 << 2, 0, 0, 0, 0]);
   head.writeUInt32LE(length - 1, head.length - 4);
   return head;
-}
-
-export function viewOf(bytes: Buffer): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

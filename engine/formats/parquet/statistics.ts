@@ -1,4 +1,5 @@
 import { dateValue, decimalValue, timestampValue } from '@duckdb/node-api';
+import { signedInteger } from '../../core/bytes.ts';
 import { sum } from '../../core/collections.ts';
 import {
   COLUMN,
@@ -80,7 +81,7 @@ function decoded(element: Struct, bytes: Buffer | undefined): Bound | undefined 
     case TYPE.double:
       return bytes.readDoubleLE();
     case TYPE.fixedBytes:
-      return BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`));
+      return signedInteger(bytes);
     default:
       return converted === CONVERTED.text ? bytes : undefined;
   }

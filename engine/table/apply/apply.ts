@@ -71,7 +71,7 @@ export async function planChanges(
   const tally = await duck.rows<Tally>(
     `SELECT verdict, count(*) AS events FROM (${judgement.deciding}) GROUP BY 1`,
   );
-  const counts = countsOf(tally, events.count, rejected?.count);
+  const counts = countsOf(tally, events.table.count, rejected?.count);
   const edits = await editsOf(duck, judgement, counts);
   const memory = await unlessEmpty(duck, judgement.memory);
   const truncate = await unlessEmpty(duck, judgement.truncate);
@@ -111,7 +111,7 @@ async function editsOf(duck: Duck, judgement: Judgement, counts: VerdictCounts):
   // Inserts alone keep their order of arrival.
   if (!plainRounds || addressed === 0) return duck.table(tableEdits);
   const release = async () => {
-    if (events.count < WORTH_FREEING) return;
+    if (events.table.count < WORTH_FREEING) return;
     await duck.drop(plainRounds);
     if (!rejected) await duck.drop(events.table);
   };

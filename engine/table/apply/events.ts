@@ -22,7 +22,6 @@ export interface Changes {
 /** Events that have been read once, so that every later query sees the same ones. */
 export interface LoadedEvents {
   readonly table: WorkingTable;
-  readonly count: number;
   readonly schema: Schema;
   /**
    * Every event: `id`, its `kind` and its `problem`, if any. Those that were kept also have the struct `event`
@@ -82,16 +81,15 @@ export async function loadEvents(
     `${ifUsable(` AND ${KIND} = 'upsert'`, packRow(shape.columns, value))} AS row`,
     ...(kept === 'none' ? [] : asCame),
   ];
-  const { name, count } = await job.duck.table(
+  const table = await job.duck.table(
     `SELECT ${columns.join(', ')} FROM (SELECT *, ${problemOf(rule, events.schema)} AS ${PROBLEM} FROM (${read}))`,
   );
   const batch = changes.batch ? 'batch' : '0 AS batch';
   return {
-    table: { name, count },
-    count,
+    table,
     schema: events.schema,
-    all: `SELECT rowid AS id, *${changes.batch ? '' : `, ${batch}`} FROM ${name}`,
-    usable: `SELECT rowid AS id, ${batch}, kind, ${identityOf(shape)}, row FROM ${name} WHERE problem IS NULL`,
+    all: `SELECT rowid AS id, *${changes.batch ? '' : `, ${batch}`} FROM ${table.name}`,
+    usable: `SELECT rowid AS id, ${batch}, kind, ${identityOf(shape)}, row FROM ${table.name} WHERE problem IS NULL`,
   };
 }
 

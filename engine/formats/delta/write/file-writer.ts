@@ -67,18 +67,16 @@ export class FileWriter {
     this.#options = { fieldIds: ids, compression: compression(job) };
   }
 
-  /** One file in the query's order, or none if there are no rows. */
+  /** One file, or none if there are no rows. */
   file(query: string, partition: string): Promise<Add[]> {
     return this.#produce(partition, (path) =>
-      this.#job.duck.overlapping((duck) =>
-        writeParquet(duck, `SELECT ${this.#columns} FROM (${query})`, path, this.#options),
-      ),
+      this.#job.duck.overlapping((duck) => writeParquet(duck, this.#stored(query), path, this.#options)),
     );
   }
 
   /** A stored file's next version, which copies the row groups that do not change where it can. */
   revise(revision: Revision, partition: string): Promise<Add[]> {
-    const rows = (test: string) => `SELECT ${this.#columns} FROM (${revision.rows(test)})`;
+    const rows = (test: string) => this.#stored(revision.rows(test));
     return this.#produce(partition, (path) =>
       this.#job.duck.overlapping(
         async (duck) =>
@@ -93,9 +91,7 @@ export class FileWriter {
     if (rows <= ROW_GROUP) return this.file(query, partition);
     const options = { ...this.#options, fileBytes: this.fileSize };
     const place = (draft: Draft) => this.#produce(partition, (path) => moveFile(draft.path, path));
-    return (
-      await writeInFiles(this.#job.duck, `SELECT ${this.#columns} FROM (${query})`, options, place)
-    ).flat();
+    return (await writeInFiles(this.#job.duck, this.#stored(query), options, place)).flat();
   }
 
   /** Rows of any partitions. The query runs once. */
@@ -124,6 +120,10 @@ export class FileWriter {
     const files = await mapConcurrently(partitions, write, FILES_AT_ONCE);
     await duck.drop(rows);
     return files.flat();
+  }
+
+  #stored(query: string): string {
+    return `SELECT ${this.#columns} FROM (${query})`;
   }
 
   async #produce(partition: string, write: (localPath: string) => Promise<unknown>): Promise<Add[]> {

@@ -11,6 +11,7 @@ import {
   timestampTZValue,
   timestampValue,
 } from '@duckdb/node-api';
+import { signedInteger } from '../../../core/bytes.ts';
 import type { Schema } from '../../../core/types.ts';
 import type { Duck, WorkingTable } from '../../../duck/duck.ts';
 import { emptyRelation } from '../../../duck/relation.ts';
@@ -117,9 +118,4 @@ function presentConverter(avro: AvroType): Converter {
     default:
       return (value) => value as DuckDBValue;
   }
-}
-
-/** Big-endian two's complement, as Avro holds a decimal. */
-export function signedInteger(bytes: Buffer): bigint {
-  return BigInt.asIntN(bytes.length * 8, BigInt(`0x0${bytes.toString('hex')}`));
 }

@@ -1,10 +1,10 @@
 import { decimalValue } from '@duckdb/node-api';
+import { signedInteger } from '../../../core/bytes.ts';
 import { unsupported } from '../../../core/errors.ts';
 import type { DataType } from '../../../core/types.ts';
 import { duckType } from '../../../duck/types.ts';
 import { avroCodec } from '../avro/codec.ts';
 import { list, optional, record } from '../avro/models.ts';
-import { signedInteger } from '../avro/rows.ts';
 import { CONTENT_VERSION, damagedLog, int32, sized } from './blocks.ts';
 
 export interface DeleteRecord {

@@ -1,8 +1,8 @@
+import { viewOf } from '../../../core/bytes.ts';
 import type { DataType } from '../../../core/types.ts';
 import { decimalBytes } from '../avro/schema.ts';
 import { CONVERTED, ELEMENT, TYPE } from '../../parquet/footer.ts';
 import type { Recoder } from '../../parquet/recode.ts';
-import { viewOf } from '../../parquet/snappy.ts';
 
 export function hasDecimal(type: DataType): boolean {
   if (type.kind === 'array') return hasDecimal(type.element);
