@@ -3,6 +3,9 @@ import { isFractional } from '../intake/csv-types.ts';
 import { partsOf } from '../pipeline/query-parts.ts';
 import { OP } from '../pipeline/input.ts';
 import type { Streamed } from '../pipeline/sources/open.ts';
+import { sourceRows } from '../sql/resolve.ts';
+import { looksLikeFeed } from '../sql/statements/apply/bare-deletes.ts';
+import type { Events } from '../sql/statements/apply/dropped-deletes.ts';
 import { inSource, keyInSource } from '../sql/statements/apply/feeding.ts';
 import { computedIn } from '../sql/statements/apply/toast.ts';
 import { targetsOf } from '../sql/jobs/stand-ins.ts';
@@ -23,6 +26,8 @@ import { sparkFor, sparkTableName } from './target.ts';
 export interface Inputs {
   /** By the name of the view that the job makes of each. */
   readonly calls: ReadonlyMap<string, Call>;
+  /** The columns that each of those has, for a rule. */
+  readonly events: ReadonlyMap<string, Events>;
   readonly streamName: string | undefined;
   /** These point the statement's SQL at the views. */
   readonly edits: readonly Edit[];
@@ -65,6 +70,7 @@ export async function inputsOf(
   const stopsAtDeletes = stream !== undefined && removals.length > 0 && !seesDeletes && !hasOwnDeletes;
 
   const calls = new Map<string, Call>();
+  const events = new Map<string, Events>();
   const mentions = sources.filter((source) => source === main || source.stream);
   const edits = uniqueEdits(
     mentions.flatMap((source) => hidingEdits(context.text, body, source, extras, path ?? [])),
@@ -91,10 +97,19 @@ export async function inputsOf(
     const taken = [...calls.keys(), ...commonNames(body)];
     const name = freeName(/^[a-z]\w*$/i.test(own) ? own : source.stream ? 'events' : 'source', taken);
     calls.set(name, input);
+    if (rule) {
+      const isMain = feed && source === main;
+      const { schema, hidden = [] } = isMain ? feed.rows : await sourceRows(context, source);
+      events.set(quoteName(name), {
+        schema: schema.filter((own) => !hidden.includes(own.name) || (isMain && extras.includes(own.name))),
+        hidden,
+        isFeed: (isMain && feed.envelope === 'debezium') || looksLikeFeed(schema),
+      });
+    }
     if (source.stream) streamName = name;
     edits.push({ ...source.span, text: quoteName(name) + aliasOf(source, own === name ? '' : own) });
   }
-  return { calls, streamName, edits, isDirect, removals, isDebezium: feed?.envelope === 'debezium' };
+  return { calls, events, streamName, edits, isDirect, removals, isDebezium: feed?.envelope === 'debezium' };
 }
 
 /** The feed's columns in which some values make Headpond stop a rule, as the job must too. */

@@ -4,7 +4,7 @@ import { OP } from '../pipeline/input.ts';
 import { hasStar } from '../pipeline/insert-rows.ts';
 import { fittingOf } from '../sql/fitting.ts';
 import { queryRows } from '../sql/resolve.ts';
-import { filterOf } from '../sql/statements/apply/bare-deletes.ts';
+import { filterOf, looksLikeFeed } from '../sql/statements/apply/bare-deletes.ts';
 import { bindRule } from '../sql/statements/apply/bind.ts';
 import { feedingOf, keyChangesIn } from '../sql/statements/apply/feeding.ts';
 import { hasNoPlaceholder } from '../sql/statements/apply/toast.ts';
@@ -13,6 +13,7 @@ import { openTable } from '../sql/tables.ts';
 import { keyingOf, layoutOf, schemaOf } from '../table/apply/layout.ts';
 import { readSidecar } from '../table/sidecar.ts';
 import { type Draft, refused } from './draft.ts';
+import { droppedDeleteQueries } from './dropped-deletes.ts';
 import type { Inputs } from './inputs.ts';
 import { type Call, call, type Python } from './python.ts';
 import { edited } from '../sql/syntax/edits.ts';
@@ -31,7 +32,8 @@ export async function ruleWrite(draft: Draft, apply: ApplyChanges, inputs: Input
   const { context } = draft;
   const { job, text } = context;
   if (apply.from.snapshot) throw refused('FROM SNAPSHOT', { span: apply.from.span });
-  const { rule, events } = await bindRule(context, apply);
+  const feeding = feedingOf(context, apply);
+  const { rule, events } = await bindRule({ ...context, feeding }, apply);
   const target = await targetOfRule(context, apply, rule);
   const { snapshot } = target;
   const fitting = fittingOf(job, { widenTypes: false, ...(context.stream && { addColumns: true }) });
@@ -93,9 +95,15 @@ export async function ruleWrite(draft: Draft, apply: ApplyChanges, inputs: Input
     // Debezium's own envelope shows which events are creates, and its reader stops at those.
     check_key_changes: (!inputs.isDebezium && mayChangeKeys) || undefined,
   });
+  const result = { ...inJob, isFeed: inputs.isDebezium || looksLikeFeed(events.schema), isResult: true };
+  const read = new Map([...inputs.events, [`(SELECT * FROM ${sqlOf(source)})`, result]]);
   return {
     runner: 'runner.Job',
-    work: { query: `SELECT * FROM ${sqlOf(source)}`, write },
+    work: {
+      query: `SELECT * FROM ${sqlOf(source)}`,
+      write,
+      dropped_deletes: await droppedDeleteQueries(context, apply, feeding, read),
+    },
     location: target.location,
     target: targetCall(draft, target, written),
   };

@@ -5,6 +5,7 @@ import { fittingOf } from '../sql/fitting.ts';
 import { queryRows } from '../sql/resolve.ts';
 import { bindRule } from '../sql/statements/apply/bind.ts';
 import { ensureTarget, findTarget } from '../sql/statements/apply/target.ts';
+import { requireOpSeen } from '../sql/statements/apply/unseen-deletes.ts';
 import { targetOf } from '../sql/statements/write/target.ts';
 import type { ApplyChanges, CreatePipeline, Insert, RuleBody } from '../sql/syntax/tree.ts';
 import { findTable, isFormatName, requireTable } from '../sql/tables.ts';
@@ -21,7 +22,7 @@ import { followTable } from './follow/follow.ts';
 import { type Loaded, OP, POSITION } from './input.ts';
 import { inTargetNames, planStreamedInsert } from './insert-rows.ts';
 import { jobSink } from './jobs/sink.ts';
-import { requireOpSeen, requireOpUnhidden, streaming } from './streaming.ts';
+import { requireOpUnhidden, streaming } from './streaming.ts';
 import { checkSplitKeys } from './split-keys.ts';
 import { requireNotRestored, restarted } from './progress.ts';
 import { type Part, partsOf, readsColumn } from './query-parts.ts';
@@ -135,8 +136,7 @@ function ruleSink(body: ApplyChanges, source: Source, isDirect: boolean): Writer
       const bind = (rows: Rows) => bindStreamed(context, body, batch, rows, source);
       const events = await bind(batch.rows);
       const { rule } = events;
-      if (batch.deletes > 0 && !batch.table && !rule.deleteWhen)
-        requireOpSeen(body, 'deletes', `Select ${OP} in its query, or filter by it.`);
+      if (batch.deletes > 0 && !batch.table && !rule.deleteWhen) requireOpSeen(body, 'deletes');
       if (body.using) await ensureDatabase(context, body.target);
       return {
         ...(await ensureTarget(context, body, rule)),

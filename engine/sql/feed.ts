@@ -5,7 +5,7 @@ import type { Snapshot } from '../table/format.ts';
 import type { FeedState, SourceTable } from '../table/sidecar.ts';
 import { textOf } from './syntax/place.ts';
 import { columnsIn, TABLE_PARTS, type TablePart, tablePartOf } from './syntax/table-filter.ts';
-import type { Expression, FunctionSource, Query } from './syntax/tree.ts';
+import type { Expression, FunctionSource, Join, Query } from './syntax/tree.ts';
 import { type Environment, type Readable, translateCondition } from './translate/index.ts';
 
 /** What a read of a change feed, such as Debezium's, tells the statement that writes its events. */
@@ -36,6 +36,8 @@ export interface Feeding {
   readonly others: Readable[];
   /** The queries of the views among those, each with the text that its spans point into. */
   readonly views: { readonly name: string; readonly text: string; readonly query: Query }[];
+  /** The columns that each NATURAL join, or join with USING, compares. */
+  readonly joins: Map<Join, readonly string[]>;
 }
 
 /** A condition over a struct `_source`, and the parts of it that the condition mentions. */

@@ -61,6 +61,7 @@ export function environmentOf(outer: Context): Environment {
     now: reading.startedAt,
     database: session.database,
     sqlFunction: (name, caller) => findSqlFunction(context, name, caller),
+    onJoin: (join, names) => context.feeding?.joins.set(join, names),
     table: (source) => standIn(context, source) ?? (source.stream ? streamed : named)(context, source),
     tableFunction: (source) =>
       standIn(context, source) ?? (source.stream ? streamed : called)(context, source),

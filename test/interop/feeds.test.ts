@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { change, jsonLines, lsn } from '../engine/pipeline/feeds.ts';
 import { pipelineWorkspace } from '../engine/pipeline/support.ts';
 import { using } from '../support/workspace.ts';
-import { twins } from './export-support.ts';
+import { exported, twins } from './export-support.ts';
 import { python, readWithSpark, sparkSession } from './support/engines.ts';
 import { startPostgres } from './support/postgres.ts';
 
@@ -119,4 +119,31 @@ test("an exported job's WHERE also lets through a delete that has only its key",
   const deletes = [{}, zeros, { ...row, v: 'us' }].map((old, i) => change('d', lsn(10 + i), i + 1, old));
   await write({ 'in/2.json': jsonLines(deletes) });
   expect((await there()).rows).toEqual([expect.stringContaining('["id","3"]')]);
+});
+
+test.each([
+  [
+    "(SELECT *, _op, _position FROM STREAM read_files('in', format => 'debezium') e WHERE e.v = 'eu') KEYS (id)",
+    'after',
+  ],
+  [
+    "(SELECT *, _op, _position FROM STREAM read_files('in', format => 'debezium') NATURAL JOIN (SELECT 'eu' AS v)) KEYS (id)",
+    'after',
+  ],
+  [
+    "STREAM read_files('in', format => 'json') KEYS (id) WHERE v = 'eu' APPLY AS DELETE WHEN op = 'd'",
+    'flat',
+  ],
+])('an exported job stops at a delete that has only its key, and that %s would drop', async (from, form) => {
+  const { write, here, there, lines, engine } = await twins(
+    (name) => `APPLY CHANGES INTO ${name} USING delta FROM ${from} SEQUENCE BY _position`,
+  );
+  const event = (op, at, id, v) => (form === 'flat' ? { op, id, v } : change(op, lsn(at), id, v));
+  await write({ 'in/1.json': jsonLines([1, 2].map((id) => event('c', id, id, 'eu'))) });
+  await here();
+  await write({ 'in/2.json': jsonLines([event('d', 3, 1, 'eu'), event('d', 4, 3, 'us')]) });
+  await there();
+  await write({ 'in/3.json': jsonLines([event('d', 5, 2, null)]) });
+  await expect((await exported(engine, 'shared'))()).rejects.toThrow('carries only its key');
+  expect(await lines('SELECT id FROM shared')).toEqual(['2']);
 });

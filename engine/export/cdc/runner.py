@@ -48,6 +48,8 @@ class Job:
     inputs: dict[str, Any] = field(default_factory=dict)
     query: str = ""
     write: Any = None
+    # Queries that find a delete which has only its key, and which a filter would therefore drop.
+    dropped_deletes: list[str] = field(default_factory=list)
     # The input that is read batch by batch. Without one, the job reads everything once.
     stream: str = ""
     at_export: AtExport = field(default_factory=AtExport)
@@ -121,6 +123,8 @@ class Job:
 
     def _plan(self, spark, sidecar, streamed=None):
         self._name_inputs(spark, streamed)
+        if any(not spark.sql(query).isEmpty() for query in self.dropped_deletes):
+            raise Stop("A delete carries only its key, and a filter would drop it. Run this batch in Headpond to see which.")
         commits, changes, counts = self.write.plan(spark, spark.sql(self.query), self.target, sidecar)
         return commits, {**changes, **self._feed_changes()}, counts
 

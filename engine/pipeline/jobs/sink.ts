@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { HeadpondError } from '../../core/errors.ts';
 import { branchTaken, runStatement, statementsToRun } from '../../sql/jobs/block.ts';
+import { requireOpSeen } from '../../sql/statements/apply/unseen-deletes.ts';
 import { isWrite, statementsOf, writesOf } from '../../sql/syntax/jobs.ts';
 import { textOf } from '../../sql/syntax/place.ts';
 import { targetNameOf } from '../../sql/syntax/rule-body.ts';
@@ -11,7 +12,7 @@ import type { Plan } from '../../table/write.ts';
 import type { Context, Rows } from '../../workspace/context.ts';
 import type { SinkPlan, Writer } from '../flow.ts';
 import { OP } from '../input.ts';
-import { requireOpSeen, streaming } from '../streaming.ts';
+import { streaming } from '../streaming.ts';
 import { checkJob } from './refusals.ts';
 import { changedMidway } from './unfinished.ts';
 

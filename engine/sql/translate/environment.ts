@@ -1,7 +1,7 @@
 import type { DataType, Schema } from '../../core/types.ts';
 import type { Duck } from '../../duck/duck.ts';
 import type { Bound } from '../../table/format.ts';
-import type { CreateFunction, FunctionSource, TableSource } from '../syntax/tree.ts';
+import type { CreateFunction, FunctionSource, Join, TableSource } from '../syntax/tree.ts';
 
 /** What a query can see. Each method is called once per mention in the query. */
 export interface Environment {
@@ -17,6 +17,8 @@ export interface Environment {
   tableFunction(source: FunctionSource): Promise<Readable | undefined>;
   /** Undefined for an unknown name. Built-in functions never get here. */
   sqlFunction?(name: string, caller: SqlFunction | undefined): Promise<SqlFunction | undefined>;
+  /** Is told the columns of a join that goes by their names. */
+  onJoin?(join: Join, names: readonly string[]): void;
 }
 
 /** A function that a user wrote in SQL. */

@@ -263,6 +263,7 @@ test('a view, a renamed column or a join cannot drop a delete that has only its 
   const feed = "read_files('feed.json', format => 'debezium')";
   await sql(`CREATE TEMPORARY VIEW feed AS SELECT *, _op, _position, _op AS op FROM ${feed};
     CREATE VIEW eu AS SELECT *, _op AS op, _position FROM ${feed} WHERE v = 'eu';
+    CREATE VIEW joined AS SELECT *, _op AS op, _position FROM ${feed} NATURAL JOIN (SELECT 'eu' AS v);
     CREATE TABLE plain USING delta AS SELECT * FROM read_files('plain.csv')`);
   const apply = (from, where = '') =>
     sql(`DROP TABLE IF EXISTS t; APPLY CHANGES INTO t USING delta FROM ${from} KEYS (id) ${where}
@@ -273,6 +274,12 @@ test('a view, a renamed column or a join cannot drop a delete that has only its 
     "SELECT * FROM (SELECT id, op, _position, upper(v) AS region FROM feed) WHERE region = 'EU'",
     "SELECT * FROM feed WHERE _op <> 't' AND v = 'eu'",
     "SELECT * FROM feed JOIN (SELECT 'eu' AS v) USING (v)",
+    "SELECT * FROM feed NATURAL JOIN (SELECT 'eu' AS v)",
+    "SELECT * FROM feed CROSS JOIN (SELECT 'eu' AS w) ON v = w",
+    "SELECT id, op, _position FROM feed GROUP BY id, op, _position HAVING max(v) = 'eu'",
+    "SELECT id, op, _position, max(v) AS region FROM feed GROUP BY ALL HAVING region = 'eu'",
+    "SELECT * FROM feed LATERAL VIEW explode(split(v, ',')) AS part",
+    'SELECT * FROM joined',
     "SELECT * FROM plain p WHERE p.v = 'eu'",
     'SELECT * FROM feed QUALIFY row_number() OVER (PARTITION BY id ORDER BY v DESC) = 1',
   ])
@@ -280,6 +287,9 @@ test('a view, a renamed column or a join cannot drop a delete that has only its 
   for (const [query, ids] of [
     ["SELECT * FROM feed WHERE v = 'eu' OR op = 'd'", ['2']],
     ['SELECT * FROM feed QUALIFY row_number() OVER (PARTITION BY id ORDER BY _position DESC) = 1', ['2']],
+    ['SELECT * FROM feed NATURAL JOIN (SELECT explode(array(1, 2)) AS id)', ['2']],
+    ['SELECT id, op, _position FROM feed GROUP BY ALL HAVING count(*) = 1', ['2']],
+    ["SELECT * FROM feed LATERAL VIEW OUTER explode(split(v, ',')) AS part", ['2']],
     ["SELECT * FROM plain p WHERE p.v IS NULL OR p.v = 'eu'", ['2']],
     ["SELECT * FROM plain WHERE op <> 'd' AND v = 'eu'", ['1', '2']],
   ]) {

@@ -48,6 +48,8 @@ function isBlank({ name, type }: Field): string {
   return zeros ? `coalesce(${column} IN (${zeros}), true)` : `${column} IS NULL`;
 }
 
+export const isAllBlank = (data: Schema) => data.map(isBlank).join(' AND ');
+
 /** The columns and fields that a condition reads, apart from where the event came from. */
 export function namesIn(condition: unknown): string[] {
   return columnsIn(condition).flatMap(({ parts }) => (parts.includes('_source') ? [] : parts));
@@ -57,8 +59,7 @@ export function namesIn(condition: unknown): string[] {
 export function lacksValueFor(names: readonly string[], data: Schema): string | undefined {
   const read = data.filter((column) => names.some((name) => sameName(name, column.name)));
   if (read.length === 0 || names.some((name) => MARKS.includes(name.toLowerCase()))) return undefined;
-  const isBare = data.map(isBlank).join(' AND ');
-  return `(${[...read.map(({ name }) => `${quoteName(name)} IS NULL`), isBare].join(' OR ')})`;
+  return `(${[...read.map(({ name }) => `${quoteName(name)} IS NULL`), isAllBlank(data)].join(' OR ')})`;
 }
 
 /** The same SQL for DuckDB or for Spark. `generated` takes Spark SQL. */

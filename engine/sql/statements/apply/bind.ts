@@ -15,10 +15,11 @@ import { textOf } from '../../syntax/place.ts';
 import type { ApplyChanges, Clause, ColumnChoice, Expression } from '../../syntax/tree.ts';
 import { type InScope, translateCondition, translateExpression } from '../../translate/index.ts';
 import { duckDialect, filterOf } from './bare-deletes.ts';
-import { requireDeletesKept, requireDeletesSeen, unwrappedIn } from './dropped-deletes.ts';
+import { requireDeletesKept } from './dropped-deletes.ts';
 import { feedingOf, feedStateAfter, keyChangesIn } from './feeding.ts';
 import { withNestedKeys } from './nested-keys.ts';
 import { requireNullsMeant, requirePlaceholdersKept } from './toast.ts';
+import { hasDeletes, requireOpSeen, unwrappedIn } from './unseen-deletes.ts';
 
 /** What streams and unwrapped envelopes call the operation: `i`, `u`, `d` or `t`. */
 const OP = '_op';
@@ -96,7 +97,9 @@ export async function bindRule(
     sql: where ? `SELECT * FROM (${rows.sql}) WHERE ${where}` : rows.sql,
   };
   const feed = await feedStateAfter(context, statement, feeding, events);
-  if (!rule.deleteWhen) await requireDeletesSeen(context, statement, feeding);
+  // A pipeline has counted its deletes already, and asks for itself.
+  if (!rule.deleteWhen && !rule.fromSnapshot && !context.stream && (await hasDeletes(context.job, feeding)))
+    requireOpSeen(statement, 'deletes', undefined, feeding);
   await requireDeletesKept(context, statement, feeding, rows);
   await requirePlaceholdersKept(context, statement, feeding);
   await requireNullsMeant(context.job, rule, events, feeding);

@@ -4,28 +4,42 @@ import type { Schema } from '../../../core/types.ts';
 import type { Context, Rows } from '../../../workspace/context.ts';
 import type { Feeding } from '../../feed.ts';
 import { quoteName } from '../../syntax/names.ts';
-import { parseExpression } from '../../syntax/parse.ts';
 import { textOf } from '../../syntax/place.ts';
-import { columnsIn, columnsUsedIn, conjuncts, nodesIn, selectsOf } from '../../syntax/table-filter.ts';
+import { columnsIn, conjuncts, nodesIn, selectsOf } from '../../syntax/table-filter.ts';
 import type { ApplyChanges, Expression, Select, Source } from '../../syntax/tree.ts';
-import type { Readable } from '../../translate/index.ts';
-import { dataColumns, duckDialect, lacksValueFor, looksLikeFeed, MARKS, namesIn } from './bare-deletes.ts';
+import {
+  dataColumns,
+  duckDialect,
+  isAllBlank,
+  lacksValueFor,
+  looksLikeFeed,
+  MARKS,
+  namesIn,
+} from './bare-deletes.ts';
 
 // A query means what it says, so one that would drop a bare delete, or hide that an event is one, stops the rule.
 
-/** What a row must pass in a WHERE, a QUALIFY or an inner join. */
+/** What a row must pass in a WHERE, a HAVING, a QUALIFY, an inner join or a generator such as `explode`. */
 interface Filter {
-  /** Undefined for a join with USING. */
+  /** Undefined for a generator, or a join with no ON. */
   readonly condition?: Expression;
   readonly names: readonly string[];
   readonly span: Span;
   readonly view?: string;
+  readonly generator?: string;
 }
 
-/** Something that the rule's query reads, and that may have deletes. */
-interface Events extends Omit<Rows, 'sql'> {
+/** Something that the rule reads, and that may have deletes. */
+export interface Events extends Omit<Rows, 'sql'> {
   readonly isFeed: boolean;
-  read(): Promise<string> | string;
+  /** True for the query's result, which only the rule's own WHERE filters. */
+  readonly isResult?: boolean;
+}
+
+/** The same SQL for DuckDB or for Spark. A condition that it cannot run on these columns alone is undefined. */
+interface Dialect {
+  condition(condition: Expression, schema: Schema): Promise<string | undefined>;
+  generated(sql: string, schema: Schema): string | Promise<string>;
 }
 
 const UNWRAPPED_DELETE = "_op = 'd'";
@@ -34,23 +48,13 @@ const UNWRAPPED_DELETE = "_op = 'd'";
 export async function requireDeletesKept(
   outer: Context,
   statement: ApplyChanges,
-  { feeds, others, views, key }: Feeding,
+  feeding: Feeding,
   rows: Rows,
 ): Promise<void> {
-  const { from, where, deleteWhen, sequenceBy } = statement;
-  if (from.snapshot) return;
+  if (statement.from.snapshot) return;
   const context = { ...outer, feeding: undefined };
-  const inQuery = [
-    ...filtersIn(from.source),
-    ...views.flatMap(({ name, query }) =>
-      filtersIn(query).map((filter) => ({ ...filter, span: from.span, view: name })),
-    ),
-  ];
-  // The rule's own WHERE lets a feed's bare deletes through. Other events are not known to have any.
-  const isFeed = feeds.length > 0 || looksLikeFeed(rows.schema);
-  // A check's search runs the rule on stand-ins, and has to see the rows that it leaves.
-  const own = where && !isFeed && !context.standIns ? filtersOf(where.condition) : [];
-  const read: Events[] = [
+  const { feeds, others } = feeding;
+  const read: (Events & { read(): Promise<string> | string })[] = [
     ...feeds.map((feed) => ({ ...feed.rows, isFeed: true, read: () => feed.rows.sql })),
     ...others.map((source) => {
       const schema = [...source.schema, ...(source.hidden ?? [])];
@@ -58,63 +62,76 @@ export async function requireDeletesKept(
       return { schema, hidden, isFeed: looksLikeFeed(schema), read: () => source.read([]) };
     }),
   ];
-  const checks = [
-    ...read.map((events) => ({ events, filters: inQuery })),
-    { events: { ...rows, isFeed, read: () => rows.sql }, filters: own },
-  ].filter(({ events, filters }) => filters.length > 0 && (events.isFeed || deleteWhen));
-
-  const items = selectsOf([from.source, views.map(({ query }) => query)]).flatMap((select) => select.items);
-  const marks = madeOf(namesIn(deleteWhen), items);
-  const notData = madeOf([...key, ...marks, ...namesIn(sequenceBy)], items);
-  for (const { events, filters } of checks) {
-    const isUnwrapped = events.isFeed && findField(events.schema, '_op') !== undefined;
-    const deleting = isUnwrapped ? parseExpression(UNWRAPPED_DELETE) : deleteWhen?.condition;
-    const isDelete = deleting && (await translated(context, deleting, events.schema));
-    if (!isDelete) continue;
-    const data = dataColumns(events, isUnwrapped ? key : notData);
-    for (const filter of filters) {
-      const names = filters === own ? filter.names : madeOf(filter.names, items);
-      if (!isUnwrapped && names.some((name) => marks.some((mark) => sameName(mark, name)))) continue;
-      const lacks = lacksValueFor(names, data);
-      if (!lacks) continue;
-      // Outside a feed, a null in one column is only a null.
-      const isBare = events.isFeed
-        ? lacks
-        : data.map(({ name }) => `${quoteName(name)} IS NULL`).join(' AND ');
-      if (!(await drops(context, events, filter, isDelete, isBare))) continue;
-      if (await leavesOutDeletes(context, events, filters, [...MARKS, ...marks], isDelete)) break;
-      const kept = deleteWhen ? textOf(context.text, deleteWhen.condition) : UNWRAPPED_DELETE;
-      throw droppedDelete(filter, kept, events.isFeed);
+  // A check's search runs the rule on stand-ins, and has to see the rows that it leaves.
+  if (!context.standIns) {
+    const isFeed = feeds.length > 0 || looksLikeFeed(rows.schema);
+    read.push({ ...rows, isFeed, isResult: true, read: () => rows.sql });
+  }
+  const dialect: Dialect = {
+    condition: (condition, schema) => translated(context, condition, schema),
+    generated: (sql, schema) => duckDialect(context, [{ schema }]).generated(sql),
+  };
+  for (const events of read) {
+    for (const { filter, isDropped } of await droppedDeletes(statement, feeding, events, dialect)) {
+      const dropped = `SELECT 1 FROM (${await events.read()}) WHERE ${isDropped} LIMIT 1`;
+      if ((await context.job.duck.rows(dropped)).length === 0) continue;
+      const kept = statement.deleteWhen && textOf(context.text, statement.deleteWhen.condition);
+      throw droppedDelete(filter, kept ?? UNWRAPPED_DELETE, events.isFeed);
     }
   }
 }
 
-/** What the rule read that says by `_op` which events are deletes: feeds, and topics with their tombstones. */
-export function unwrappedIn({ feeds, others }: Feeding): Pick<Readable, 'read'>[] {
-  const isTopic = ({ hidden = [] }: Readable) => ['_op', '_offset'].every((name) => findField(hidden, name));
-  return [...feeds.map(({ rows }) => ({ read: () => Promise.resolve(rows.sql) })), ...others.filter(isTopic)];
-}
+/** For each filter that may drop a bare delete, SQL for whether it drops one of these events. */
+export async function droppedDeletes(
+  { from, where, deleteWhen, sequenceBy }: ApplyChanges,
+  { views, key, joins }: Feeding,
+  events: Events,
+  dialect: Dialect,
+): Promise<{ filter: Filter; isDropped: string }[]> {
+  const { schema, isFeed, isResult } = events;
+  const inViews = views.flatMap(({ name, query }) =>
+    filtersIn(query, joins).map((filter) => ({ ...filter, span: from.span, view: name })),
+  );
+  // The rule's own WHERE lets a feed's bare deletes through. Other events are not known to have any.
+  const own = isFeed ? [] : filtersOf(where?.condition);
+  const filters = isResult ? own : [...filtersIn(from.source, joins), ...inViews];
+  if (filters.length === 0) return [];
+  const isUnwrapped = isFeed && findField(schema, '_op') !== undefined;
+  const isDelete = isUnwrapped
+    ? await dialect.generated(UNWRAPPED_DELETE, schema)
+    : deleteWhen && (await dialect.condition(deleteWhen.condition, schema));
+  if (!isDelete) return [];
 
-/** For a rule with no condition for deletes, which would store one as a row. A pipeline has its own check. */
-export async function requireDeletesSeen(
-  { job, stream }: Context,
-  statement: ApplyChanges,
-  feeding: Feeding,
-) {
-  if (stream || statement.from.snapshot) return;
-  const queries = [statement.from.source, statement.where, feeding.views.map(({ query }) => query)];
-  const looked = namesIn(columnsUsedIn(queries));
-  if (looked.some((name) => [...MARKS, '_debezium_op'].includes(name.toLowerCase()))) return;
-  for (const source of unwrappedIn(feeding)) {
-    const deletes = await job.duck.rows(
-      `SELECT 1 FROM (${await source.read([])}) WHERE ${UNWRAPPED_DELETE} LIMIT 1`,
-    );
-    if (deletes.length === 0) continue;
-    throw new HeadpondError('invalid', 'The source has deletes, but the rule does not look at _op.', {
-      hint: 'They would be stored as rows. Select _op in its query, or filter by it.',
-      span: statement.from.span,
-    });
+  const items = selectsOf([from.source, views.map(({ query }) => query)]).flatMap((select) => select.items);
+  const marks = madeOf(namesIn(deleteWhen), items);
+  const notData = isUnwrapped ? key : madeOf([...key, ...marks, ...namesIn(sequenceBy)], items);
+  const data = dataColumns(events, notData);
+  // A query that leaves out a delete on purpose, by the columns that mark it, does not lose it.
+  const marking = schema.filter(({ name }) => [...MARKS, ...marks].some((mark) => sameName(mark, name)));
+  const isWanted = [`(${isDelete})`];
+  for (const { condition, names } of filters) {
+    const passes = condition && names.length > 0 && (await dialect.condition(condition, marking));
+    if (passes) isWanted.push(`(${passes})`);
   }
+
+  const tests = [];
+  for (const filter of filters) {
+    const names = isResult ? filter.names : madeOf(filter.names, items);
+    if (!isUnwrapped && names.some((name) => marks.some((mark) => sameName(mark, name)))) continue;
+    const lacks = lacksValueFor(names, data);
+    if (!lacks) continue;
+    // Outside a feed, a null in one column is only a null. So is an array that never gave a row.
+    const isNull = data.map(({ name }) => `${quoteName(name)} IS NULL`).join(' AND ');
+    const isBare = await dialect.generated(
+      isFeed ? (filter.generator ? isAllBlank(data) : lacks) : isNull,
+      schema,
+    );
+    // A filter that cannot be run on the events alone, such as a join's, is taken to drop what it cannot judge.
+    const passes = (filter.condition && (await dialect.condition(filter.condition, schema))) ?? false;
+    const isDropped = `CASE WHEN ${isWanted.join(' AND ')} AND (${isBare}) THEN (${passes}) IS NOT true END`;
+    tests.push({ filter, isDropped });
+  }
+  return tests;
 }
 
 function filtersOf(where: Expression | undefined): Filter[] {
@@ -122,15 +139,18 @@ function filtersOf(where: Expression | undefined): Filter[] {
   return conditions.map((condition) => ({ condition, names: namesIn(condition), span: condition.span }));
 }
 
-function filtersIn(query: unknown): Filter[] {
-  const ofJoins = (nodesIn(query) as Source[]).flatMap((join): Filter[] => {
-    if (join.kind !== 'join' || !['inner', 'semi'].includes(join.type)) return [];
-    return join.using ? [{ names: join.using.map(({ name }) => name), span: join.span }] : filtersOf(join.on);
+function filtersIn(query: unknown, joins: Feeding['joins']): Filter[] {
+  const nodes = nodesIn(query) as (Source | Expression)[];
+  const outer = nodes.flatMap((node) => (node.kind === 'lateral-view' && node.outer ? [node.generator] : []));
+  const others = nodes.flatMap((node): Filter[] => {
+    const { span } = node;
+    if (node.kind === 'call' && /^(explode|posexplode|inline)$/.test(node.name) && !outer.includes(node))
+      return [{ names: namesIn(node), span, generator: node.name }];
+    if (node.kind !== 'join' || !['inner', 'cross', 'semi'].includes(node.type)) return [];
+    return node.on ? filtersOf(node.on) : [{ names: joins.get(node) ?? [], span }];
   });
-  return [
-    ...selectsOf(query).flatMap(({ where, qualify }) => [where, qualify].flatMap(filtersOf)),
-    ...ofJoins,
-  ];
+  const clauses = selectsOf(query).flatMap(({ where, having, qualify }) => [where, having, qualify]);
+  return [...clauses.flatMap(filtersOf), ...others];
 }
 
 /** These names, and those of the columns that the query makes them from. */
@@ -143,39 +163,8 @@ function madeOf(names: readonly string[], items: Select['items']): string[] {
   return madeOf([...names, ...namesIn(used.map(({ expression }) => expression))], rest);
 }
 
-/** A query that leaves out deletes on purpose, by the columns that mark them, has none to lose. */
-async function leavesOutDeletes(
-  context: Context,
-  events: Events,
-  filters: readonly Filter[],
-  marks: readonly string[],
-  isDelete: string,
-): Promise<boolean> {
-  const schema = events.schema.filter(({ name }) => marks.some((mark) => sameName(mark, name)));
-  for (const { condition, names } of filters) {
-    const passes = condition && names.length > 0 && (await translated(context, condition, schema));
-    if (passes && !(await hasRow(context, events, `(${isDelete}) AND (${passes})`))) return true;
-  }
-  return false;
-}
-
-async function hasRow({ job }: Context, events: Events, test: string): Promise<boolean> {
-  return (await job.duck.rows(`SELECT 1 FROM (${await events.read()}) WHERE ${test} LIMIT 1`)).length > 0;
-}
-
-/** A filter that cannot be run on the events alone, such as a join's, is taken to drop what it cannot judge. */
-async function drops(context: Context, events: Events, filter: Filter, isDelete: string, isBare: string) {
-  const bare = await duckDialect(context, [{ schema: events.schema }]).generated(isBare);
-  const passes = filter.condition && (await translated(context, filter.condition, events.schema));
-  return hasRow(
-    context,
-    events,
-    `CASE WHEN (${isDelete}) AND (${bare}) THEN (${passes ?? false}) IS NOT true END`,
-  );
-}
-
 /** The condition over these columns, under the alias that it gives them. Undefined if it needs others. */
-async function translated(context: Context, condition: Expression, schema: Schema) {
+export async function translated(context: Context, condition: Expression, schema: Schema) {
   const qualified = columnsIn(condition).find(
     ({ parts }) => parts.length > 1 && !findField(schema, `${parts[0]}`),
   );
@@ -189,12 +178,14 @@ async function translated(context: Context, condition: Expression, schema: Schem
   }
 }
 
-function droppedDelete({ view, span }: Filter, isDelete: string, isFeed: boolean): HeadpondError {
-  const which = view ? `a condition in the view ${view}` : 'this condition';
-  const ways = isFeed ? "Move the condition to the rule's own WHERE, add" : 'Add';
+function droppedDelete({ view, span, generator }: Filter, isDelete: string, isFeed: boolean): HeadpondError {
+  const which = view ? `${generator ?? 'a condition'} in the view ${view}` : (generator ?? 'this condition');
+  const ways = generator
+    ? `Store the array, and use ${generator} in a view of the target.`
+    : `${isFeed ? "Move the condition to the rule's own WHERE, add" : 'Add'} OR ${isDelete} to it, or use a LEFT JOIN.`;
   return new HeadpondError(
     'bad-data',
     `A delete carries only its key, so ${which} cannot tell whether its row is in the table.`,
-    { hint: `Nothing was written. ${ways} OR ${isDelete} to it, or use a LEFT JOIN.`, span },
+    { hint: `Nothing was written. ${ways}`, span },
   );
 }

@@ -30,6 +30,7 @@ export function feedingOf(context: Context, statement: ApplyChanges): Feeding {
     feeds: [],
     others: [],
     views,
+    joins: new Map(),
   };
 }
 

@@ -30,7 +30,8 @@ export function fromJoin(join: Join, base: Scope): From {
     return { columns: keepsRight ? scope.columns : left.columns, sql: () => joined(on) };
   }
 
-  const { timeZone } = base.context;
+  const { timeZone, environment } = base.context;
+  environment.onJoin?.(join, names);
   const pairs = names.map(
     (name) => [usingColumn(shown(left), name, 'left'), usingColumn(shown(right), name, 'right')] as const,
   );
