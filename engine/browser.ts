@@ -1,8 +1,8 @@
 /* All that the renderer may import from the engine. Apart from types, nothing here may need Node or DuckDB. */
 
-export { sum } from './core/collections.ts';
-export { asHeadpondError, HeadpondError, required } from './core/errors.ts';
-export { requireField, sameName, schemaLine } from './core/schema.ts';
+export { groupBy, sum } from './core/collections.ts';
+export { asHeadpondError, attempt, HeadpondError, required } from './core/errors.ts';
+export { hasName, requireField, sameName, schemaLine } from './core/schema.ts';
 export { redact } from './core/secrets.ts';
 export {
   type DataType,
@@ -16,7 +16,7 @@ export {
   structOf,
   typeName,
 } from './core/types.ts';
-export { count, figure } from './core/words.ts';
+export { capitalized, count, figure } from './core/words.ts';
 export {
   ANY_FORMAT,
   CONTENDER_NAMES,
@@ -108,10 +108,10 @@ export { type Verdict, VERDICTS } from './merge/rule.ts';
 export { defusedNotice } from './results/file-formats.ts';
 export type { ResultInfo } from './results/held.ts';
 export type { Filter, View } from './results/view.ts';
-export { KEYWORDS, NOT_AN_ALIAS, quoteName, quoteString } from './sql/syntax/names.ts';
+export { KEYWORDS, NOT_AN_ALIAS, quoteName, quotePath, quoteString } from './sql/syntax/names.ts';
 export { parseDataType, parseName, parseQuery, parseSchema, parseScript } from './sql/syntax/parse.ts';
 export { located, textOf } from './sql/syntax/place.ts';
-export { targetNameOf } from './sql/syntax/rule-body.ts';
+export { nameCreatedBy, targetNameOf } from './sql/syntax/rule-body.ts';
 export { type Token, tokenize, valueOf } from './sql/syntax/tokens.ts';
 export type { StatementKind } from './sql/syntax/tree.ts';
 export type { Link } from './storage/remotes.ts';

@@ -81,3 +81,12 @@ export function required<T>(value: T | null | undefined, what: string): T {
   if (value == null) throw new HeadpondError('internal', `Expected ${what}.`);
   return value;
 }
+
+/** What `work` gives, or undefined if it throws. For text that may be half typed, and the like. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

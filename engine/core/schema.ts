@@ -6,9 +6,13 @@ export function sameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
+export function hasName(names: readonly string[], name: string): boolean {
+  return names.some((other) => sameName(other, name));
+}
+
 /** In any order. */
 export function sameNames(a: readonly string[], b: readonly string[]): boolean {
-  return a.length === b.length && a.every((name) => b.some((other) => sameName(name, other)));
+  return a.length === b.length && a.every((name) => hasName(b, name));
 }
 
 /** `id int, name string`, for people. */
@@ -18,6 +22,14 @@ export function schemaLine(schema: Schema): string {
 
 export function findField(schema: Schema, name: string): Field | undefined {
   return schema.find((f) => sameName(f.name, name));
+}
+
+/** The columns that `*` gives. */
+export function visibleColumns(rows: {
+  readonly schema: Schema;
+  readonly hidden?: readonly string[];
+}): Schema {
+  return rows.schema.filter(({ name }) => !rows.hidden?.includes(name));
 }
 
 export function requireField(schema: Schema, name: string, span?: Span): Field {

@@ -61,7 +61,7 @@ function run(command: Command): void {
 export function Commands() {
   // The features never change, so these hooks are called in the same order each time.
   const commands = [
-    ...installed.flatMap(({ useCommands: commandsOf }) => commandsOf?.() ?? []),
+    ...installed.flatMap(({ commands: fixed = [], useCommands: commandsOf }) => commandsOf?.() ?? fixed),
     ...ownCommands(),
   ];
   const isOpen = useStore(paletteOpen);

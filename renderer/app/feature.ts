@@ -8,7 +8,8 @@ export interface Feature {
   readonly tabs?: readonly Slot[];
   readonly sections?: readonly SidebarSection[];
   readonly pages?: readonly PageView[];
-  /** A hook, so that the list may follow the app's state. */
+  readonly commands?: readonly Command[];
+  /** A hook, for commands that follow the app's state. */
   readonly useCommands?: () => readonly Command[];
   /** Items for the menu of a table in the sidebar. */
   readonly tableActions?: readonly TableAction[];

@@ -12,5 +12,5 @@ export {
 } from './queries.ts';
 export { leavePage, openPage, useRoute } from './route.ts';
 export { select, selectRow, useSelection } from './selection.ts';
-export { SidebarItem } from './sidebar-item.tsx';
+export { PageItem, SidebarItem } from './sidebar-item.tsx';
 export { whileBusy } from './status.ts';

@@ -1,3 +1,4 @@
+import { attempt } from '../../engine/browser.ts';
 import { createStore, useStore } from '../ui/index.ts';
 import { select } from './selection.ts';
 
@@ -8,11 +9,7 @@ export interface Route {
 
 function readHash(): Route {
   const [, page = '', argument = ''] = /^#\/([^/]*)\/?(.*)$/.exec(location.hash) ?? [];
-  try {
-    return { page, argument: decodeURIComponent(argument) };
-  } catch {
-    return { page, argument };
-  }
+  return { page, argument: attempt(() => decodeURIComponent(argument)) ?? argument };
 }
 
 export const route = createStore(readHash());

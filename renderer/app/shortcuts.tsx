@@ -42,17 +42,21 @@ const SHORTCUTS: Record<string, Record<string, string>> = {
   },
 };
 
+export function ShortcutList({ shortcuts }: { shortcuts: Record<string, string> }) {
+  const facts = Object.entries(shortcuts).map(([action, keys]) => [
+    action,
+    <Keys key={action} keys={keys} />,
+  ]);
+  return <Facts facts={Object.fromEntries(facts)} />;
+}
+
 export function showShortcuts(): void {
   void showDialog((close) => (
     <Dialog title="Keyboard shortcuts" size="large" onClose={close}>
       <div className="shortcuts">
         {Object.entries(SHORTCUTS).map(([title, actions]) => (
           <Section key={title} title={title}>
-            <Facts
-              facts={Object.fromEntries(
-                Object.entries(actions).map(([action, keys]) => [action, <Keys key={action} keys={keys} />]),
-              )}
-            />
+            <ShortcutList shortcuts={actions} />
           </Section>
         ))}
       </div>

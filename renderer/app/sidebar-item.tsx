@@ -2,6 +2,7 @@ import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from 'react-aria-components';
 import { isRepeatedClick, reveal } from '../ui/index.ts';
+import { openPage, type Route, sameRoute, useRoute } from './route.ts';
 
 interface SidebarItemProps {
   readonly children: string;
@@ -20,6 +21,12 @@ interface SidebarItemProps {
   readonly isExpanded?: boolean;
   /** For an item that adds something. */
   readonly isQuiet?: boolean;
+}
+
+/** An item that opens a page, and is the current one while that page is open. */
+export function PageItem({ page, argument, ...item }: Route & SidebarItemProps) {
+  const isCurrent = sameRoute(useRoute(), { page, argument });
+  return <SidebarItem {...item} isCurrent={isCurrent} onPress={() => openPage(page, argument)} />;
 }
 
 export function SidebarItem(props: SidebarItemProps) {

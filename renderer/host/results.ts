@@ -10,8 +10,13 @@ export async function fetchPage(query: Parameters<typeof api.results.page>[0], s
   return { total, rows: readCells(arrow) };
 }
 
-export async function exportResult(what: Parameters<typeof api.results.export>[0], signal?: AbortSignal) {
-  return deliver(await api.results.export(what, { signal }));
+export async function exportResult(what: Parameters<typeof api.results.export>[0]) {
+  return deliver(await api.results.export(what));
+}
+
+/** A failure does no harm, since the host frees what is left when the page goes. */
+export function release({ id }: { readonly id: string }): void {
+  api.results.release({ id }).catch(() => undefined);
 }
 
 /** Finishes what a handler's `shell.save` began. In a browser, that is starting the download. */

@@ -1,7 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
 import { asHeadpondError } from '../../engine/browser.ts';
-import { Button } from './button.tsx';
 import { Dialog, showDialog } from './dialog.tsx';
 import { TextField } from './fields.tsx';
 
@@ -36,16 +35,10 @@ function TextDialog({
     <Dialog
       title={title}
       size="small"
-      onClose={() => onClose()}
+      onClose={onClose}
       onSubmit={() => sending.mutateAsync().catch(() => undefined)}
-      footer={
-        <>
-          <Button onPress={() => onClose()}>Cancel</Button>
-          <Button type="submit" variant="primary" isDisabled={!text.trim()}>
-            {action}
-          </Button>
-        </>
-      }
+      action={action}
+      isDisabled={!text.trim()}
     >
       <TextField
         autoFocus

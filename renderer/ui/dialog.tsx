@@ -18,20 +18,20 @@ interface DialogProps {
    * sent again until that settles, and a failure is shown in the dialog.
    */
   readonly onSubmit?: () => unknown;
-  /** The buttons, with the main one last. */
+  /** The name of the button that sends the form, which comes after Cancel. */
+  readonly action?: string;
+  readonly isDisabled?: boolean;
+  readonly isPending?: boolean;
+  /** Other buttons in place of those two, with the main one last. */
   readonly footer?: ReactNode;
   readonly children: ReactNode;
 }
 
-const DISCARD = {
-  title: 'Discard what you typed?',
-  body: 'It has not been saved.',
-  action: 'Discard',
-  isDanger: true,
-};
+const DISCARD = { title: 'Discard what you typed?', body: 'It has not been saved.', action: 'Discard' };
 
 /** Open for as long as it is rendered. Unless it is small, Escape asks before it discards what was typed. */
-export function Dialog({ title, size = 'medium', onClose, onSubmit, footer, children }: DialogProps) {
+export function Dialog(props: DialogProps) {
+  const { title, size = 'medium', onClose, onSubmit, action, isDisabled, isPending, children } = props;
   const Frame = onSubmit ? 'form' : 'div';
   const hasTyping = useRef(false);
   const [error, setError] = useState<unknown>();
@@ -54,6 +54,16 @@ export function Dialog({ title, size = 'medium', onClose, onSubmit, footer, chil
     if (!asks || (await confirm(DISCARD))) onClose();
   }
 
+  const footer = action ? (
+    <>
+      <Button onPress={onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" isDisabled={isDisabled} isPending={isPending}>
+        {action}
+      </Button>
+    </>
+  ) : (
+    props.footer
+  );
   return (
     <Aria.ModalOverlay
       className="backdrop"
@@ -122,33 +132,32 @@ export function Dialogs() {
   return useStore(shown).map(({ id, node }) => <Fragment key={id}>{node}</Fragment>);
 }
 
-export async function confirm(question: {
-  title: string;
-  body: ReactNode;
-  action: string;
-  isDanger?: boolean;
-}) {
+interface Question {
+  readonly title: string;
+  readonly body: ReactNode;
+  readonly action: string;
+  /** Nothing is lost by agreeing, so Enter agrees. */
+  readonly isSafe?: boolean;
+}
+
+export async function confirm({ title, body, action, isSafe = false }: Question): Promise<boolean> {
   const answer = await showDialog<boolean>((close) => (
     <Dialog
-      title={question.title}
+      title={title}
       size="small"
-      onClose={() => close()}
+      onClose={close}
       footer={
         <>
-          <Button autoFocus={question.isDanger} onPress={() => close()}>
+          <Button autoFocus={!isSafe} onPress={() => close()}>
             Cancel
           </Button>
-          <Button
-            autoFocus={!question.isDanger}
-            variant={question.isDanger ? 'danger' : 'primary'}
-            onPress={() => close(true)}
-          >
-            {question.action}
+          <Button autoFocus={isSafe} variant={isSafe ? 'primary' : 'danger'} onPress={() => close(true)}>
+            {action}
           </Button>
         </>
       }
     >
-      {typeof question.body === 'string' ? <p>{question.body}</p> : question.body}
+      {typeof body === 'string' ? <p>{body}</p> : body}
     </Dialog>
   ));
   return answer === true;

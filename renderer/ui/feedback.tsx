@@ -88,3 +88,8 @@ export function Loading({ children = 'Loading…' }: { children?: ReactNode }) {
     </div>
   );
 }
+
+/** Stands in for an answer that is on its way, or says why there is none. */
+export function Pending({ error, children }: { error: unknown; children?: ReactNode }) {
+  return error ? <ErrorBanner error={error} /> : <Loading>{children}</Loading>;
+}

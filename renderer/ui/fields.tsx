@@ -69,16 +69,13 @@ export function NumberField(props: Labelled & Own<Aria.NumberFieldProps>) {
   );
 }
 
-export function Select<Id extends string>(
-  props: Labelled & ChoiceProps<Id> & { placeholder?: string; isDisabled?: boolean },
-) {
-  const { options, value, onChange, placeholder = 'Choose…', isDisabled, error } = props;
+export function Select<Id extends string>(props: Labelled & ChoiceProps<Id> & { isDisabled?: boolean }) {
+  const { options, value, onChange, isDisabled, error } = props;
   return (
     <Aria.Select
       className="field"
       value={value ?? null}
       onChange={(id) => onChange(id as Id)}
-      placeholder={placeholder}
       isDisabled={isDisabled}
       validationBehavior="aria"
       isInvalid={Boolean(error)}
@@ -86,7 +83,7 @@ export function Select<Id extends string>(
       <Parts {...props}>
         <Aria.Button className="input select">
           <Aria.SelectValue className="truncate">
-            {({ selectedText, isPlaceholder }) => (isPlaceholder ? placeholder : selectedText)}
+            {({ selectedText, isPlaceholder }) => (isPlaceholder ? 'Choose…' : selectedText)}
           </Aria.SelectValue>
           <ChevronDown aria-hidden />
         </Aria.Button>

@@ -6,14 +6,15 @@ export { Button, IconButton, Keys, type Option, Segmented, Spinner, Tooltip } fr
 export { copyText } from './clipboard.ts';
 export { type Column, DataTable, DataValue } from './data-table.tsx';
 export { confirm, Dialog, Dialogs, showDialog } from './dialog.tsx';
-export { Badge, Banner, EmptyState, ErrorBanner, Loading, type Tone } from './feedback.tsx';
+export { Badge, Banner, EmptyState, ErrorBanner, Loading, Pending, type Tone } from './feedback.tsx';
 export { Checkbox, NumberField, Select, Slider, TextField } from './fields.tsx';
 export { Facts, Frame, FrameHead, type FrameProps, Page, Section } from './frame.tsx';
+export { useLastKnown, useSettled } from './hooks.ts';
 export { Menu, MenuItem, MenuSeparator, Popover } from './menu.tsx';
-export { isRepeatedClick } from './once.ts';
+export { isRepeatedClick, useOneAtATime } from './once.ts';
 export { reveal } from './reveal.ts';
 export { createStore, useStore } from './store.ts';
 export { Tabs } from './tabs.tsx';
 export { Toasts } from './toast-list.tsx';
-export { toast, toastError } from './toasts.ts';
+export { toast, toastError, toastWarning } from './toasts.ts';
 export { count, duration, figure, fileSize, timeOfDay } from './words.ts';

@@ -1,4 +1,4 @@
-import { asHeadpondError } from '../../engine/browser.ts';
+import { asHeadpondError, type Warning } from '../../engine/browser.ts';
 import type { Tone } from './feedback.tsx';
 import { createStore } from './store.ts';
 
@@ -28,4 +28,8 @@ export function toast(message: string, options: ToastOptions = {}): void {
 export function toastError(error: unknown): void {
   const { code, message, hint } = asHeadpondError(error);
   if (code !== 'cancelled') toast(message, { tone: 'danger', detail: hint });
+}
+
+export function toastWarning({ message, hint }: Warning): void {
+  toast(message, { tone: 'warning', detail: hint });
 }

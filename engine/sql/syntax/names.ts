@@ -41,6 +41,11 @@ export function quoteName(name: string): string {
   return isPlain ? name : `\`${name.replaceAll('`', '``')}\``;
 }
 
+/** A name of several parts, such as `shop.orders`. */
+export function quotePath(parts: readonly string[]): string {
+  return parts.map(quoteName).join('.');
+}
+
 export function quoteString(value: string): string {
   return `'${value.replace(/['\\]/g, '\\$&').replaceAll('\n', '\\n').replaceAll('\r', '\\r')}'`;
 }

@@ -102,7 +102,7 @@ function CaptureDialog({ close }: { close: () => void }) {
     <Dialog
       title="Capture from PostgreSQL"
       size="large"
-      onClose={() => close()}
+      onClose={close}
       onSubmit={() => (connected ? isReady && start(connected) : connect())}
       footer={footer}
     >

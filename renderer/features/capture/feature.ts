@@ -3,8 +3,6 @@ import type { Feature } from '../../app/feature.ts';
 import { newCapture } from './connect-dialog.tsx';
 import './capture.css';
 
-const COMMANDS = [
-  { title: 'Capture from PostgreSQL…', group: 'Pipelines', icon: DatabaseZap, run: newCapture },
-];
-
-export const feature: Feature = { useCommands: () => COMMANDS };
+export const feature: Feature = {
+  commands: [{ title: 'Capture from PostgreSQL…', group: 'Pipelines', icon: DatabaseZap, run: newCapture }],
+};

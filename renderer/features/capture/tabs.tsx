@@ -7,14 +7,13 @@ import {
   count,
   DataTable,
   DataValue,
-  ErrorBanner,
-  Loading,
+  Pending,
   Select,
   Tabs,
   timeOfDay,
   type Tone,
 } from '../../ui/index.ts';
-import { addToNotebook, runCell } from '../notebook/index.ts';
+import { runInNotebook } from '../notebook/index.ts';
 import { type Recent, useOverview, useRecent } from './queries.ts';
 import { copyToNotebook } from './sample.ts';
 
@@ -57,11 +56,7 @@ export function CaptureTabs({
 /** A capture's tables, each with a way to compare it with its source. */
 function CapturedTables({ name }: { name: string }) {
   const { data, error } = useOverview(name);
-  if (!data) return error ? <ErrorBanner error={error} /> : <Loading />;
-  async function check(table: string, text: string) {
-    const id = await addToNotebook({ kind: 'sql', text }, `Check ${table}`);
-    if (id) await runCell(id);
-  }
+  if (!data) return <Pending error={error} />;
   const columns: Column<(typeof data.tables)[number]>[] = [
     { title: 'Source', render: (row) => <span className="mono">{row.name}</span> },
     {
@@ -87,7 +82,7 @@ function CapturedTables({ name }: { name: string }) {
           icon={ListChecks}
           isDisabled={!row.last}
           aria-label={`Check ${row.table} against its source`}
-          onPress={() => check(row.table, row.check)}
+          onPress={() => runInNotebook(row.check, `Check ${row.table}`)}
         >
           Check
         </Button>

@@ -13,10 +13,10 @@ import {
   Page,
   TextField,
   toastError,
+  useSettled,
   useStore,
 } from '../../ui/index.ts';
 import { CodeEditor } from '../editor/index.ts';
-import { useSettled } from '../rule/live.ts';
 import { draft, type Imported, JOB_FILES, type JobDraft, openJobFile } from './draft.ts';
 import { openCheck } from './open-check.ts';
 import { Steps } from './steps.tsx';
@@ -41,7 +41,6 @@ export function CheckJobPage() {
     queryFn: () => api.imports.read({ ...settled, variables: withoutBlanks(settled.variables) }),
     enabled: settled.text.trim() !== '',
     placeholderData: keepPreviousData,
-    retry: false,
     gcTime: 0,
   });
   const job = error || typed.text.trim() === '' ? undefined : data;

@@ -59,7 +59,6 @@ export function CompareDialog({ cell, onClose }: { cell: Cell; onClose: () => vo
     enabled: request !== undefined,
     staleTime: Infinity,
     gcTime: 0,
-    retry: false,
   });
 
   function start() {

@@ -36,19 +36,7 @@ export function ColumnsDialog({
   };
 
   return (
-    <Dialog
-      title="Columns"
-      onClose={() => onClose()}
-      onSubmit={submit}
-      footer={
-        <>
-          <Button onPress={() => onClose()}>Cancel</Button>
-          <Button variant="primary" type="submit">
-            Save
-          </Button>
-        </>
-      }
-    >
+    <Dialog title="Columns" onClose={onClose} onSubmit={submit} action="Save">
       <p className="muted">
         Types are Spark’s, such as STRING, BIGINT, DECIMAL(9,2) and TIMESTAMP. A column named op holds each
         event’s operation.

@@ -1,6 +1,7 @@
 import { Code, Columns3, Dices, ListX, Plus, Shuffle, Table2 } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import {
+  capitalized,
   type Cell,
   type EventTable,
   formatEvents,
@@ -18,7 +19,7 @@ import {
   CellOutput,
   focusCell,
   insertCell,
-  updateCell,
+  typingInto,
   useNotebook,
 } from '../notebook/index.ts';
 import { useOutline } from '../rule/live.ts';
@@ -70,7 +71,7 @@ export function EventsCell({ cell }: { cell: Cell }) {
             repeats
             onPress={() => add(table, operation)}
           >
-            {operation.replace(/^./, (first) => first.toUpperCase())}
+            {capitalized(operation)}
           </Button>
         ))}
       <IconButton
@@ -154,7 +155,7 @@ export function EventsCell({ cell }: { cell: Cell }) {
             label="Events as text"
             value={cell.text}
             parse={parseEvents}
-            onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
+            onChange={typingInto(cell)}
           />
         </div>
       )}

@@ -1,8 +1,8 @@
 import { Plus, TriangleAlert } from 'lucide-react';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { isRuleCell, type Cell, type EventVerdict, type Verdict } from '../../../engine/browser.ts';
 import { useSelection } from '../../app/index.ts';
-import { Button } from '../../ui/index.ts';
+import { Button, useLastKnown } from '../../ui/index.ts';
 import { addCell, RULE_TEMPLATE } from '../notebook/actions.ts';
 import { focusCell, useNotebook } from '../notebook/index.ts';
 import { ruleIn, rulesOver, sequenceColumns } from '../rule/cells.ts';
@@ -34,11 +34,10 @@ interface JudgedEventsProps extends Editable {
 export function JudgedEvents({ cell, children, ...grid }: JudgedEventsProps) {
   const { table, onCursor } = grid;
   const rule = useJudge(cell);
-  const parsed = rule && ruleIn(rule);
+  const parsed = useMemo(() => rule && ruleIn(rule), [rule]);
   const isSnapshot = parsed?.apply.from.snapshot;
   // While the rule is half typed, the columns stay as they were.
-  const [lastRule, setLastRule] = useState(parsed);
-  if (parsed && parsed.text !== lastRule?.text) setLastRule(parsed);
+  const lastRule = useLastKnown(parsed);
   // A job has no sequence to show.
   const parts = rule && (isRuleCell(rule) ? lastRule && sequenceColumns(lastRule) : []);
   const isOnShow = (part: string) => table.columns.some(({ name }) => name.toLowerCase() === part);

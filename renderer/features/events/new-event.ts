@@ -1,5 +1,6 @@
 import {
   type EventTable,
+  hasName,
   type Operation,
   operationOf,
   OPERATIONS,
@@ -40,9 +41,7 @@ export function withNewEvent(
 ): Edit {
   const rows = table.batches.flat();
   const op = operationIndex(table);
-  const named = table.columns.flatMap(({ name }, i) =>
-    key.some((part) => part.toLowerCase() === name.toLowerCase()) ? i : [],
-  );
+  const named = table.columns.flatMap(({ name }, i) => (hasName(key, name) ? i : []));
   const keyColumns = named.length > 0 ? named : [op === 0 ? 1 : 0];
   const base = model ?? rows.at(-1);
   const history =

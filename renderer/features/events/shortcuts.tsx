@@ -1,5 +1,6 @@
 import { Keyboard } from 'lucide-react';
-import { IconButton, Keys, Popover } from '../../ui/index.ts';
+import { ShortcutList } from '../../app/shortcuts.tsx';
+import { IconButton, Popover } from '../../ui/index.ts';
 
 const SHORTCUTS = {
   'Edit a value': 'Enter',
@@ -19,16 +20,9 @@ export function Shortcuts() {
       placement="bottom start"
       trigger={<IconButton size="small" icon={Keyboard} label="Shortcuts in the grid" />}
     >
-      <dl className="facts event-shortcuts">
-        {Object.entries(SHORTCUTS).map(([what, keys]) => (
-          <div key={what}>
-            <dt>{what}</dt>
-            <dd>
-              <Keys keys={keys} />
-            </dd>
-          </div>
-        ))}
-      </dl>
+      <div className="event-shortcuts">
+        <ShortcutList shortcuts={SHORTCUTS} />
+      </div>
     </Popover>
   );
 }

@@ -32,7 +32,6 @@ const Chart = lazy(() => import('./chart.tsx'));
 interface ResultViewProps {
   readonly result: ResultInfo;
   readonly title?: string;
-  readonly actions?: ReactNode;
   /** `MenuItem`s for the result's menu. */
   readonly menu?: ReactNode;
   /** The most rows to make room for. */
@@ -59,7 +58,6 @@ export function ResultView(props: ResultViewProps) {
 function OneResult({
   result,
   title = 'Result',
-  actions,
   menu,
   visibleRows = 10,
   showTypes = false,
@@ -124,7 +122,6 @@ function OneResult({
         }
         actions={
           <>
-            {actions}
             {rowCount > 1 && <Segmented label="Show as" options={MODES} value={mode} onChange={setMode} />}
             {rowCount > 1 && (
               <IconButton

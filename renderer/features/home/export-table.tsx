@@ -8,7 +8,7 @@ import { queryTable } from '../tables/table-menu.tsx';
 import { Choice } from './choice.tsx';
 
 export function showTableExport(): Promise<unknown> {
-  return showDialog((close) => <ExportTable onClose={() => close()} />);
+  return showDialog((close) => <ExportTable onClose={close} />);
 }
 
 function ExportTable({ onClose }: { onClose: () => void }) {

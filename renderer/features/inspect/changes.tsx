@@ -12,11 +12,10 @@ import {
   DataTable,
   DataValue,
   EmptyState,
-  ErrorBanner,
   Frame,
   IconButton,
-  Loading,
   figure,
+  Pending,
   Segmented,
   Select,
   type Tone,
@@ -82,9 +81,7 @@ export function Changes({ inspected, to }: { inspected: Inspected; to: Step }) {
           />
         )}
       </div>
-      {error ? (
-        <ErrorBanner error={error} />
-      ) : result ? (
+      {result && !error ? (
         <div className="stack" aria-busy={isStale}>
           {result.columnChanges.length > 0 && (
             <Banner title="The columns differ.">{result.columnChanges.map(sentenceFor).join(' ')}</Banner>
@@ -92,7 +89,7 @@ export function Changes({ inspected, to }: { inspected: Inspected; to: Step }) {
           <DiffRows key={result.id} diff={result} name={`${table} changes`} />
         </div>
       ) : (
-        <Loading>Comparing…</Loading>
+        <Pending error={error}>Comparing…</Pending>
       )}
     </div>
   );
@@ -175,12 +172,10 @@ function DiffRows({ diff, name }: { diff: Diff; name: string }) {
         </>
       }
     >
-      {error ? (
-        <ErrorBanner error={error} />
-      ) : page ? (
+      {page && !error ? (
         <DataTable isPacked label="Changed rows" columns={columnsOf(diff)} rows={page.rows} maxHeight={420} />
       ) : (
-        <Loading />
+        <Pending error={error} />
       )}
     </Frame>
   );

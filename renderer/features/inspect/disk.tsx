@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { ArrowRight, Braces } from 'lucide-react';
 import { Fragment } from 'react';
-import type { DataFile, DiskView, GroupChange } from '../../../engine/browser.ts';
+import { type DataFile, type DiskView, groupBy, type GroupChange } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
-import { Button, count, Dialog, ErrorBanner, Facts, fileSize, Loading, showDialog } from '../../ui/index.ts';
+import { Button, count, Dialog, Facts, fileSize, Pending, showDialog } from '../../ui/index.ts';
 import type { Step } from './history.ts';
 
 const ROLES: Record<DataFile['role'], string> = {
@@ -29,8 +29,7 @@ export function Disk({
     queryKey: ['tables', 'disk', table, version, step.time],
     queryFn: ({ signal }) => api.inspect.disk({ table, version, previous }, { signal }),
   });
-  if (error) return <ErrorBanner error={error} />;
-  if (!disk) return <Loading />;
+  if (error || !disk) return <Pending error={error} />;
 
   const touched = disk.groups.filter(({ replaced, added }) => replaced.length + added.length > 0);
   const groups = touchedOnly ? touched.slice(0, 6) : disk.groups;
@@ -62,29 +61,26 @@ export function Disk({
 }
 
 function Groups({ groups }: { groups: readonly GroupChange[] }) {
-  const partitions = [...new Set(groups.map(({ partition }) => partition))];
   return (
     <div className="file-groups">
-      {partitions.map((partition) => (
+      {[...groupBy(groups, ({ partition }) => partition)].map(([partition, own]) => (
         <Fragment key={partition}>
           {partition !== '' && <div className="file-partition mono truncate">{partition}</div>}
-          {groups
-            .filter((group) => group.partition === partition)
-            .map(({ id, replaced, kept, added }) => (
-              <div key={id} className="file-group">
-                <span className="mono muted" title={`File group ${id}`}>
-                  {/[0-9a-f]{8}/.exec(id.slice(id.lastIndexOf('/') + 1))?.[0].slice(0, 4) ?? id.slice(0, 4)}
-                </span>
-                <div className="row wrap">
-                  <Files files={replaced} state="replaced" />
-                  {replaced.length > 0 && kept.length + added.length > 0 && (
-                    <ArrowRight className="muted" aria-hidden />
-                  )}
-                  <Files files={kept} state="kept" />
-                  <Files files={added} state="new" />
-                </div>
+          {own.map(({ id, replaced, kept, added }) => (
+            <div key={id} className="file-group">
+              <span className="mono muted" title={`File group ${id}`}>
+                {/[0-9a-f]{8}/.exec(id.slice(id.lastIndexOf('/') + 1))?.[0].slice(0, 4) ?? id.slice(0, 4)}
+              </span>
+              <div className="row wrap">
+                <Files files={replaced} state="replaced" />
+                {replaced.length > 0 && kept.length + added.length > 0 && (
+                  <ArrowRight className="muted" aria-hidden />
+                )}
+                <Files files={kept} state="kept" />
+                <Files files={added} state="new" />
               </div>
-            ))}
+            </div>
+          ))}
         </Fragment>
       ))}
     </div>
@@ -108,7 +104,7 @@ function Files({ files, state }: { files: readonly DataFile[]; state: 'replaced'
 
 function showMetadata(step: Step, { raw, rawIsCut }: DiskView) {
   return showDialog((close) => (
-    <Dialog title={`${step.label}: raw metadata`} size="large" onClose={() => close()}>
+    <Dialog title={`${step.label}: raw metadata`} size="large" onClose={close}>
       <Facts
         facts={{
           Commit: <span className="mono">{step.version}</span>,

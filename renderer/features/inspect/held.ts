@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import { api, useConnection } from '../../host/index.ts';
+import { useConnection } from '../../host/index.ts';
+import { release } from '../../host/results.ts';
 
 interface Held<T> {
   readonly result?: T;
@@ -34,8 +35,4 @@ export function useHeld<T extends { readonly id: string }>(
   useEffect(() => () => result && release(result), [result]);
   const isStale = held.key !== key;
   return { result, error: isStale ? undefined : error, isStale };
-}
-
-export function release({ id }: { readonly id: string }): void {
-  api.results.release({ id }).catch(() => undefined);
 }

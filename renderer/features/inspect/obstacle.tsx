@@ -14,10 +14,7 @@ export function Obstacle({ inspected: { table, overview } }: { inspected: Inspec
         <pre className="code-block">{sql}</pre>
       </>
     );
-    if (
-      !(await confirm({ title: `Make ${table} writable?`, body, action: 'Make it writable', isDanger: true }))
-    )
-      return;
+    if (!(await confirm({ title: `Make ${table} writable?`, body, action: 'Make it writable' }))) return;
     await api.catalog.run({ sql }).finally(tablesChanged);
     toast(`${table} can now be written.`, { tone: 'success' });
   }

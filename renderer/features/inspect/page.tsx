@@ -4,7 +4,7 @@ import { asHeadpondError, KINDS } from '../../../engine/browser.ts';
 import { useTables } from '../../app/index.ts';
 import { select, selection, selectRow } from '../../app/selection.ts';
 import { api } from '../../host/index.ts';
-import { EmptyState, ErrorBanner, IconButton, Loading, Page, Tabs } from '../../ui/index.ts';
+import { EmptyState, IconButton, Page, Pending, Tabs } from '../../ui/index.ts';
 import { ResultView } from '../grid/index.ts';
 import { TableMenu } from '../tables/table-menu.tsx';
 import { Changes } from './changes.tsx';
@@ -50,7 +50,7 @@ export function TablePage({ argument: table }: { argument: string }) {
   if (!inspected)
     return (
       <Page actions={menu} title={table}>
-        {error ? <ErrorBanner error={error} /> : <Loading />}
+        <Pending error={error} />
       </Page>
     );
   const { kind, key, rule } = inspected.overview;
@@ -101,8 +101,7 @@ function Rows({ inspected: { table, current } }: { inspected: Inspected }) {
     ...(await api.inspect.rows(request, { signal })),
     title: `After ${current?.label.toLowerCase()}`,
   }));
-  if (error) return <ErrorBanner error={error} />;
-  if (!result) return <Loading />;
+  if (error || !result) return <Pending error={error} />;
   return (
     <div className="frame" aria-busy={isStale}>
       <ResultView result={result} title={result.title} onSelectRow={(row) => selectRow(table, row)} />
@@ -114,8 +113,7 @@ function Tombstones({ inspected: { table, steps } }: { inspected: Inspected }) {
   const { result, error } = useHeld([table, steps.at(-1)], (signal) =>
     api.inspect.tombstones({ table }, { signal }),
   );
-  if (error) return <ErrorBanner error={error} />;
-  if (!result) return <Loading />;
+  if (error || !result) return <Pending error={error} />;
   return (
     <>
       <p className="muted">

@@ -3,9 +3,9 @@ import type { ReactNode } from 'react';
 import { asHeadpondError, KINDS } from '../../../engine/browser.ts';
 import { openPage, useRoute } from '../../app/route.ts';
 import { useSelection } from '../../app/selection.ts';
-import { Button, EmptyState, ErrorBanner, Loading, Section } from '../../ui/index.ts';
+import { Button, EmptyState, Pending, Section } from '../../ui/index.ts';
 import { Disk } from './disk.tsx';
-import { type Inspected, useInspected } from './history.ts';
+import { type Inspected, type Step, useInspected } from './history.ts';
 import { Obstacle } from './obstacle.tsx';
 import { NoCommits } from './page.tsx';
 import { SchemaView } from './schema.tsx';
@@ -15,56 +15,43 @@ type Render = (inspected: Inspected) => ReactNode;
 
 export function TimelinePanel() {
   const isOnPage = useRoute().page === 'table';
-  return (
-    <Panel empty="Its commits appear here, to step through and restore.">
-      {(inspected) =>
-        inspected.current ? (
-          <>
-            {!isOnPage && <Scrubber inspected={inspected} />}
-            <Section title={`What ${inspected.current.label.toLowerCase()} did on disk`}>
-              <Disk table={inspected.table} step={inspected.current} touchedOnly />
-            </Section>
-            <Section title="Commits">
-              <CommitList inspected={inspected} />
-            </Section>
-            {!isOnPage && <RestoreButton inspected={inspected} />}
-          </>
-        ) : (
-          <NoCommits />
-        )
-      }
-    </Panel>
-  );
+  const render = atCommit((inspected, current) => (
+    <>
+      {!isOnPage && <Scrubber inspected={inspected} />}
+      <Section title={`What ${current.label.toLowerCase()} did on disk`}>
+        <Disk table={inspected.table} step={current} touchedOnly />
+      </Section>
+      <Section title="Commits">
+        <CommitList inspected={inspected} />
+      </Section>
+      {!isOnPage && <RestoreButton inspected={inspected} />}
+    </>
+  ));
+  return <Panel empty="Its commits appear here, to step through and restore." render={render} />;
 }
 
 export function FilesPanel() {
-  return (
-    <Panel empty="Its file groups appear here, with their base and log files.">
-      {(inspected) =>
-        inspected.current ? (
-          <>
-            <Scrubber inspected={inspected} />
-            <Disk table={inspected.table} step={inspected.current} />
-          </>
-        ) : (
-          <NoCommits />
-        )
-      }
-    </Panel>
-  );
+  const render = atCommit((inspected, current) => (
+    <>
+      <Scrubber inspected={inspected} />
+      <Disk table={inspected.table} step={current} />
+    </>
+  ));
+  return <Panel empty="Its file groups appear here, with their base and log files." render={render} />;
 }
 
 export function SchemaPanel() {
-  return (
-    <Panel empty="Its columns, key and properties appear here.">
-      {({ overview }) => <SchemaView overview={overview} />}
-    </Panel>
-  );
+  const render: Render = ({ overview }) => <SchemaView overview={overview} />;
+  return <Panel empty="Its columns, key and properties appear here." render={render} />;
 }
 
-function Panel({ empty, children }: { empty: string; children: Render }) {
+function atCommit(render: (inspected: Inspected, current: Step) => ReactNode): Render {
+  return (inspected) => (inspected.current ? render(inspected, inspected.current) : <NoCommits />);
+}
+
+function Panel({ empty, render }: { empty: string; render: Render }) {
   const { table } = useSelection();
-  if (table !== undefined) return <TablePanel key={table} table={table} render={children} />;
+  if (table !== undefined) return <TablePanel key={table} table={table} render={render} />;
   return (
     <EmptyState icon={Table2} title="Choose a table">
       {empty}
@@ -82,7 +69,7 @@ function TablePanel({ table, render }: { table: string; render: Render }) {
       </EmptyState>
     );
   }
-  if (!inspected) return error ? <ErrorBanner error={error} /> : <Loading />;
+  if (!inspected) return <Pending error={error} />;
   return (
     <div className="stack table-panel">
       <div className="row">

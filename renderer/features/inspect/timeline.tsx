@@ -139,7 +139,7 @@ export function RestoreButton({
   }
 
   const restore = async () => {
-    const { title, restoresByRollback = false } = FORMATS[KINDS[overview.kind].format];
+    const { title, restoresByRollback } = FORMATS[KINDS[overview.kind].format];
     const consequence = restoresByRollback
       ? `${title} restores by rolling the later commits back. They are removed for good.`
       : 'This adds a commit, so the later versions stay in the history and you can go back to them.';
@@ -147,7 +147,7 @@ export function RestoreButton({
       title: `Restore ${table} to ${current.label.toLowerCase()}?`,
       body: `Its rows and tombstones become what they were then. ${consequence}`,
       action: 'Restore',
-      isDanger: restoresByRollback,
+      isSafe: !restoresByRollback,
     });
     if (!agreed) return;
     await api.inspect.restore({ table, version: current.version });

@@ -1,23 +1,22 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import type { UpkeepTask, Warning } from '../../../engine/browser.ts';
+import type { UpkeepTask } from '../../../engine/browser.ts';
 import { queries, tablesChanged } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
-import { fetchPage, type ResultInfo } from '../../host/results.ts';
+import { fetchPage, release, type ResultInfo } from '../../host/results.ts';
 import {
   Banner,
   Button,
   confirm,
   count,
-  ErrorBanner,
   fileSize,
   Frame,
-  Loading,
+  Pending,
   reveal,
   toast,
+  toastWarning,
 } from '../../ui/index.ts';
 import { ResultView } from '../grid/index.ts';
-import { release } from './held.ts';
 import { type Inspected, overviewQuery } from './history.ts';
 
 export function Upkeep({ inspected: { table, steps } }: { inspected: Inspected }) {
@@ -25,8 +24,7 @@ export function Upkeep({ inspected: { table, steps } }: { inspected: Inspected }
     queryKey: ['tables', 'upkeep', table],
     queryFn: ({ signal }) => api.inspect.upkeep({ table }, { signal }),
   });
-  if (error) return <ErrorBanner error={error} />;
-  if (!tasks) return <Loading />;
+  if (error || !tasks) return <Pending error={error} />;
   return tasks.map((task) => (
     <Task key={task.title} table={table} task={task} newest={steps.at(-1)?.version} />
   ));
@@ -68,7 +66,7 @@ function Task({ table, task, newest }: { table: string; task: UpkeepTask; newest
     if (files === 0) return undefined;
     if (words === agreed) return words;
     const body = `${agreed ? 'The table has changed. ' : ''}It will delete ${words}. ${purpose} This cannot be undone.`;
-    const isAgreed = await confirm({ title: `${title} ${table}?`, body, action: title, isDanger: true });
+    const isAgreed = await confirm({ title: `${title} ${table}?`, body, action: title });
     return isAgreed ? agreeToDelete(words) : undefined;
   }
 
@@ -76,9 +74,8 @@ function Task({ table, task, newest }: { table: string; task: UpkeepTask; newest
     const deleted = previewSql && (await agreeToDelete());
     if (previewSql && !deleted) return;
     setPreviewed(undefined);
-    const onWarning = ({ message, hint }: Warning) => toast(message, { tone: 'warning', detail: hint });
     const result = await api.inspect
-      .runUpkeep({ table, title, preview: false }, { onWarning })
+      .runUpkeep({ table, title, preview: false }, { onWarning: toastWarning })
       .finally(tablesChanged);
     if (result) release(result);
     toast(deleted ? `Deleted ${deleted}.` : `${title} is done.`, { tone: 'success' });

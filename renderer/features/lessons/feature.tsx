@@ -5,15 +5,15 @@ import {
   type Command,
   type Feature,
   openPage,
+  PageItem,
   queries,
   select,
-  SidebarItem,
   tablesChanged,
   useRoute,
 } from '../../app/index.ts';
 import { route } from '../../app/route.ts';
 import { api } from '../../host/index.ts';
-import { Button, confirm, EmptyState, ErrorBanner, Loading, toast } from '../../ui/index.ts';
+import { Button, confirm, EmptyState, Pending, toast } from '../../ui/index.ts';
 import { forgetDocument } from '../notebook/documents.ts';
 import { NotebookPage } from '../notebook/notebook-page.tsx';
 import { restartSession } from '../notebook/runs.ts';
@@ -24,22 +24,21 @@ import './lessons.css';
 const useLessons = () => useQuery(lessonsQuery).data ?? [];
 
 function Lessons() {
-  const { page, argument } = useRoute();
   return useLessons().map(({ name, title, exercises, passed }, i) => {
     const isDone = isFinished({ exercises, passed });
     const tick = (
       <CircleCheck className="toned" data-tone="success" role="img" aria-label="done" aria-hidden={false} />
     );
     return (
-      <SidebarItem
+      <PageItem
         key={name}
+        page="lesson"
+        argument={name}
         mark={isDone ? tick : i + 1}
         detail={!isDone && passed.length > 0 && `${passed.length}/${exercises}`}
-        isCurrent={page === 'lesson' && argument === name}
-        onPress={() => openPage('lesson', name)}
       >
         {title}
-      </SidebarItem>
+      </PageItem>
     );
   });
 }
@@ -50,7 +49,7 @@ function LessonPage({ argument }: { argument: string }) {
   useEffect(() => {
     if (first) openPage('lesson', first, { replace: true });
   }, [first]);
-  if (!lessons || first) return error ? <ErrorBanner error={error} /> : <Loading />;
+  if (!lessons || first) return <Pending error={error} />;
   const at = lessons.findIndex(({ name }) => name === argument);
   const [lesson, next] = [lessons[at], lessons[at + 1]];
   if (!lesson)
@@ -97,8 +96,7 @@ async function resetLesson(): Promise<void> {
       )}
     </>
   );
-  if (!(await confirm({ title: 'Reset this lesson?', body, action: 'Reset the lesson', isDanger: true })))
-    return;
+  if (!(await confirm({ title: 'Reset this lesson?', body, action: 'Reset the lesson' }))) return;
   const ref = { kind: 'lesson', name } as const;
   await restartSession();
   await forgetDocument(ref, () => api.lessons.reset({ name, drop }));

@@ -11,7 +11,7 @@ import {
   Trash2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Cell, givesEvents, isCellName } from '../../../engine/browser.ts';
+import { type Cell, givesEvents, isCellName, sameName } from '../../../engine/browser.ts';
 import {
   askText,
   Button,
@@ -24,7 +24,6 @@ import {
   toastError,
   Tooltip,
 } from '../../ui/index.ts';
-import { SqlEditor } from '../editor/index.ts';
 import { pasteCell, runAll, submitCell } from './actions.ts';
 import { cellsNow, indexOf, moveCell, removeCell, updateCell } from './cells.ts';
 import { clearRun, isBusy, stopRuns, useRun } from './runs.ts';
@@ -106,6 +105,11 @@ export function CellMenu({ cell, children }: { cell: Cell; children?: ReactNode 
   );
 }
 
+export function requireCellName(name: string): void {
+  if (!isCellName(name))
+    throw new Error('Use letters, digits and underscores, and do not start with a digit.');
+}
+
 function renameCell({ id, name }: Cell) {
   return askText({
     title: 'Rename the cell',
@@ -114,27 +118,10 @@ function renameCell({ id, name }: Cell) {
     value: name,
     action: 'Rename',
     submit(to) {
-      if (!isCellName(to))
-        throw new Error('Use letters, digits and underscores, and do not start with a digit.');
-      const isTaken = cellsNow().some(
-        (other) => other.id !== id && other.name?.toLowerCase() === to.toLowerCase(),
-      );
+      requireCellName(to);
+      const isTaken = cellsNow().some((other) => other.id !== id && sameName(other.name ?? '', to));
       if (isTaken) throw new Error('Another cell has this name.');
       updateCell(id, { name: to });
     },
   });
-}
-
-/** The SQL editor, on a cell's own text and its last error. */
-export function CellEditor({ cell }: { cell: Cell }) {
-  const run = useRun(cell.id);
-  return (
-    <SqlEditor
-      label="SQL"
-      placeholder="Write Spark SQL. Shift+Enter runs it."
-      value={cell.text}
-      error={run?.text === cell.text ? run.error : undefined}
-      onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
-    />
-  );
 }

@@ -1,13 +1,15 @@
 import { Check, Pencil } from 'lucide-react';
-import { type Cell, parseEvents } from '../../../engine/browser.ts';
+import type { Cell } from '../../../engine/browser.ts';
 import { Button, IconButton, useStore } from '../../ui/index.ts';
-import { TextEditor } from '../editor/index.ts';
-import { CellEditor, CellFrame, CellMenu } from './cell-frame.tsx';
+import { SqlEditor, TextEditor } from '../editor/index.ts';
+import { CellFrame, CellMenu } from './cell-frame.tsx';
 import { CellOutput } from './cell-output.tsx';
-import { editingCell, focusCell, updateCell } from './cells.ts';
+import { editingCell, focusCell, typingInto } from './cells.ts';
 import { Prose } from './prose.tsx';
+import { useRun } from './runs.ts';
 
 export function SqlCell({ cell }: { cell: Cell }) {
+  const run = useRun(cell.id);
   return (
     <CellFrame
       cell={cell}
@@ -15,7 +17,13 @@ export function SqlCell({ cell }: { cell: Cell }) {
       title="SQL"
       subtitle={cell.name && <code>{cell.name}</code>}
     >
-      <CellEditor cell={cell} />
+      <SqlEditor
+        label="SQL"
+        placeholder="Write Spark SQL. Shift+Enter runs it."
+        value={cell.text}
+        error={run?.text === cell.text ? run.error : undefined}
+        onChange={typingInto(cell)}
+      />
       <CellOutput cell={cell} />
     </CellFrame>
   );
@@ -40,7 +48,7 @@ export function TextCell({ cell }: { cell: Cell }) {
           label="Markdown"
           placeholder="Write Markdown. Shift+Enter shows it."
           value={text}
-          onChange={(typed) => updateCell(id, { text: typed }, { isTyping: true })}
+          onChange={typingInto(cell)}
         />
       </CellFrame>
     );
@@ -60,25 +68,5 @@ export function TextCell({ cell }: { cell: Cell }) {
         <CellMenu cell={cell} />
       </div>
     </div>
-  );
-}
-
-/** A cell of events as the file has it, for whatever its own view cannot show. */
-export function SourceCell({ cell }: { cell: Cell }) {
-  const isEvents = cell.kind === 'events';
-  return (
-    <CellFrame
-      cell={cell}
-      title={isEvents ? 'Events' : cell.kind === 'source' ? 'Source database' : 'Simulation'}
-      subtitle={<code>{cell.name}</code>}
-    >
-      <TextEditor
-        label="Source"
-        value={cell.text}
-        parse={isEvents ? parseEvents : undefined}
-        onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
-      />
-      <CellOutput cell={cell} />
-    </CellFrame>
   );
 }

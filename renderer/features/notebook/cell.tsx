@@ -6,7 +6,7 @@ import { Boundary } from '../../app/index.ts';
 import { Button, Menu, MenuItem, useStore } from '../../ui/index.ts';
 import { EditorOwner } from '../editor/index.ts';
 import { addCell, TEMPLATES } from './actions.ts';
-import { SourceCell, SqlCell, TextCell } from './cell-views.tsx';
+import { SqlCell, TextCell } from './cell-views.tsx';
 import { activeCell, indexOf, moveCell, wantedFocus } from './cells.ts';
 import { current, useDocumentState } from './documents.ts';
 import { ExpectationCell } from './expectation-cell.tsx';
@@ -15,15 +15,7 @@ import { onCellKey, onRunKey } from './keys.ts';
 
 type Shape = keyof CellViews;
 
-const OWN_VIEWS: Required<CellViews> = {
-  markdown: TextCell,
-  sql: SqlCell,
-  rule: SqlCell,
-  events: SourceCell,
-  simulation: SourceCell,
-  source: SourceCell,
-  expectation: ExpectationCell,
-};
+const OWN_VIEWS: CellViews = { markdown: TextCell, expectation: ExpectationCell };
 const NAMES: Record<Shape, string> = {
   markdown: 'Text',
   sql: 'SQL',
@@ -46,7 +38,7 @@ export const CellShell = memo(function CellShell({ cell }: { cell: Cell }) {
   const owner = useMemo(() => ({ id, travel: (way: Way) => current.get().travel(way, id) }), [id]);
   const isJob = useDocumentState(({ notebook }) => isJobCell(cell, notebook.cells));
   const shape: Shape = isJob || isRuleCell(cell) ? 'rule' : cell.kind;
-  const View = installed.find(({ cells }) => cells?.[shape])?.cells?.[shape] ?? OWN_VIEWS[shape];
+  const View = installed.find(({ cells }) => cells?.[shape])?.cells?.[shape] ?? OWN_VIEWS[shape] ?? SqlCell;
 
   useLayoutEffect(() => {
     const own = element.current;

@@ -45,6 +45,11 @@ export function updateCell(id: string, changes: Partial<CellContent>, { isTyping
   );
 }
 
+/** What an editor of the cell's text calls at each change. */
+export function typingInto({ id }: Cell): (text: string) => void {
+  return (text) => updateCell(id, { text }, { isTyping: true });
+}
+
 /** Begins an edit that may take a while. The result sets the cell's text, and keeps what has changed meanwhile. */
 export function beginEdit(base: Cell): (text: string) => void {
   const document = current.get();

@@ -1,4 +1,4 @@
-import { redact } from '../../../engine/browser.ts';
+import { attempt, redact } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
 
 /** Edits that have not reached their file. */
@@ -17,7 +17,8 @@ const PREFIX = 'headpond.draft.1:';
 
 /**
  * One open notebook's draft, which the browser keeps at once, so that it outlives a crash or a reload. Each
- * window has its own, and holds a lock for as long as it looks after it.
+ * window has its own, and holds a lock for as long as it looks after it. The browser's storage may be full or
+ * turned off, so saving to the file does not depend on it.
  */
 export class Drafts {
   readonly #owner = crypto.randomUUID();
@@ -69,13 +70,4 @@ export class Drafts {
 
 function read(key: string): Draft | undefined {
   return attempt(() => (JSON.parse(localStorage.getItem(key) ?? 'null') as Draft | null) ?? undefined);
-}
-
-/** The browser's storage may be full or turned off. Saving to the file does not depend on it. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Check, Pencil } from 'lucide-react';
 import {
   answerCell,
+  attempt,
   type Cell,
   type Exercise,
   type Expectation,
@@ -30,25 +31,17 @@ import { runs, useRun } from './runs.ts';
 import { Task } from './task.tsx';
 import './expectation.css';
 
-function tryParse(text: string): Expectation | undefined {
-  try {
-    return parseExpectation(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function ExpectationCell({ cell }: { cell: Cell }) {
   const { id, text } = cell;
   const run = useRun(id);
-  const expectation = tryParse(text);
+  const expectation = attempt(() => parseExpectation(text));
   const isEditing = useStore(editingCell, (editing) => editing === id) || !expectation;
   const exercise = expectation?.exercise;
   const { ref } = useStore(current);
   const lesson = useQuery(lessonsQuery).data?.find(({ name }) => ref.kind === 'lesson' && name === ref.name);
   const verdict = run?.text === text ? run.verdict : undefined;
-  const attempt = useAttempt(cell, exercise);
-  const isCurrent = !attempt || (!attempt.hasFailed && attempt.answer === verdict?.answer);
+  const tried = useAttempt(cell, exercise);
+  const isCurrent = !tried || (!tried.hasFailed && tried.answer === verdict?.answer);
   const hasPassed = isCurrent && verdict?.passed;
   const passedEarlier = exercise && lesson?.passed.includes(exercise.prompt);
 
@@ -105,7 +98,7 @@ export function ExpectationCell({ cell }: { cell: Cell }) {
         <Expected {...expectation} />
       )}
       {run?.error && <ErrorBanner error={run.error} />}
-      {attempt?.hasFailed ? (
+      {tried?.hasFailed ? (
         <Banner tone="neutral">Your answer did not run. Mend it above, and check again.</Banner>
       ) : (
         // What was wrong stays in view, faded, while the learner mends it.
@@ -123,17 +116,14 @@ function useAttempt(check: Cell, exercise: Exercise | undefined) {
   const { cells } = useNotebook();
   const all = useStore(runs);
   if (!exercise) return undefined;
-  try {
-    const answer = answerCell(cells, check, exercise);
-    const hasFailed = cells.slice(cells.indexOf(answer), cells.indexOf(check)).some(({ id, text }) => {
-      const run = all[id];
-      // A check rebuilds a table that refuses a new sequence.
-      return run?.text === text && run.error !== undefined && run.error.code !== 'sequence-changed';
-    });
-    return { answer: answer.text, hasFailed };
-  } catch {
-    return { answer: undefined, hasFailed: false };
-  }
+  const answer = attempt(() => answerCell(cells, check, exercise));
+  if (!answer) return { answer: undefined, hasFailed: false };
+  const hasFailed = cells.slice(cells.indexOf(answer), cells.indexOf(check)).some(({ id, text }) => {
+    const run = all[id];
+    // A check rebuilds a table that refuses a new sequence.
+    return run?.text === text && run.error !== undefined && run.error.code !== 'sequence-changed';
+  });
+  return { answer: answer.text, hasFailed };
 }
 
 function Judgement({
@@ -163,12 +153,7 @@ function Judgement({
               : 'When this runs, in an empty workspace'}
           </p>
           {'rows' in unseen ? (
-            <DataTable
-              isPacked
-              label="Unseen events"
-              columns={valueColumns(unseen.columns)}
-              rows={unseen.rows.map((row) => ({ row }))}
-            />
+            <ValueTable label="Unseen events" {...unseen} />
           ) : (
             <SqlText>{unseen.script}</SqlText>
           )}
@@ -183,6 +168,20 @@ function Judgement({
 const valueColumns = (names: readonly string[]) =>
   names.map((title, i) => ({ title, render: ({ row }: { row: Row }) => <DataValue value={row[i]} /> }));
 
+function ValueTable({
+  label,
+  columns,
+  rows,
+}: {
+  label: string;
+  columns: readonly string[];
+  rows: readonly Row[];
+}) {
+  return (
+    <DataTable isPacked label={label} columns={valueColumns(columns)} rows={rows.map((row) => ({ row }))} />
+  );
+}
+
 function Expected({ query, expected }: Expectation) {
   return (
     <>
@@ -190,12 +189,7 @@ function Expected({ query, expected }: Expectation) {
       {expected.kind === 'rows' && expected.rows.length > 0 ? (
         <>
           <p className="run-line expected-caption">Expects {count(expected.rows.length, 'row')}</p>
-          <DataTable
-            isPacked
-            label="Expected rows"
-            columns={valueColumns(expected.columns)}
-            rows={expected.rows.map((row) => ({ row }))}
-          />
+          <ValueTable label="Expected rows" {...expected} />
         </>
       ) : (
         <p className="data-table-empty">
@@ -210,15 +204,7 @@ function Expected({ query, expected }: Expectation) {
 
 const MOST_DIFFERENCES = 50;
 
-function Difference({
-  columns,
-  missing,
-  unexpected,
-}: {
-  columns: readonly string[];
-  missing: readonly Row[];
-  unexpected: readonly Row[];
-}) {
+function Difference({ columns, missing, unexpected }: NonNullable<ExpectationResult['difference']>) {
   const marked = (rows: readonly Row[], isMissing: boolean) =>
     rows.slice(0, MOST_DIFFERENCES).map((row) => ({ row, isMissing }));
   return (

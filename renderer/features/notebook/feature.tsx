@@ -17,7 +17,7 @@ import {
   Undo2,
 } from 'lucide-react';
 import { useEffect } from 'react';
-import { type Command, type Feature, openPage, SidebarItem, useRoute } from '../../app/index.ts';
+import { type Command, type Feature, openPage, PageItem, SidebarItem, useRoute } from '../../app/index.ts';
 import { onDesktopCommand } from '../../host/index.ts';
 import { IconButton, Menu, MenuItem, MenuSeparator, toastError, useStore } from '../../ui/index.ts';
 import { NextStep } from '../home/next-step.tsx';
@@ -36,15 +36,15 @@ const LIST_EVERY_MILLIS = 4000;
 
 function Notebooks() {
   const { data: names = [] } = useQuery({ ...namesQuery, refetchInterval: LIST_EVERY_MILLIS });
-  const { page, argument } = useRoute();
   return (
     <>
+      {' '}
       {names.map((name) => (
-        <SidebarItem
+        <PageItem
           key={name}
+          page="notebook"
+          argument={name}
           icon={FileText}
-          isCurrent={page === 'notebook' && argument === name}
-          onPress={() => openPage('notebook', name)}
           menu={
             <Menu
               placement="bottom start"
@@ -53,18 +53,18 @@ function Notebooks() {
               <MenuItem icon={TextCursorInput} onAction={() => void renameNotebook(name)}>
                 Rename…
               </MenuItem>
-              <MenuItem icon={Copy} onAction={() => void duplicateNotebook(name).catch(toastError)}>
+              <MenuItem icon={Copy} onAction={() => duplicateNotebook(name)}>
                 Duplicate
               </MenuItem>
               <MenuSeparator />
-              <MenuItem icon={Trash2} isDanger onAction={() => void deleteNotebook(name).catch(toastError)}>
+              <MenuItem icon={Trash2} isDanger onAction={() => deleteNotebook(name)}>
                 Delete
               </MenuItem>
             </Menu>
           }
         >
           {name}
-        </SidebarItem>
+        </PageItem>
       ))}
       <SidebarItem icon={Plus} isQuiet onPress={() => void newNotebook().catch(toastError)}>
         New notebook

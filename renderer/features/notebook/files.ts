@@ -12,6 +12,7 @@ import { unusedName } from '../rule/starter.ts';
 import { activeCell, focusCell, insertCell } from './cells.ts';
 import type { NotebookDocument } from './document.ts';
 import { current, documentOf, forgetDocument, isShowing } from './documents.ts';
+import { runCell } from './runs.ts';
 import { movedTo, tablesMadeBy } from './own-tables.ts';
 
 export const namesQuery = { queryKey: ['notebooks'], queryFn: () => api.notebooks.list() };
@@ -52,6 +53,12 @@ export async function addToNotebook(
     : newNotebook(stem, content);
 }
 
+/** The same for SQL, which it then runs. */
+export async function runInNotebook(text: string, stem?: string): Promise<void> {
+  const id = await addToNotebook({ kind: 'sql', text }, stem);
+  if (id) await runCell(id);
+}
+
 /** The notebook's text, once all of it is in its file. */
 async function saved(name: string): Promise<string> {
   const document = documentOf(refOf(name));
@@ -88,16 +95,8 @@ export async function duplicateNotebook(name: string): Promise<void> {
     api.catalog.list(),
   ]);
   const tables = catalog.find((old) => sameName(old.name, notebook.database ?? 'default'))?.tables ?? [];
-  await createNotebook(
-    name,
-    formatNotebook(
-      movedTo(
-        database,
-        notebook,
-        tables.map((table) => table.name),
-      ),
-    ),
-  );
+  const names = tables.map((table) => table.name);
+  await createNotebook(name, formatNotebook(movedTo(database, notebook, names)));
   toast(`The copy makes its tables in a database of its own, ${database}.`);
 }
 

@@ -3,7 +3,7 @@ import { type Cell, formatExpectation, type StatementKind, VERDICTS } from '../.
 import type { Output } from '../../../main/api/notebooks.ts';
 import { select } from '../../app/index.ts';
 import { type Cell as Value, fetchPage, type ResultInfo } from '../../host/results.ts';
-import { Badge, Banner, count, FrameHead, MenuItem, toastError } from '../../ui/index.ts';
+import { Badge, Banner, count, FrameHead, MenuItem } from '../../ui/index.ts';
 import { SqlText } from '../editor/index.ts';
 import { ResultView, useFirstRows } from '../grid/index.ts';
 import { insertCell } from './cells.ts';
@@ -117,7 +117,7 @@ function Rows({ cell, output, result }: ResultProps) {
       onSelectRow={isOfTable ? (key) => select({ table, key, cellId: cell.id }) : undefined}
       menu={
         canExpect && (
-          <MenuItem icon={CircleCheck} onAction={() => void expectRows().catch(toastError)}>
+          <MenuItem icon={CircleCheck} onAction={expectRows}>
             Keep as an expectation
           </MenuItem>
         )

@@ -1,9 +1,10 @@
 import {
   type Cell,
   definesView,
+  hasName,
+  nameCreatedBy,
   type Notebook,
   quoteName,
-  sameName,
   statementsOf,
   tokenize,
   valueOf,
@@ -16,15 +17,7 @@ import { mentionsIn } from '../editor/context.ts';
 export function tablesMadeBy({ cells }: Notebook): string[] {
   const statements = cells.flatMap(statementsOf);
   if (statements.some(({ kind }) => kind === 'use')) return [];
-  return statements.flatMap((statement) => {
-    const made =
-      statement.kind === 'create-rule' || statement.kind === 'create-pipeline' ? statement.body : statement;
-    const name =
-      made.kind === 'apply-changes' && made.using
-        ? made.target
-        : (made.kind === 'create-table' || (made.kind === 'create-view' && !made.temporary)) && made.name;
-    return name && name.parts.length === 1 ? name.parts : [];
-  });
+  return statements.map(nameCreatedBy).flatMap((name) => (name?.parts.length === 1 ? name.parts : []));
 }
 
 /** The notebook in another database. Of the `tables` in its old one, it still reaches those that it does not make. */
@@ -35,7 +28,7 @@ export function movedTo(database: string, notebook: Notebook, tables: readonly s
     ...cells.flatMap((cell) => (definesView(cell) ? cell.name : [])),
     ...cells.flatMap(statementsOf).flatMap((made) => (made.kind === 'create-view' ? made.name.parts : [])),
   ];
-  const shared = tables.filter((table) => !own.some((name) => sameName(name, table)));
+  const shared = tables.filter((table) => !hasName(own, table));
   return { ...notebook, database, cells: cells.map((cell) => qualified(cell, old, shared)) };
 }
 
@@ -45,8 +38,7 @@ function qualified(cell: Cell, database: string, tables: readonly string[]): Cel
   const commonTables = tokens
     .filter((_, i) => /^as$/i.test(tokens[i + 1]?.text ?? '') && tokens[i + 2]?.text === '(')
     .map(valueOf);
-  const isShared = (name: string) =>
-    tables.some((table) => sameName(table, name)) && !commonTables.some((common) => sameName(common, name));
+  const isShared = (name: string) => hasName(tables, name) && !hasName(commonTables, name);
   const text = mentionsIn(tokens)
     .filter(({ name }) => name.length === 1 && name.every(isShared))
     .reduceRight(

@@ -10,6 +10,7 @@ import type { Output } from '../../../main/api/notebooks.ts';
 import { onReconnect, queries, tablesChanged, whileBusy } from '../../app/index.ts';
 import { select, selection } from '../../app/selection.ts';
 import { api } from '../../host/index.ts';
+import { release } from '../../host/results.ts';
 import { createStore, useStore } from '../../ui/index.ts';
 import type { NotebookDocument } from './document.ts';
 import { current, inputOf } from './documents.ts';
@@ -48,10 +49,8 @@ function setRun(id: string, run: Run | undefined): void {
   runs.set({ ...runs.get(), [id]: run });
 }
 
-function release(run: Run | undefined): void {
-  // The host frees what is left when the page goes.
-  for (const { result } of run?.outputs ?? [])
-    if (result) api.results.release({ id: result.id }).catch(() => undefined);
+function releaseResults(run: Run | undefined): void {
+  for (const { result } of run?.outputs ?? []) if (result) release(result);
 }
 
 /** Resolves, and never rejects, once the cell has ended or was dropped from the queue. */
@@ -75,7 +74,7 @@ export function runCell(id: string, how: How = {}): Promise<Run | undefined> {
       return undefined;
     }
     const run = await whileBusy('Running a cell', execute(document, cell, how, queue.stop.signal));
-    release(before);
+    releaseResults(before);
     if (run.status !== 'done') queue.stop.abort();
     return run;
   });
@@ -133,7 +132,7 @@ export function stopRuns(): void {
 
 export function clearRun(id: string): void {
   if (isBusy(runs.get()[id])) return;
-  release(runs.get()[id]);
+  releaseResults(runs.get()[id]);
   setRun(id, undefined);
 }
 

@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
 import { formatSettings, parseSettings } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
-import { askText, Button, Dialog, ErrorBanner, showDialog, TextField } from '../../ui/index.ts';
+import { askText, Dialog, ErrorBanner, showDialog, TextField } from '../../ui/index.ts';
 import { current } from './documents.ts';
 
 export function setDatabase(name: string): void {
@@ -23,7 +23,7 @@ export function askDatabase() {
 }
 
 export function showSettings(): void {
-  void showDialog((close) => <SettingsDialog onClose={() => close()} />);
+  void showDialog((close) => <SettingsDialog onClose={close} />);
 }
 
 function SettingsDialog({ onClose }: { onClose: () => void }) {
@@ -41,14 +41,8 @@ function SettingsDialog({ onClose }: { onClose: () => void }) {
       title="Notebook settings"
       onClose={onClose}
       onSubmit={() => saving.mutate()}
-      footer={
-        <>
-          <Button onPress={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" isPending={saving.isPending}>
-            Save
-          </Button>
-        </>
-      }
+      action="Save"
+      isPending={saving.isPending}
     >
       <TextField
         autoFocus

@@ -1,4 +1,4 @@
-import { type Verdict, VERDICTS } from '../../../engine/browser.ts';
+import { sum, type Verdict, VERDICTS } from '../../../engine/browser.ts';
 import {
   Badge,
   Banner,
@@ -67,12 +67,10 @@ function Account({ batches }: { batches: readonly Batch[] }) {
     ({ kind, batch }, i) => kind === 'reset' || batches[i - 1]?.batch !== batch - 1,
   );
   const reads = batches.slice(Math.max(start, 0)).filter(({ kind }) => kind === 'read');
-  const total = (of: (batch: Batch) => number | undefined) =>
-    reads.reduce((sum, batch) => sum + (of(batch) ?? 0), 0);
-  const [offsets, records] = [total(({ consumed }) => consumed), total((batch) => batch.records)];
+  const [offsets, records] = [sum(reads, ({ consumed }) => consumed), sum(reads, (batch) => batch.records)];
   if (offsets === 0) return null;
-  const verdicts = VERDICTS.map((verdict) => [verdict, total(({ counts }) => counts[verdict])] as const);
-  const judged = verdicts.reduce((sum, [, amount]) => sum + amount, 0);
+  const verdicts = VERDICTS.map((verdict) => [verdict, sum(reads, ({ counts }) => counts[verdict])] as const);
+  const judged = sum(verdicts, ([, amount]) => amount);
   const parts = [
     ...verdicts,
     ['left out by the query', records - judged],

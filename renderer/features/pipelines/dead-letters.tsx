@@ -10,9 +10,8 @@ import {
   DataTable,
   DataValue,
   EmptyState,
-  ErrorBanner,
   IconButton,
-  Loading,
+  Pending,
   toast,
 } from '../../ui/index.ts';
 import { correctLetter, editPipeline, type Letter } from './dialogs.tsx';
@@ -37,13 +36,12 @@ export function DeadLetters({ status: { name, deadLetters, last } }: { status: S
       </EmptyState>
     );
   }
-  if (error) return <ErrorBanner error={error} />;
-  if (!data) return <Loading />;
+  if (error || !data) return <Pending error={error} />;
 
   async function discard(origins?: string[]): Promise<void> {
     const what = origins?.[0] ?? count(deadLetters ?? 0, 'waiting letter');
     const body = 'A discarded record never reaches the table.';
-    if (await confirm({ title: `Discard ${what}?`, body, action: 'Discard', isDanger: true }))
+    if (await confirm({ title: `Discard ${what}?`, body, action: 'Discard' }))
       await api.pipelines.discardLetters({ name, origins });
   }
 

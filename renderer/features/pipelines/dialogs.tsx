@@ -1,10 +1,10 @@
-import { type ReactNode, useState } from 'react';
+import { useState } from 'react';
 import { firstFree, quoteName, quoteString } from '../../../engine/browser.ts';
-import { openPage, tablesChanged, useTables } from '../../app/index.ts';
+import { openPage, useTables } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
-import { Button, Dialog, NumberField, Segmented, showDialog, TextField } from '../../ui/index.ts';
+import { Dialog, NumberField, Segmented, showDialog, TextField } from '../../ui/index.ts';
 import { SqlEditor } from '../editor/index.ts';
-import { useListing } from './queries.ts';
+import { act, useListing } from './queries.ts';
 
 const PARTITIONS = 3;
 
@@ -29,42 +29,6 @@ const SOURCES = [
   { id: 'files', label: 'Files', source: () => "read_files('~/incoming', format => 'json')" },
   { id: 'table', label: 'Table', source: () => 'bronze_payments' },
 ] as const;
-
-interface FormProps {
-  readonly title: string;
-  readonly action: string;
-  readonly size?: 'small' | 'large';
-  readonly submit: () => Promise<unknown>;
-  readonly close: () => void;
-  readonly children: ReactNode;
-}
-
-/** Stays open, with the reason, when `submit` fails. */
-function Form({ title, action, size, submit, close, children }: FormProps) {
-  const footer = (
-    <>
-      <Button onPress={() => close()}>Cancel</Button>
-      <Button type="submit" variant="primary">
-        {action}
-      </Button>
-    </>
-  );
-  return (
-    <Dialog
-      title={title}
-      size={size}
-      onClose={() => close()}
-      onSubmit={() =>
-        submit()
-          .finally(tablesChanged)
-          .then(() => close())
-      }
-      footer={footer}
-    >
-      {children}
-    </Dialog>
-  );
-}
 
 /** For a new pipeline and its table, so that it neither fails on another's name nor writes another's rows. */
 function useStarterName(topic: string): string {
@@ -97,11 +61,12 @@ function PipelineForm({
     openPage('pipeline', saved);
   }
   return (
-    <Form
+    <Dialog
       title={editing ? `Edit ${editing.name}` : 'New pipeline'}
       action={editing ? 'Save' : 'Create'}
       size="large"
-      {...{ submit, close }}
+      onClose={close}
+      onSubmit={() => act(submit()).then(() => close())}
     >
       {editing ? (
         <p className="muted">Saving stops the pipeline. It keeps its position.</p>
@@ -122,7 +87,7 @@ function PipelineForm({
       {lacksTopic && (
         <p className="muted">The local topic {topic} is created too, so that you can send it messages.</p>
       )}
-    </Form>
+    </Dialog>
   );
 }
 
@@ -130,9 +95,13 @@ function TopicForm({ close }: { close: () => void }) {
   const taken = new Set(useListing()?.topics);
   const [topic, setTopic] = useState(firstFree('payments', taken));
   const [partitions, setPartitions] = useState(PARTITIONS);
-  const submit = () => api.pipelines.createTopic({ topic, partitions }).then(() => openPage('topic', topic));
+  async function submit() {
+    await act(api.pipelines.createTopic({ topic, partitions }));
+    openPage('topic', topic);
+    close();
+  }
   return (
-    <Form title="New local topic" action="Create" size="small" {...{ submit, close }}>
+    <Dialog title="New local topic" action="Create" size="small" onClose={close} onSubmit={submit}>
       <TextField label="Name" value={topic} onChange={setTopic} autoFocus />
       <NumberField
         label="Partitions"
@@ -142,7 +111,7 @@ function TopicForm({ close }: { close: () => void }) {
         maxValue={100}
         step={1}
       />
-    </Form>
+    </Dialog>
   );
 }
 
@@ -154,9 +123,10 @@ export interface Letter {
 
 function LetterForm({ name, letter, close }: { name: string; letter: Letter; close: () => void }) {
   const [payload, setPayload] = useState(letter.payload ?? '');
-  const submit = () => api.pipelines.editLetter({ name, origin: letter.origin, payload });
+  const submit = () =>
+    act(api.pipelines.editLetter({ name, origin: letter.origin, payload })).then(() => close());
   return (
-    <Form title={`Correct ${letter.origin}`} action="Save" {...{ submit, close }}>
+    <Dialog title={`Correct ${letter.origin}`} action="Save" onClose={close} onSubmit={submit}>
       <TextField
         label="Payload"
         description={`Set aside because ${letter.reason}.`}
@@ -166,7 +136,7 @@ function LetterForm({ name, letter, close }: { name: string; letter: Letter; clo
         value={payload}
         onChange={setPayload}
       />
-    </Form>
+    </Dialog>
   );
 }
 

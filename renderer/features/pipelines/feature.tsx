@@ -2,7 +2,7 @@ import { Plus, Radio, Workflow } from 'lucide-react';
 import { useEffect } from 'react';
 import { sum } from '../../../engine/browser.ts';
 import type { Feature } from '../../app/feature.ts';
-import { openPage, SidebarItem, tablesChanged, useRoute } from '../../app/index.ts';
+import { PageItem, SidebarItem, tablesChanged } from '../../app/index.ts';
 import { beginActivity } from '../../app/status.ts';
 import { Badge, count, IconButton, Menu, MenuItem } from '../../ui/index.ts';
 import { newCapture } from '../capture/index.ts';
@@ -14,16 +14,13 @@ import './pipelines.css';
 
 function Pipelines() {
   const listing = useListing();
-  const { page, argument } = useRoute();
-  const linkTo = (own: string, name: string) => ({
-    isCurrent: page === own && argument === name,
-    onPress: () => openPage(own, name),
-  });
   return (
     <>
       {listing?.pipelines.map(({ name, isRunning, hasFailed }) => (
-        <SidebarItem
+        <PageItem
           key={name}
+          page="pipeline"
+          argument={name}
           icon={Workflow}
           detail={
             isRunning ? (
@@ -32,15 +29,14 @@ function Pipelines() {
               hasFailed && <Badge tone="danger">failed</Badge>
             )
           }
-          {...linkTo('pipeline', name)}
         >
           {name}
-        </SidebarItem>
+        </PageItem>
       ))}
       {listing?.topics.map((name) => (
-        <SidebarItem key={`topic ${name}`} icon={Radio} detail="topic" {...linkTo('topic', name)}>
+        <PageItem key={`topic ${name}`} page="topic" argument={name} icon={Radio} detail="topic">
           {name}
-        </SidebarItem>
+        </PageItem>
       ))}
       {listing?.pipelines.length === 0 && (
         <SidebarItem icon={Plus} isQuiet onPress={() => void newPipeline(listing.topics[0])}>
@@ -81,25 +77,15 @@ function FollowBatches() {
   return null;
 }
 
-const COMMANDS = [
-  { title: 'New pipeline…', group: 'Pipelines', icon: Workflow, run: () => newPipeline() },
-  { title: 'New local topic…', group: 'Pipelines', icon: Radio, run: newTopic },
-];
-
 export const feature: Feature = {
   sections: [{ id: 'pipelines', title: 'Pipelines', order: 40, View: Pipelines, Actions: Add }],
   pages: [
-    {
-      id: 'pipeline',
-      title: (name) => name,
-      View: ({ argument }) => <PipelinePage key={argument} argument={argument} />,
-    },
-    {
-      id: 'topic',
-      title: (name) => name,
-      View: ({ argument }) => <TopicPage key={argument} argument={argument} />,
-    },
+    { id: 'pipeline', title: (name) => name, View: PipelinePage },
+    { id: 'topic', title: (name) => name, View: TopicPage },
   ],
-  useCommands: () => COMMANDS,
+  commands: [
+    { title: 'New pipeline…', group: 'Pipelines', icon: Workflow, run: () => newPipeline() },
+    { title: 'New local topic…', group: 'Pipelines', icon: Radio, run: newTopic },
+  ],
   Background: FollowBatches,
 };

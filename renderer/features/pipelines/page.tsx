@@ -27,11 +27,11 @@ import {
   EmptyState,
   ErrorBanner,
   IconButton,
-  Loading,
   Menu,
   MenuItem,
   MenuSeparator,
   Page,
+  Pending,
   Tabs,
   toast,
 } from '../../ui/index.ts';
@@ -60,7 +60,7 @@ export function PipelinePage({ argument: name }: { argument: string }) {
   if (error || !status) {
     return (
       <Page title={name} actions={<More name={name} />}>
-        {error ? <ErrorBanner error={error} /> : <Loading />}
+        <Pending error={error} />
       </Page>
     );
   }
@@ -141,15 +141,14 @@ function More({ name, isCapture, hasSlot }: { name: string; isCapture?: boolean;
     const body = rebuild
       ? 'It stops, and its target is emptied. When you next start it, the target is filled again from what the source still holds.'
       : 'It forgets its schema, and reads its source again unless that would store rows twice. Its target keeps its rows.';
-    if (!(await confirm({ title: `${action} ${name}?`, body, action, isDanger: true }))) return;
+    if (!(await confirm({ title: `${action} ${name}?`, body, action }))) return;
     toast(inAppWords(await api.pipelines.reset({ name, rebuild })));
   }
   async function drop() {
     const body = hasSlot
       ? 'Its replication slot is removed from the server, with any publication that it made. What it has written here stays.'
       : 'Its table stays, and remembers how far the pipeline had read.';
-    if (!(await confirm({ title: `Delete the pipeline ${name}?`, body, action: 'Delete', isDanger: true })))
-      return;
+    if (!(await confirm({ title: `Delete the pipeline ${name}?`, body, action: 'Delete' }))) return;
     await api.pipelines.drop({ name });
     leavePage();
   }

@@ -1,5 +1,6 @@
 import { Send, Trash2, Workflow } from 'lucide-react';
 import { useEffect, useState } from 'react';
+import { sum } from '../../../engine/browser.ts';
 import { leavePage, select } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
 import {
@@ -10,10 +11,9 @@ import {
   createStore,
   DataTable,
   DataValue,
-  ErrorBanner,
   IconButton,
-  Loading,
   Page,
+  Pending,
   Section,
   TextField,
   timeOfDay,
@@ -48,8 +48,7 @@ export function TopicPage({ argument: topic }: { argument: string }) {
   useEffect(() => select({}), []);
   async function drop() {
     const body = 'Its messages are deleted. Tables that were filled from it keep their rows.';
-    if (!(await confirm({ title: `Delete the topic ${topic}?`, body, action: 'Delete', isDanger: true })))
-      return;
+    if (!(await confirm({ title: `Delete the topic ${topic}?`, body, action: 'Delete' }))) return;
     await api.pipelines.dropTopic({ topic });
     leavePage();
   }
@@ -70,9 +69,8 @@ export function TopicPage({ argument: topic }: { argument: string }) {
 
 export function Messages({ topic }: { topic: TopicRef }) {
   const { data, error } = useMessages(topic);
-  if (error) return <ErrorBanner error={error} />;
-  if (!data) return <Loading />;
-  const offsets = data.partitions.reduce((sum, { start, end }) => sum + end - start, 0);
+  if (error || !data) return <Pending error={error} />;
+  const offsets = sum(data.partitions, ({ start, end }) => end - start);
   const summary = `${count(offsets, 'offset')} in ${count(data.partitions.length, 'partition')}`;
   return (
     <div className="stack">
@@ -113,11 +111,7 @@ function Producer({
     const messages = (isTombstone ? [null] : lines).map((line) => ({ key: key || null, value: line }));
     const what = isTombstone ? 'a tombstone' : count(messages.length, 'message');
     const body = `Everything that reads ${id} will get ${what}, which cannot be taken back.`;
-    if (
-      servers !== 'local' &&
-      !(await confirm({ title: 'Send to Kafka?', body, action: 'Send', isDanger: true }))
-    )
-      return;
+    if (servers !== 'local' && !(await confirm({ title: 'Send to Kafka?', body, action: 'Send' }))) return;
     await api.pipelines.produce({ to: topic, messages });
     toast(`Sent ${what}.`, { tone: 'success' });
   }

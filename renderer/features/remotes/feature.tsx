@@ -1,6 +1,6 @@
 import { Cloud, CloudUpload, Plus, Table2 } from 'lucide-react';
 import type { Link } from '../../../engine/browser.ts';
-import { type Feature, openPage, SidebarItem, useRoute } from '../../app/index.ts';
+import { type Feature, openPage, PageItem, SidebarItem } from '../../app/index.ts';
 import { RemotePage } from './page.tsx';
 import { isWatched, useRemotes, useStanding, wordsFor } from './queries.ts';
 import { editRemote } from './remote-dialog.tsx';
@@ -10,20 +10,14 @@ import './remotes.css';
 
 function Remotes() {
   const { remotes = [], links = [], databases = [] } = useRemotes() ?? {};
-  const { page, argument } = useRoute();
   const homeOf = ({ url }: Link) =>
     remotes.find((remote) => `${url}/`.startsWith(`${remote.url}/`))?.url ?? url.split('/', 3).join('/');
   return (
     <>
       {remotes.map(({ url }) => (
-        <SidebarItem
-          key={url}
-          icon={Cloud}
-          isCurrent={page === 's3' && argument === url}
-          onPress={() => openPage('s3', url)}
-        >
+        <PageItem key={url} page="s3" argument={url} icon={Cloud}>
           {url.slice('s3://'.length)}
-        </SidebarItem>
+        </PageItem>
       ))}
       {links.map((link) => (
         <LinkItem key={link.table} link={link} home={homeOf(link)} isKept={isWatched(link, { databases })} />
@@ -59,14 +53,10 @@ function LinkItem({ link, home, isKept }: { link: Link; home: string; isKept: bo
   );
 }
 
-const COMMANDS = [{ title: 'Add a remote…', group: 'S3', icon: Cloud, run: () => editRemote() }];
-
 export const feature: Feature = {
   sections: [{ id: 's3', title: 'S3', order: 50, View: Remotes }],
-  pages: [
-    { id: 's3', title: (url) => url, View: ({ argument }) => <RemotePage key={argument} url={argument} /> },
-  ],
+  pages: [{ id: 's3', title: (url) => url, View: RemotePage }],
   tableActions: [{ title: 'Push to S3…', icon: CloudUpload, run: (table) => pushDialog(table) }],
   Background: Watching,
-  useCommands: () => COMMANDS,
+  commands: [{ title: 'Add a remote…', group: 'S3', icon: Cloud, run: () => editRemote() }],
 };

@@ -23,7 +23,7 @@ import { editRemote } from './remote-dialog.tsx';
 import { pushDatabaseDialog, pushDialog } from './transfer.tsx';
 import { useStoppable } from './use-stoppable.ts';
 
-export function RemotePage({ url }: { url: string }) {
+export function RemotePage({ argument: url }: { argument: string }) {
   const listed = useRemotes();
   const test = useStoppable(async (_: void, signal) => {
     const { whyReadOnly } = await api.remotes.test({ url }, { signal });
@@ -53,7 +53,7 @@ export function RemotePage({ url }: { url: string }) {
 
   const forget = async () => {
     const body = 'Nothing in the bucket or in your tables changes.';
-    if (!(await confirm({ title: `Forget ${url}?`, body, action: 'Forget' }))) return;
+    if (!(await confirm({ title: `Forget ${url}?`, body, action: 'Forget', isSafe: true }))) return;
     await api.remotes.remove({ url });
     leavePage();
     tablesChanged();

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { openPage, tablesChanged } from '../../app/index.ts';
 import { api } from '../../host/index.ts';
-import { Button, Checkbox, Dialog, Segmented, Select, showDialog, TextField } from '../../ui/index.ts';
+import { Checkbox, Dialog, Segmented, Select, showDialog, TextField } from '../../ui/index.ts';
 import type { Listed } from './queries.ts';
 
 type Saved = Listed['remotes'][number];
@@ -75,16 +75,10 @@ function RemoteDialog({ remote, close }: { remote: Saved | undefined; close: () 
   return (
     <Dialog
       title={remote ? 'Edit the remote' : 'Add a remote'}
-      onClose={() => close()}
+      onClose={close}
       onSubmit={() => isComplete && save()}
-      footer={
-        <>
-          <Button onPress={() => close()}>Cancel</Button>
-          <Button type="submit" variant="primary" isDisabled={!isComplete}>
-            Save
-          </Button>
-        </>
-      }
+      action="Save"
+      isDisabled={!isComplete}
     >
       <TextField label="Bucket or folder" mono autoFocus={!remote} isReadOnly={!!remote} {...bind('url')} />
       <div className="remote-pair">

@@ -1,5 +1,5 @@
-import { type ReactNode, useState } from 'react';
-import { FORMAT_NAMES, FORMATS, type Link, type Warning } from '../../../engine/browser.ts';
+import { useState } from 'react';
+import { FORMAT_NAMES, FORMATS, type Link } from '../../../engine/browser.ts';
 import { tablesChanged } from '../../app/index.ts';
 import { offers } from '../../host/hints.ts';
 import { api } from '../../host/index.ts';
@@ -14,6 +14,7 @@ import {
   showDialog,
   TextField,
   toast,
+  toastWarning,
 } from '../../ui/index.ts';
 import { nameFromPath, nameProblem, qualified } from '../tables/kinds.ts';
 import { useStoppable } from './use-stoppable.ts';
@@ -36,8 +37,6 @@ const FORMS = [
   { id: 'parquet', label: 'Plain Parquet' },
 ];
 
-const onWarning = ({ message, hint }: Warning) => toast(message, { tone: 'warning', detail: hint });
-
 /** A push or pull, with its progress. Leaving the screen cancels it, which leaves a whole table. */
 export function useTransfer(onDone?: () => void) {
   const [step, onProgress] = useState('');
@@ -45,7 +44,7 @@ export function useTransfer(onDone?: () => void) {
     async ({ first, watch, ...request }: Request, signal) => {
       onProgress('');
       const { to } = request;
-      const options = { signal, onProgress, onWarning };
+      const options = { signal, onProgress, onWarning: toastWarning };
       if (
         request.replace &&
         !(await confirmLosses(await api.remotes.sync({ ...request, dryRun: true }, options)))
@@ -110,7 +109,7 @@ async function confirmLosses({
       </p>
     </>
   );
-  return confirm({ title: 'Replace the copy?', body, action: 'Replace', isDanger: true });
+  return confirm({ title: 'Replace the copy?', body, action: 'Replace' });
 }
 
 export async function pushDialog(table: string, remote?: string) {
@@ -161,12 +160,13 @@ function PushDialog(props: {
   const canWatch = !/[/\\]/.test(name);
   const isComplete = (isDatabase ? /^s3[an]?:\/\/[^/]/ : /^s3[an]?:\/\/[^/]+\/./).test(to);
   return (
-    <TransferDialog
+    <Dialog
+      title={`Push ${isDatabase ? `every table of ${name}` : what.from}`}
       action="Push"
-      title={isDatabase ? `every table of ${name}` : what.from}
-      request={isComplete ? { what, to, as: form, watch: { name, isOn } } : undefined}
-      transfer={transfer}
-      close={close}
+      isDisabled={!isComplete}
+      isPending={transfer.isPending}
+      onClose={close}
+      onSubmit={() => isComplete && transfer.start({ what, to, as: form, watch: { name, isOn } })}
     >
       <TextField
         label="To"
@@ -194,7 +194,8 @@ function PushDialog(props: {
           Keep in step: push after each commit, while Headpond is open
         </Checkbox>
       )}
-    </TransferDialog>
+      {transfer.status}
+    </Dialog>
   );
 }
 
@@ -204,12 +205,15 @@ function PullDialog({ url, close }: { url: string; close: () => void }) {
   const to = typed.trim();
   const problem = nameProblem(to);
   return (
-    <TransferDialog
+    <Dialog
+      title={`Pull ${url}`}
       action="Pull"
-      title={url}
-      request={problem ? undefined : { what: { from: url }, to, first: qualified(to).createDatabase }}
-      transfer={transfer}
-      close={close}
+      isDisabled={!!problem}
+      isPending={transfer.isPending}
+      onClose={close}
+      onSubmit={() =>
+        !problem && transfer.start({ what: { from: url }, to, first: qualified(to).createDatabase })
+      }
     >
       <TextField
         label="As the table"
@@ -223,35 +227,6 @@ function PullDialog({ url, close }: { url: string; close: () => void }) {
           transfer.reset();
         }}
       />
-    </TransferDialog>
-  );
-}
-
-/** `request` is undefined until the form is complete. */
-function TransferDialog(props: {
-  action: string;
-  title: string;
-  request: Request | undefined;
-  transfer: ReturnType<typeof useTransfer>;
-  close: () => void;
-  children: ReactNode;
-}) {
-  const { action, title, request, transfer, close, children } = props;
-  return (
-    <Dialog
-      title={`${action} ${title}`}
-      onClose={() => close()}
-      onSubmit={() => request && transfer.start(request)}
-      footer={
-        <>
-          <Button onPress={() => close()}>Cancel</Button>
-          <Button type="submit" variant="primary" isPending={transfer.isPending} isDisabled={!request}>
-            {action}
-          </Button>
-        </>
-      }
-    >
-      {children}
       {transfer.status}
     </Dialog>
   );

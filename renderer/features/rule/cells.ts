@@ -1,36 +1,28 @@
 import {
+  attempt,
   type BodyText,
   type Cell,
   cellReadBy,
   isJobCell,
   parseBody,
+  quotePath,
   targetNameOf,
   definesView,
   isRuleCell,
   parseRule,
-  quoteName,
   type RuleText,
 } from '../../../engine/browser.ts';
 
 /* How a notebook's rules and events find each other. */
 
 /** Undefined while the text does not parse. */
-export function ruleIn({ kind, text }: Pick<Cell, 'kind' | 'text'>): RuleText | undefined {
-  if (!isRuleCell({ kind, text })) return undefined;
-  try {
-    return parseRule(text);
-  } catch {
-    return undefined;
-  }
+export function ruleIn(cell: Pick<Cell, 'kind' | 'text'>): RuleText | undefined {
+  return isRuleCell(cell) ? attempt(() => parseRule(cell.text)) : undefined;
 }
 
 /** The same for a cell that may also hold a job. */
 export function bodyIn({ kind, text }: Pick<Cell, 'kind' | 'text'>): BodyText | undefined {
-  try {
-    return kind === 'sql' ? parseBody(text) : undefined;
-  } catch {
-    return undefined;
-  }
+  return kind === 'sql' ? attempt(() => parseBody(text)) : undefined;
 }
 
 export function isRuleOrJob(cell: Cell, cells: readonly Cell[]): boolean {
@@ -67,7 +59,7 @@ export function sequenceColumns({ apply }: RuleText): string[] | undefined {
 
 /** A target as the rest of the app names tables. */
 export function tableName(parts: readonly string[], database = 'default'): string {
-  return (parts.length === 1 ? [database, ...parts] : parts).map(quoteName).join('.');
+  return quotePath(parts.length === 1 ? [database, ...parts] : parts);
 }
 
 /** The parts of the name of the table that a rule fills, or the first that a job writes. */

@@ -1,4 +1,4 @@
-import type { Cell } from '../../../engine/browser.ts';
+import { type Cell, sameName } from '../../../engine/browser.ts';
 import { openTab, select, useSelection } from '../../app/index.ts';
 import { useNotebook } from '../notebook/index.ts';
 import { tableName } from './cells.ts';
@@ -30,8 +30,6 @@ export function useChosenKey(rule: Cell | undefined) {
 /** A row's values for these columns. Undefined if it lacks one. */
 export function keyIn(row: Readonly<Record<string, string | null>> | undefined, names: readonly string[]) {
   const entries = Object.entries(row ?? {});
-  const values = names.map(
-    (name) => entries.find(([column]) => column.toLowerCase() === name.toLowerCase())?.[1],
-  );
+  const values = names.map((name) => entries.find(([column]) => sameName(column, name))?.[1]);
   return values.length > 0 && values.every((value) => typeof value === 'string') ? values : undefined;
 }

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { VERDICTS } from '../../../engine/browser.ts';
+import { sum, VERDICTS } from '../../../engine/browser.ts';
 import { fetchPage, type ResultInfo } from '../../host/results.ts';
 import { count } from '../../ui/index.ts';
 import { Tally } from '../events/marks.tsx';
@@ -14,7 +14,7 @@ export function Counts({ result }: { result: ResultInfo }) {
   if (!data) return null;
   const total = (verdict: string) => {
     const column = result.schema.findIndex(({ name }) => [verdict, `num_${verdict}_rows`].includes(name));
-    return data.rows.reduce((sum, row) => sum + Number(row[column] ?? 0), 0);
+    return sum(data.rows, (row) => Number(row[column] ?? 0));
   };
   const counts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, total(verdict)]));
   // A block has no counts of its own.

@@ -1,15 +1,15 @@
 import { CircleCheck, Wrench } from 'lucide-react';
 import { Fragment, type ReactNode, useState } from 'react';
 import type { Cell, Report, ReportedFinding } from '../../../engine/browser.ts';
-import { Badge, Banner, Button, count, figure, toastError } from '../../ui/index.ts';
+import { Badge, Banner, Button, count, figure, toastError, useOneAtATime } from '../../ui/index.ts';
 import { withoutDay } from '../events/days.ts';
 import { useChosenKey } from './choose.ts';
 import { openExample } from './example.ts';
 import { applyFix } from './fixes.tsx';
 
-interface FindingsProps {
+export interface FindingsProps<Of = Report> {
   readonly cell: Cell;
-  readonly report: Report;
+  readonly report: Of;
   readonly isCurrent: boolean;
   /** False while the report is of an earlier text, whose fixes would undo the edits since. */
   readonly fitsText: boolean;
@@ -24,66 +24,48 @@ export function Findings(props: FindingsProps) {
       kind !== 'order-dependent' ||
       !report.findings.some((other) => other.kind === 'tie' && other.fix.rule === fix.rule),
   );
-  if (findings.length === 0) {
-    return (
-      <NoFindings isCurrent={isCurrent} title={`No problems in ${count(report.events, 'event')}.`}>
-        Reordered, re-batched or repeated, they give one table
-        {report.knowsTruth ? ', which fits the true order.' : '.'}
-      </NoFindings>
-    );
-  }
+  const sound = `Reordered, re-batched or repeated, they give one table${report.knowsTruth ? ', which fits the true order.' : '.'}`;
   return (
     <FindingList
       findings={findings}
       isCurrent={isCurrent}
+      none={{ title: `No problems in ${count(report.events, 'event')}.`, detail: sound }}
       render={(finding) => <FindingBanner {...props} finding={finding} />}
     />
-  );
-}
-
-export function NoFindings({
-  isCurrent,
-  title,
-  children,
-}: {
-  isCurrent: boolean;
-  title: string;
-  children: ReactNode;
-}) {
-  return (
-    <div
-      className="rule-sound row small"
-      role="status"
-      data-tone="success"
-      data-outdated={!isCurrent || undefined}
-    >
-      <CircleCheck className="toned" aria-hidden />
-      <span>
-        <strong className="toned">{title}</strong> <span className="muted">{children}</span>
-      </span>
-    </div>
   );
 }
 
 interface FindingListProps<Finding> {
   readonly findings: readonly Finding[];
   readonly isCurrent: boolean;
+  /** What to say when there are no findings. */
+  readonly none: { readonly title: string; readonly detail: string };
   readonly render: (finding: Finding) => ReactNode;
 }
 
 /** The worst, and the others on request. */
-export function FindingList<Finding extends { readonly kind: string }>({
-  findings,
-  isCurrent,
-  render,
-}: FindingListProps<Finding>) {
+export function FindingList<Finding extends { readonly kind: string }>(props: FindingListProps<Finding>) {
+  const { findings, isCurrent, none, render } = props;
   const [showsAll, setShowsAll] = useState(false);
+  const outdated = !isCurrent || undefined;
+  if (findings.length === 0) {
+    if (showsAll) setShowsAll(false);
+    return (
+      <div className="rule-sound row small" role="status" data-tone="success" data-outdated={outdated}>
+        <CircleCheck className="toned" aria-hidden />
+        <span>
+          <strong className="toned">{none.title}</strong> <span className="muted">{none.detail}</span>
+        </span>
+      </div>
+    );
+  }
+  const others = findings.slice(1).map(({ kind }) => kind);
   return (
-    <div className="findings" data-outdated={!isCurrent || undefined}>
+    <div className="findings" data-outdated={outdated}>
       {(showsAll ? findings : findings.slice(0, 1)).map((finding, i) => (
         <Fragment key={`${finding.kind}${i}`}>{render(finding)}</Fragment>
       ))}
-      {findings.length > 1 && (
+      {others.length > 0 && (
         <button
           type="button"
           className="findings-more small"
@@ -92,10 +74,7 @@ export function FindingList<Finding extends { readonly kind: string }>({
         >
           {showsAll
             ? 'Show only the worst'
-            : `${count(findings.length - 1, 'other finding')}: ${findings
-                .slice(1)
-                .map(({ kind }) => kind)
-                .join(', ')}`}
+            : `${count(others.length, 'other finding')}: ${others.join(', ')}`}
         </button>
       )}
     </div>
@@ -105,7 +84,7 @@ export function FindingList<Finding extends { readonly kind: string }>({
 function FindingBanner({ cell, finding, fitsText, day }: FindingsProps & { finding: ReportedFinding }) {
   const { choose, explain } = useChosenKey(cell);
   const [turns, setTurns] = useState(0);
-  const [isShrinking, setShrinking] = useState(false);
+  const shrinking = useOneAtATime(toastError);
   const { kind, fix, cases } = finding;
   const index = turns % cases.length;
   const shown = cases[index];
@@ -115,11 +94,6 @@ function FindingBanner({ cell, finding, fitsText, day }: FindingsProps & { findi
   function mend() {
     if (key) choose(key);
     return applyFix(cell, finding);
-  }
-
-  async function shrink() {
-    setShrinking(true);
-    await openExample(cell, kind, index).finally(() => setShrinking(false));
   }
 
   return (
@@ -141,10 +115,10 @@ function FindingBanner({ cell, finding, fitsText, day }: FindingsProps & { findi
         )}
         <button
           type="button"
-          aria-busy={isShrinking}
-          onClick={() => isShrinking || !fitsText || void shrink().catch(toastError)}
+          aria-busy={shrinking.isPending}
+          onClick={() => fitsText && shrinking.run(() => openExample(cell, kind, index))}
         >
-          {isShrinking ? 'Shrinking…' : 'Open the smallest example'}
+          {shrinking.isPending ? 'Shrinking…' : 'Open the smallest example'}
         </button>
         {finding.count > 1 && (
           <button type="button" onClick={() => setTurns(index + 1)}>

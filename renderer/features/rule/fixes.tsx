@@ -20,27 +20,28 @@ export async function applyFix(cell: Cell, { kind, fix }: ReportedFinding): Prom
   if (!(await mend(cell, fix)) || !original) return;
   // What suits the example's few events may not suit them all, so the original gets its own fix.
   const { findings } = await api.lab.check({ notebook: notebookInput(), rule: original.text });
-  const own = findings.find((finding) => finding.kind === kind)?.fix;
-  const isUnedited = cellsNow().some(({ id, text }) => id === original.id && text === original.text);
-  if (own && isUnedited && (await mend(original, own)))
-    toast('The original rule is mended too.', { tone: 'success', detail: own.label });
+  await mendOriginal(original, findings.find((finding) => finding.kind === kind)?.fix, mend);
 }
 
 export async function applyJobFix(cell: Cell, fix: JobFix): Promise<void> {
   const original = originalOf(cellsNow(), cell);
   if (!(await mendJob(cell, fix, { asks: !original })) || !original || isRuleCell(original)) return;
   const { fix: own } = await api.lab.checkJob({ notebook: notebookInput(), rule: original.text });
+  await mendOriginal(original, own, mendJob);
+}
+
+async function mendOriginal<Fix extends { readonly label: string }>(
+  original: Cell,
+  fix: Fix | undefined,
+  apply: (cell: Cell, fix: Fix) => Promise<boolean>,
+): Promise<void> {
   const isUnedited = cellsNow().some(({ id, text }) => id === original.id && text === original.text);
-  if (own && isUnedited && (await mendJob(original, own, { asks: true })))
-    toast('The original rule is mended too.', { tone: 'success', detail: own.label });
+  if (fix && isUnedited && (await apply(original, fix)))
+    toast('The original rule is mended too.', { tone: 'success', detail: fix.label });
 }
 
 /** The statements that the fix needs go in a cell above the job, and run first. False if they did not. */
-async function mendJob(
-  cell: Cell,
-  { statements, job }: JobFix,
-  { asks }: { asks: boolean },
-): Promise<boolean> {
+async function mendJob(cell: Cell, { statements, job }: JobFix, { asks = true } = {}): Promise<boolean> {
   const edit = beginEdit(cell);
   if (statements.length > 0) {
     const text = statements.map((statement) => `${statement};`).join('\n');
@@ -55,6 +56,7 @@ async function mendJob(
         </>
       ),
       action: 'Run it and fix the job',
+      isSafe: true,
     };
     if (asks && !(await confirm(question))) return false;
     const run = await runCell(insertCell({ kind: 'sql', text }, { before: cell.id }));

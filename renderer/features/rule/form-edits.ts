@@ -2,6 +2,7 @@ import {
   type ClauseName,
   type Clauses,
   DEFAULT_FORMAT,
+  hasName,
   HeadpondError,
   isFormatName,
   KINDS,
@@ -20,31 +21,23 @@ import {
 
 /* What the form's fields read from a rule's text, and write back. Each write throws rather than break it. */
 
-const KEYWORDS = {
-  from: /^FROM\s*/i,
-  where: /^WHERE\s*/i,
-  deleteWhen: /^APPLY\s+AS\s+DELETE\s+WHEN\s*/i,
-  truncateWhen: /^APPLY\s+AS\s+TRUNCATE\s+WHEN\s*/i,
-  sequenceBy: /^SEQUENCE\s+BY\s*/i,
-} as const;
-
-const OPENINGS: Readonly<Record<TextClause, string>> = {
+const OPENINGS = {
   from: 'FROM',
   where: 'WHERE',
   deleteWhen: 'APPLY AS DELETE WHEN',
   truncateWhen: 'APPLY AS TRUNCATE WHEN',
   sequenceBy: 'SEQUENCE BY',
-};
+} as const;
 
-export type TextClause = keyof typeof KEYWORDS;
+export type TextClause = keyof typeof OPENINGS;
 
 export function bodyOf({ text, apply }: RuleText, name: TextClause): string {
   const clause = apply[name];
-  return clause
-    ? textOf(text, clause)
-        .replace(KEYWORDS[name], '')
-        .replace(/\s*\n\s*/g, ' ')
-    : '';
+  if (!clause) return '';
+  const opening = new RegExp(`^${OPENINGS[name].replaceAll(' ', '\\s+')}\\s*`, 'i');
+  return textOf(text, clause)
+    .replace(opening, '')
+    .replace(/\s*\n\s*/g, ' ');
 }
 
 export function withBody(rule: RuleText, name: TextClause, body: string): string {
@@ -108,17 +101,14 @@ export function withKeys(rule: RuleText, names: readonly string[]): string {
 
 /** Which of the source's columns the rule stores. */
 export function storedOf({ apply: { columns } }: RuleText, all: readonly string[]): string[] {
-  const isNamed = (name: string) =>
-    columns?.names.some((one) => one.name.toLowerCase() === name.toLowerCase()) ?? false;
+  const isNamed = (name: string) => columns?.names.some((one) => sameName(one.name, name));
   return all.filter((name) => (columns && !columns.except ? isNamed(name) : !isNamed(name)));
 }
 
 export function withStored(rule: RuleText, all: readonly string[], stored: readonly string[]): string {
   const { columns } = rule.apply;
   if (columns && !columns.except) {
-    const hidden = columns.names
-      .map(({ name }) => name)
-      .filter((name) => !all.some((one) => one.toLowerCase() === name.toLowerCase()));
+    const hidden = columns.names.map(({ name }) => name).filter((name) => !hasName(all, name));
     return checked(rule, { columns: `COLUMNS ${[...stored, ...hidden].map(quoteName).join(', ')}` });
   }
   const left = all.filter((name) => !stored.includes(name));

@@ -4,6 +4,7 @@ import {
   expectedOrder,
   FORMAT_NAMES,
   FORMATS,
+  hasName,
   KINDS,
   kindsOf,
   type RuleText,
@@ -12,7 +13,7 @@ import {
 } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
 import { Checkbox, type Option, Select } from '../../ui/index.ts';
-import { updateCell } from '../notebook/index.ts';
+import { typingInto } from '../notebook/index.ts';
 import { keyNames } from './cells.ts';
 import { DraftField } from './draft-field.tsx';
 import {
@@ -44,11 +45,10 @@ const CREATES: readonly Option<Creates>[] = [
 /** The rule's clauses as fields. The text is the only state, so the form and the SQL cannot disagree. */
 export function RuleForm({ cell, rule }: { cell: Cell; rule: RuleText }) {
   const { apply } = rule;
-  const write = (text: string) => updateCell(cell.id, { text }, { isTyping: true });
+  const write = typingInto(cell);
   const keys = keyNames(rule);
   const { data: schema } = useLive('columns', api.lab.columns, cell);
   const columns = schema?.map(({ name }) => name) ?? keys;
-  const isKey = (name: string) => keys.some((key) => key.toLowerCase() === name.toLowerCase());
   const clause = (name: TextClause, label: string, placeholder?: string) => (
     <DraftField
       label={label}
@@ -76,7 +76,7 @@ export function RuleForm({ cell, rule }: { cell: Cell; rule: RuleText }) {
         <Chips
           label="Key"
           all={columns}
-          chosen={columns.filter(isKey)}
+          chosen={columns.filter((name) => hasName(keys, name))}
           onChange={(names) => write(withKeys(rule, names))}
         />
         {schema && (

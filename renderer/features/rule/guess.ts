@@ -3,6 +3,7 @@ import {
   isOperationName,
   operationOf,
   quoteName,
+  quotePath,
   quoteString,
 } from '../../../engine/browser.ts';
 
@@ -30,7 +31,7 @@ export function guessRule(
   const opName = columns[op] && quoteName(columns[op].name);
   return [
     `APPLY CHANGES INTO ${quoteName(table)} USING hudi`,
-    `FROM ${view.map(quoteName).join('.')} KEYS (${key.map(quoteName).join(', ')})`,
+    `FROM ${quotePath(view)} KEYS (${key.map(quoteName).join(', ')})`,
     opName && `APPLY AS DELETE WHEN ${opName} = ${quoteString(deletes)}`,
     `SEQUENCE BY ${sequence ?? (time ? quoteName(time.name) : '_position')}`,
     opName && `COLUMNS * EXCEPT (${opName})`,

@@ -3,7 +3,7 @@ import type { Cell } from '../../../engine/browser.ts';
 import { Loading } from '../../ui/index.ts';
 import { SqlEditor } from '../editor/index.ts';
 import { sharedDay } from '../events/days.ts';
-import { CellFrame, CellOutput, updateCell, useNotebook, useRun } from '../notebook/index.ts';
+import { CellFrame, CellOutput, typingInto, useNotebook, useRun } from '../notebook/index.ts';
 import { RuleActions } from './actions.tsx';
 import { bodyIn, sourceCell } from './cells.ts';
 import { Counts } from './counts.tsx';
@@ -38,7 +38,7 @@ export function JobCell({ cell }: { cell: Cell }) {
         label="SQL"
         value={cell.text}
         error={(run?.text === cell.text ? run.error : undefined) ?? currentError}
-        onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
+        onChange={typingInto(cell)}
       />
       {hasFailed && output}
       {obstacle ??

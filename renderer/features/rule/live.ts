@@ -8,7 +8,7 @@ import {
   isRuleCell,
 } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
-import { createStore, useStore } from '../../ui/index.ts';
+import { createStore, useSettled, useStore } from '../../ui/index.ts';
 import { notebookInput, useNotebook, useNotebookInput } from '../notebook/index.ts';
 import { bodyIn, keyNames, ruleIn, sourceCell, targetParts } from './cells.ts';
 
@@ -51,16 +51,6 @@ export function useAwaitsRequest(rule: Cell | undefined): boolean {
         (cell.id === rule?.id || mayDefineView(cell)) && cell.kind === 'sql' && REMOTE.test(cell.text),
     )
   );
-}
-
-/** The value, once it has stopped changing for a moment. */
-export function useSettled<T>(value: T, millis: number): T {
-  const [settled, setSettled] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), millis);
-    return () => clearTimeout(timer);
-  }, [value, millis]);
-  return millis === 0 ? value : settled;
 }
 
 /** What the API needs to know of a rule cell. Undefined while it cannot, or may not, be previewed. */
@@ -131,6 +121,10 @@ export function useLive<Extra extends object, Output>(
 
 export function useVerdicts(rule: Cell | undefined) {
   return useLive('verdicts', api.lab.verdicts, rule);
+}
+
+export function useTableAgainstTruth(rule: Cell | undefined) {
+  return useLive('table', api.lab.table, rule, { extra: { baseline: 'truth' as const }, wait: 100 });
 }
 
 export function useReport(rule: Cell | undefined) {

@@ -2,7 +2,6 @@ import { Save, ShieldCheck } from 'lucide-react';
 import {
   type Cell,
   expectedOrder,
-  isCellName,
   quoteName,
   type BodyText,
   statedClauses,
@@ -11,7 +10,7 @@ import {
 } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
 import { askText, confirm, MenuItem, toast } from '../../ui/index.ts';
-import { insertCell, runCell, useNotebook } from '../notebook/index.ts';
+import { insertCell, requireCellName, runCell, useNotebook } from '../notebook/index.ts';
 import { sourceCell } from './cells.ts';
 
 /** Each item adds a cell with the statement that does it, so that a script can do the same. */
@@ -27,14 +26,12 @@ export function RuleMenu({ cell, rule }: { cell: Cell; rule: BodyText }) {
   const runBelow = (text: string) => runCell(insertCell({ kind: 'sql', text }, { after: cell.id }));
 
   async function saveAs(name: string) {
-    if (!isCellName(name))
-      throw new Error('Use letters, digits and underscores, and do not start with a digit.');
+    requireCellName(name);
     const isTaken = (await api.lab.savedRules()).includes(name.toLowerCase());
     const question = {
       title: `Replace the rule ${name}?`,
       body: `A saved rule has this name already. Its file, rules/${name.toLowerCase()}.sql, will be overwritten.`,
       action: 'Replace',
-      isDanger: true,
     };
     if (isTaken && !(await confirm(question))) throw new Error('Choose another name.');
     // With OR REPLACE, the notebook can be run again.

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { asHeadpondError, type Cell, located, requireBody } from '../../../engine/browser.ts';
-import { Banner, Button } from '../../ui/index.ts';
-import { requestPreview, useAwaitsRequest, useSettled } from './live.ts';
+import { Banner, Button, useSettled } from '../../ui/index.ts';
+import { requestPreview, useAwaitsRequest } from './live.ts';
 
 /** A banner that says why a rule is not checked and previewed, if it is not. */
 export function useObstacle(cell: Cell, error: Error | undefined): ReactNode {

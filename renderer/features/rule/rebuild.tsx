@@ -4,22 +4,18 @@ import { Button, confirm } from '../../ui/index.ts';
 import { runCell } from '../notebook/runs.ts';
 import { targetParts } from './cells.ts';
 
+const FOR_RULE = {
+  body: 'It is dropped, with its history and its tombstones, and made again from this rule’s events alone.',
+  action: 'Drop and rebuild',
+};
+const FOR_JOB = {
+  body: 'Each table that this job writes loses all its rows, and then the job runs on its events.',
+  action: 'Empty and rebuild',
+};
+
 export function confirmRebuild(cell: Cell): Promise<boolean> {
   const table = targetParts(cell)?.join('.') ?? 'the table';
-  if (!isRuleCell(cell)) {
-    return confirm({
-      title: `Rebuild ${table}?`,
-      body: 'Each table that this job writes loses all its rows, and then the job runs on its events.',
-      action: 'Empty and rebuild',
-      isDanger: true,
-    });
-  }
-  return confirm({
-    title: `Rebuild ${table}?`,
-    body: 'It is dropped, with its history and its tombstones, and made again from this rule’s events alone.',
-    action: 'Drop and rebuild',
-    isDanger: true,
-  });
+  return confirm({ title: `Rebuild ${table}?`, ...(isRuleCell(cell) ? FOR_RULE : FOR_JOB) });
 }
 
 export function RebuildButton({ cell, size }: { cell: Cell; size?: 'small' }) {

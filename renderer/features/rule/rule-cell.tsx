@@ -1,11 +1,11 @@
 import { ListChecks } from 'lucide-react';
 import { useMemo, useState } from 'react';
-import { type Cell, isRuleCell, parseEvents } from '../../../engine/browser.ts';
-import { Banner, Button, Loading } from '../../ui/index.ts';
+import { attempt, type Cell, isRuleCell, parseEvents } from '../../../engine/browser.ts';
+import { Banner, Button, Loading, useLastKnown } from '../../ui/index.ts';
 import { SqlEditor } from '../editor/index.ts';
 import { unknownOperation } from '../events/bad-values.ts';
 import { sharedDay } from '../events/days.ts';
-import { CellFrame, CellOutput, updateCell, useNotebook, useRun } from '../notebook/index.ts';
+import { CellFrame, CellOutput, typingInto, useNotebook, useRun } from '../notebook/index.ts';
 import { RuleActions } from './actions.tsx';
 import { ruleIn, sourceCell } from './cells.ts';
 import { Counts } from './counts.tsx';
@@ -28,8 +28,7 @@ function ApplyChangesCell({ cell }: { cell: Cell }) {
   const [showsForm, setShowsForm] = useState(false);
   const rule = useMemo(() => ruleIn(cell), [cell]);
   // While the text is half typed, the form and the table show it as it last stood.
-  const [lastRule, setLastRule] = useState(rule);
-  if (rule && rule.text !== lastRule?.text) setLastRule(rule);
+  const lastRule = useLastKnown(rule);
   const source = sourceCell(cells, cell);
   const name = lastRule?.apply.target.parts.join('.');
 
@@ -69,12 +68,7 @@ function ApplyChangesCell({ cell }: { cell: Cell }) {
           <RuleForm cell={cell} rule={lastRule} />
         </div>
       )}
-      <SqlEditor
-        label="SQL"
-        value={cell.text}
-        error={fault}
-        onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
-      />
+      <SqlEditor label="SQL" value={cell.text} error={fault} onChange={typingInto(cell)} />
       {hasFailed && output}
       {!isSnapshot && <Checked cell={cell} source={source} report={report} />}
       {refusal
@@ -101,7 +95,10 @@ function Checked({
 }) {
   const { data, error, isCurrent, fitsText } = report;
   const day = useMemo(() => sharedDay([source?.text]), [source?.text]);
-  const slip = useMemo(() => slipIn(source, cell.text), [source, cell.text]);
+  const slip = useMemo(
+    () => source?.kind === 'events' && attempt(() => unknownOperation(parseEvents(source.text), cell.text)),
+    [source, cell.text],
+  );
   const obstacle = useObstacle(cell, error);
 
   if (obstacle) return obstacle;
@@ -117,12 +114,4 @@ function Checked({
   ) : (
     <Loading>Checking the rule…</Loading>
   );
-}
-
-function slipIn(source: Cell | undefined, rule: string) {
-  try {
-    return source?.kind === 'events' ? unknownOperation(parseEvents(source.text), rule) : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -3,6 +3,7 @@ import { Dices, Table2 } from 'lucide-react';
 import { useState } from 'react';
 import { parseDocument } from 'yaml';
 import {
+  attempt,
   type Cell,
   type EventTable,
   formatEvents,
@@ -13,14 +14,13 @@ import {
   typeName,
   type Values,
 } from '../../../engine/browser.ts';
-import { api } from '../../host/index.ts';
 import { Badge, Button, count, ErrorBanner, figure, IconButton } from '../../ui/index.ts';
 import { TextEditor } from '../editor/index.ts';
 import { dayOf } from '../events/days.ts';
 import { JudgedEvents, useJudge } from '../events/judged-events.tsx';
 import type { Cursor } from '../events/use-editing.ts';
-import { CellFrame, CellOutput, insertCell, updateCell, useNotebook } from '../notebook/index.ts';
-import { useLive } from '../rule/live.ts';
+import { CellFrame, CellOutput, insertCell, typingInto, updateCell, useNotebook } from '../notebook/index.ts';
+import { useTableAgainstTruth } from '../rule/live.ts';
 import { Dials } from './dials.tsx';
 
 /** An events cell lives in the notebook's file, which should stay readable. */
@@ -29,7 +29,7 @@ const MOST_TO_COPY = 5000;
 export function SimulationCell({ cell }: { cell: Cell }) {
   const { cells } = useNotebook();
   const [cursor, setCursor] = useState<Cursor>();
-  const settings = settingsIn(cell.text);
+  const settings = attempt(() => readSettings(cell.text));
   const { data, error } = useQuery({
     queryKey: ['simulation', cell.text],
     queryFn: () => run(cell.text),
@@ -37,7 +37,6 @@ export function SimulationCell({ cell }: { cell: Cell }) {
     structuralSharing: false,
     staleTime: Infinity,
     gcTime: 0,
-    retry: false,
   });
 
   function set(changes: Partial<Settings>) {
@@ -85,11 +84,7 @@ export function SimulationCell({ cell }: { cell: Cell }) {
       {settings ? (
         <Dials settings={settings} error={error} onChange={set} />
       ) : (
-        <TextEditor
-          label="Settings as text"
-          value={cell.text}
-          onChange={(text) => updateCell(cell.id, { text }, { isTyping: true })}
-        />
+        <TextEditor label="Settings as text" value={cell.text} onChange={typingInto(cell)} />
       )}
       {error ? (
         <ErrorBanner error={error} />
@@ -106,10 +101,7 @@ export function SimulationCell({ cell }: { cell: Cell }) {
 /** How the rule's table compares with the source database, which the simulation knows. */
 function Score({ cell }: { cell: Cell }) {
   const rule = useJudge(cell);
-  const { data } = useLive('table', api.lab.table, rule, {
-    extra: { baseline: 'truth' as const },
-    wait: 100,
-  });
+  const { data } = useTableAgainstTruth(rule);
   if (!rule || data?.against?.kind !== 'source') return null;
   return (
     <span role="status">
@@ -118,14 +110,6 @@ function Score({ cell }: { cell: Cell }) {
       </Badge>
     </span>
   );
-}
-
-function settingsIn(text: string): Settings | undefined {
-  try {
-    return readSettings(text);
-  } catch {
-    return undefined;
-  }
 }
 
 async function run(text: string) {

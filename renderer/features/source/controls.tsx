@@ -1,5 +1,6 @@
 import { Dices } from 'lucide-react';
 import {
+  attempt,
   CAPTURE_METHODS,
   type CaptureMethod,
   DIALS,
@@ -25,7 +26,7 @@ interface ControlsProps {
 
 /** How changes are captured and delivered. Each control edits a comment at the top of the cell. */
 export function Controls({ text, preview, onChange }: ControlsProps) {
-  const settings = settingsIn(text);
+  const settings = attempt(() => readSourceSettings(text));
   if (!settings) return null;
   const set = <Name extends keyof SourceSettings>(name: Name, value: SourceSettings[Name]) =>
     onChange(withSourceSetting(text, name, value));
@@ -71,12 +72,4 @@ function Score({ preview }: { preview: SourcePreview }) {
       {method !== 'log' && `, and fetches ${count(rowsRead, 'row')}`}.
     </strong>
   );
-}
-
-function settingsIn(text: string): SourceSettings | undefined {
-  try {
-    return readSourceSettings(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,7 @@
 import type { Cell } from '../../../engine/browser.ts';
 import { Banner, count } from '../../ui/index.ts';
 import { SqliteEditor } from '../editor/index.ts';
-import { CellFrame, updateCell } from '../notebook/index.ts';
+import { CellFrame, typingInto } from '../notebook/index.ts';
 import { Controls } from './controls.tsx';
 import { Panes } from './panes.tsx';
 import { usePreview } from './use-preview.ts';
@@ -9,7 +9,7 @@ import './source.css';
 
 export function DatabaseCell({ cell }: { cell: Cell }) {
   const { preview, isCurrent, error } = usePreview(cell);
-  const setText = (text: string) => updateCell(cell.id, { text }, { isTyping: true });
+  const setText = typingInto(cell);
   return (
     <CellFrame
       cell={cell}

@@ -1,16 +1,14 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Cell, SourcePreview } from '../../../engine/browser.ts';
-import { api } from '../../host/index.ts';
-import { Badge, Button, count, Loading } from '../../ui/index.ts';
+import { Badge, Button, count, Loading, useLastKnown } from '../../ui/index.ts';
 import { useJudge } from '../events/judged-events.tsx';
 import { addCell, RULE_TEMPLATE } from '../notebook/actions.ts';
 import { useChosenKey } from '../rule/choose.ts';
-import { useLive, useRuleInput } from '../rule/live.ts';
+import { useRuleInput, useTableAgainstTruth } from '../rule/live.ts';
 import { EventList } from './event-list.tsx';
 import { lakeRows, sourceRows } from './marked-rows.ts';
 import { RowTable } from './row-table.tsx';
-import { useLastKnown } from './use-preview.ts';
 
 interface PanesProps {
   readonly cell: Cell;
@@ -21,7 +19,7 @@ interface PanesProps {
 /** The source table, its events, and the table that the cell's rule would make of them. */
 export function Panes({ cell, preview, isCurrent }: PanesProps) {
   const rule = useJudge(cell);
-  const live = useLive('table', api.lab.table, rule, { extra: { baseline: 'truth' as const }, wait: 100 });
+  const live = useTableAgainstTruth(rule);
   const last = useLastKnown(live.data);
   // Half a statement in this cell fails the rule too, and that is not worth saying twice.
   const failure = isCurrent ? live.error : undefined;

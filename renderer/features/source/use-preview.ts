@@ -1,9 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
-import { useState } from 'react';
 import { asHeadpondError, type Cell } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
+import { useLastKnown, useSettled } from '../../ui/index.ts';
 import { notebookInput, useNotebook } from '../notebook/index.ts';
-import { useSettled } from '../rule/live.ts';
 
 const TYPING_MILLIS = 100;
 /** Half a statement is an error too, and should not be reported at every letter. */
@@ -16,7 +15,6 @@ export function usePreview({ text }: Cell) {
   const { data, error } = useQuery({
     queryKey: ['source', settings, asked],
     queryFn: ({ signal }) => api.lab.source({ notebook: notebookInput(), text: asked }, { signal }),
-    retry: false,
     gcTime: 5000,
   });
   const hasPaused = useSettled(text, ERROR_MILLIS) === text && asked === text;
@@ -25,10 +23,4 @@ export function usePreview({ text }: Cell) {
     isCurrent: data !== undefined && asked === text,
     error: error && hasPaused ? asHeadpondError(error) : undefined,
   };
-}
-
-export function useLastKnown<T>(value: T | undefined): T | undefined {
-  const [last, setLast] = useState(value);
-  if (value !== undefined && value !== last) setLast(value);
-  return value ?? last;
 }

@@ -3,8 +3,8 @@ import { useId, useState } from 'react';
 
 import { DEFAULT_FORMAT, FORMAT_NAMES, KINDS, kindsOf, type Warning } from '../../../engine/browser.ts';
 import { useRoute, useTables } from '../../app/index.ts';
-import { uploadFile } from '../../host/files.ts';
 import { api, bridge } from '../../host/index.ts';
+import { upload } from '../../host/upload.ts';
 import {
   Banner,
   Button,
@@ -12,6 +12,7 @@ import {
   ErrorBanner,
   Loading,
   type Option,
+  Pending,
   reveal,
   Select,
   showDialog,
@@ -25,7 +26,7 @@ import { nameFromPath, nameProblem, qualified } from './kinds.ts';
 
 /** Previews a file, given as the browser has it or by its path, and adds the cell that imports it. */
 export function importFile(source: File | string): Promise<unknown> {
-  return showDialog((close) => <ImportDialog source={source} onClose={() => close()} />);
+  return showDialog((close) => <ImportDialog source={source} onClose={close} />);
 }
 
 export async function chooseFile(): Promise<void> {
@@ -106,21 +107,20 @@ const OPTIONS: Record<string, { label: string; for?: string[]; options: Option[]
 function ImportDialog({ source, onClose }: { source: File | string; onClose: () => void }) {
   const fileName = typeof source === 'string' ? source.replace(/^.*[/\\]/, '') : source.name;
   const [share, setShare] = useState(0);
+  // The desktop app reads a dropped file where it is.
   const { data: path, error } = useQuery({
     queryKey: ['upload', useId()],
     queryFn: ({ signal }) =>
-      typeof source === 'string' ? source : uploadFile(source, { signal, onProgress: setShare }),
+      typeof source === 'string'
+        ? source
+        : bridge?.pathOf(source) || upload(api.files, source, { signal, onProgress: setShare }),
     staleTime: 'static',
     gcTime: 0,
   });
   if (path) return <PreviewDialog path={path} fileName={fileName} onClose={onClose} />;
   return (
     <Dialog title={`Import ${fileName}`} size="large" onClose={onClose}>
-      {error ? (
-        <ErrorBanner error={error} />
-      ) : (
-        <Loading>Copying the file into the workspace… {Math.round(share * 100)}%</Loading>
-      )}
+      <Pending error={error}>Copying the file into the workspace… {Math.round(share * 100)}%</Pending>
     </Dialog>
   );
 }

@@ -19,7 +19,7 @@ import { nameFromPath, nameProblem, qualified } from './kinds.ts';
 
 /** Gives a name in the catalog to a table that is already on disk. */
 export function openTable(path = ''): void {
-  void showDialog((close) => <OpenTableDialog start={path} onClose={() => close()} />);
+  void showDialog((close) => <OpenTableDialog start={path} onClose={close} />);
 }
 
 function OpenTableDialog({ start, onClose }: { start: string; onClose: () => void }) {
@@ -72,14 +72,8 @@ function OpenTableDialog({ start, onClose }: { start: string; onClose: () => voi
       title="Open a table’s folder"
       onClose={onClose}
       onSubmit={() => (found.data && !problem ? open(found.data) : setRemote(path))}
-      footer={
-        <>
-          <Button onPress={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" isDisabled={Boolean(problem) || (isLocal && !found.data)}>
-            {isLocal || found.data ? 'Open the table' : 'Look there'}
-          </Button>
-        </>
-      }
+      action={isLocal || found.data ? 'Open the table' : 'Look there'}
+      isDisabled={Boolean(problem) || (isLocal && !found.data)}
     >
       <div className="folder-path">
         <TextField

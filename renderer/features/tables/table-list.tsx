@@ -17,7 +17,7 @@ import { chosenTab } from '../../app/panel.tsx';
 import { showsNotebook } from '../../app/route.ts';
 
 import { api } from '../../host/index.ts';
-import { IconButton, Menu, MenuItem, toastError } from '../../ui/index.ts';
+import { IconButton, Menu, MenuItem } from '../../ui/index.ts';
 
 import { chooseFile } from './import-file.tsx';
 import { openTable } from './open-table.tsx';
@@ -43,7 +43,7 @@ export function TableList() {
         <MenuItem
           icon={FileUp}
           description="CSV, JSON, Parquet, Avro or Excel. Or drop it on the window."
-          onAction={() => void chooseFile().catch(toastError)}
+          onAction={chooseFile}
         >
           Import a file…
         </MenuItem>

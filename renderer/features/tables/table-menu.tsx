@@ -5,8 +5,8 @@ import { leavePage, select, type TableEntry, tablesChanged } from '../../app/ind
 import { route } from '../../app/route.ts';
 import { selection } from '../../app/selection.ts';
 import { api } from '../../host/index.ts';
-import { confirm, copyText, Menu, MenuItem, MenuSeparator, toast, toastError } from '../../ui/index.ts';
-import { addToNotebook, runCell } from '../notebook/index.ts';
+import { confirm, copyText, Menu, MenuItem, MenuSeparator, toast } from '../../ui/index.ts';
+import { runInNotebook } from '../notebook/index.ts';
 
 export function TableMenu({
   entry,
@@ -17,32 +17,25 @@ export function TableMenu({
   return (
     <Menu {...anchor}>
       {actions.map(({ title, icon, run }) => (
-        <MenuItem
-          key={title}
-          icon={icon}
-          onAction={() => void Promise.resolve(table).then(run).catch(toastError)}
-        >
+        <MenuItem key={title} icon={icon} onAction={() => run(table)}>
           {title}
         </MenuItem>
       ))}
-      <MenuItem icon={Braces} onAction={() => void queryTable(table).catch(toastError)}>
+      <MenuItem icon={Braces} onAction={() => queryTable(table)}>
         Query in a notebook
       </MenuItem>
       <MenuItem icon={Copy} onAction={() => void copyText(table)}>
         Copy the name
       </MenuItem>
       <MenuSeparator />
-      <MenuItem icon={Trash2} isDanger onAction={() => void drop(entry).catch(toastError)}>
+      <MenuItem icon={Trash2} isDanger onAction={() => drop(entry)}>
         Drop…
       </MenuItem>
     </Menu>
   );
 }
 
-export async function queryTable(table: string): Promise<void> {
-  const id = await addToNotebook({ kind: 'sql', text: `SELECT * FROM ${table}` });
-  if (id) await runCell(id);
-}
+export const queryTable = (table: string) => runInNotebook(`SELECT * FROM ${table}`);
 
 async function drop({ table, format, managed }: TableEntry): Promise<void> {
   const what = format === 'view' ? 'view' : 'table';
@@ -51,7 +44,7 @@ async function drop({ table, format, managed }: TableEntry): Promise<void> {
       ? 'The tables that it reads stay as they are.'
       : 'Only its name is forgotten. Its files stay where they are.';
   const body = managed ? 'Its files are deleted, with all of its history. This cannot be undone.' : kept;
-  if (!(await confirm({ title: `Drop ${table}?`, body, action: `Drop the ${what}`, isDanger: true }))) return;
+  if (!(await confirm({ title: `Drop ${table}?`, body, action: `Drop the ${what}` }))) return;
   await api.catalog.run({ sql: `DROP ${what} ${table}` });
   if (selection.get().table === table) select({});
   if (route.get().page === what && route.get().argument === table) leavePage();

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { KeyChange } from '../../../engine/browser.ts';
+import { capitalized, type KeyChange } from '../../../engine/browser.ts';
 import { api } from '../../host/index.ts';
 import { count, DataValue, ErrorBanner, Facts, Loading, Section } from '../../ui/index.ts';
 import { sharedDay, withoutDay } from '../events/days.ts';
@@ -15,7 +15,6 @@ export function useStored(
     queryFn: async ({ signal }) =>
       (await api.lab.stored({ table: table ?? '', row: row ?? {}, key }, { signal })) ?? null,
     enabled: table !== undefined,
-    retry: false,
   });
 }
 
@@ -86,7 +85,7 @@ function Commits({
     <ol className="key-commits small" aria-label="Commits that changed it">
       {changes.map(({ version, change, time, edits }) => (
         <li key={version} title={`${version}, ${new Date(time).toLocaleString()}`}>
-          {change.replace(/^./, (first) => first.toUpperCase())} by {labelOf(version)}
+          {capitalized(change)} by {labelOf(version)}
           {edits.map(({ column, from, to }) => (
             <div key={column} className="muted">
               {column} <DataValue value={withoutDay(from, day)} /> → <DataValue value={withoutDay(to, day)} />

@@ -1,4 +1,4 @@
-import { type Cell, parseEvents, sameName } from '../../../engine/browser.ts';
+import { attempt, type Cell, parseEvents, sameName } from '../../../engine/browser.ts';
 import { dayOf } from '../events/days.ts';
 import { isTimeType } from '../events/edits.ts';
 
@@ -8,15 +8,10 @@ export function withDay(
   names: readonly string[],
   source: Cell | undefined,
 ): readonly string[] {
-  try {
-    const table = parseEvents(source?.kind === 'events' ? source.text : '');
-    const day = dayOf(table);
-    const isTime = (i: number) =>
-      table.columns.some(({ name, type }) => sameName(name, names[i] ?? '') && isTimeType(type));
-    return typed.map((value, i) =>
-      day && isTime(i) && /^\d\d:\d\d/.test(value) ? `${day} ${value}` : value,
-    );
-  } catch {
-    return typed;
-  }
+  const table = source?.kind === 'events' && attempt(() => parseEvents(source.text));
+  if (!table) return typed;
+  const day = dayOf(table);
+  const isTime = (i: number) =>
+    table.columns.some(({ name, type }) => sameName(name, names[i] ?? '') && isTimeType(type));
+  return typed.map((value, i) => (day && isTime(i) && /^\d\d:\d\d/.test(value) ? `${day} ${value}` : value));
 }

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { type Cell, isRuleCell, sameName } from '../../../engine/browser.ts';
 import { selectRow, useSelection } from '../../app/index.ts';
 import { showsNotebook, useRoute } from '../../app/route.ts';
-import { EmptyState, ErrorBanner, Loading, Select } from '../../ui/index.ts';
+import { EmptyState, Pending, Select, useLastKnown } from '../../ui/index.ts';
 import { useNotebook } from '../notebook/index.ts';
 import { isRuleOrJob, ruleIn, sourceCell, tableName, targetParts } from '../rule/cells.ts';
 import { keyIn, useChosenKey } from '../rule/choose.ts';
@@ -43,8 +43,7 @@ function ByRule({ cell }: { cell: Cell }) {
   const table = outline.table && tableName(outline.table, database);
   // Until a key is picked, the one that is most wrong. It stays once the rule has been mended.
   const worst = report.data?.findings.flatMap(({ cases }) => cases).find((one) => one.key)?.key;
-  const [lastWorst, setLastWorst] = useState(worst);
-  if (worst && worst !== lastWorst) setLastWorst(worst);
+  const lastWorst = useLastKnown(worst);
   const key = keyIn(selection.key, names) ?? (lastWorst?.length === names.length ? lastWorst : undefined);
   const row = key && Object.fromEntries(names.map((name, i) => [name, key[i] ?? null]));
   const stored = useStored(row && table, row, names);
@@ -77,8 +76,7 @@ function ByTable({ table }: { table: string }) {
   const names = column ? [column] : (known?.key ?? []);
   const key = keyIn(row, names);
   const stored = useStored(key && table, row, names);
-  if (error) return <ErrorBanner error={error} />;
-  if (known === undefined) return <Loading />;
+  if (error || known === undefined) return <Pending error={error} />;
   if (known === null) return <EmptyState icon={ScanSearch} title={`${table} does not exist`} />;
   const lookUp = (values: readonly string[]) =>
     selectRow(table, Object.fromEntries(names.map((name, i) => [name, values[i] ?? null])));
