@@ -12,7 +12,7 @@ import { storageFor } from '../sql/s3-endpoint.ts';
 import { Settings } from '../sql/settings.ts';
 import { standingAlone } from '../sql/syntax/declared.ts';
 import { parseScript } from '../sql/syntax/parse.ts';
-import { located } from '../sql/syntax/place.ts';
+import { located, locating } from '../sql/syntax/place.ts';
 import type { CreateView, Statement } from '../sql/syntax/tree.ts';
 import { fillVariables } from '../sql/syntax/variables.ts';
 import type { SqlFunction } from '../sql/translate/index.ts';
@@ -94,15 +94,15 @@ export class Session {
   /** Parses the whole script, then runs a statement each time the caller asks. The caller releases each. */
   async *run(typed: string, options: JobOptions = {}): AsyncGenerator<Result & { readonly isLast: boolean }> {
     const script = this.filled(typed, options);
-    let statements: Statement[];
-    try {
-      statements = parseScript(script);
-    } catch (error) {
-      throw located(asHeadpondError(error), script, options.file);
-    }
+    const statements = locating(script, options.file, () => parseScript(script));
     for (const statement of statements) {
       yield { ...(await this.execute(script, statement, options)), isLast: statement === statements.at(-1) };
     }
+  }
+
+  /** Runs a script for its effects alone. */
+  async runAll(script: string, options: JobOptions = {}): Promise<void> {
+    for await (const result of this.run(script, options)) await result.release();
   }
 
   /** Runs one statement that was parsed from `text`. */

@@ -1,17 +1,18 @@
 import { z } from 'zod';
 import { HeadpondError, required } from '../../engine/core/errors.ts';
+import { visibleColumns } from '../../engine/core/schema.ts';
 import { oneOf } from '../../engine/core/words.ts';
 import { columnList } from '../../engine/duck/quote.ts';
 import { FORMATS } from '../../engine/formats/descriptions.ts';
 import { withStorableNames } from '../../engine/lab/storable-names.ts';
 import { readFilesOnce } from '../../engine/pipeline/functions.ts';
 import { queryRows } from '../../engine/sql/resolve.ts';
-import { quoteName } from '../../engine/sql/syntax/names.ts';
+import { quoteName, quotePath } from '../../engine/sql/syntax/names.ts';
 import { parseQuery } from '../../engine/sql/syntax/parse.ts';
 import { formatAt, locationOf, tableFromText } from '../../engine/sql/tables.ts';
 import { listFunctions } from '../../engine/sql/translate/index.ts';
 import { type Call, handler, inContext } from './handler.ts';
-import { notebookInput, previewSession } from './notebook-session.ts';
+import { inNotebook, notebookInput } from './notebook-session.ts';
 import { heldResult, keepResult } from './results.ts';
 
 /** What the sidebar, the editor and the import dialog need to know of tables and files. */
@@ -39,16 +40,15 @@ export const catalog = {
   ),
 
   /** The columns of a table or view, as a notebook sees it. */
-  columns: handler(
-    z.object({ notebook: notebookInput.optional(), name: z.array(z.string()) }),
-    async (input, call) => {
-      const session = input.notebook ? await previewSession(call, input.notebook) : call.engine.session();
-      const sql = `SELECT * FROM ${input.name.map(quoteName).join('.')}`;
-      return session.withContext(sql, async (context) => (await queryRows(context, parseQuery(sql))).schema, {
-        signal: call.signal,
-      });
-    },
-  ),
+  columns: handler(z.object({ notebook: notebookInput, name: z.array(z.string()) }), (input, call) => {
+    const sql = `SELECT * FROM ${quotePath(input.name)}`;
+    return inNotebook(
+      call,
+      input.notebook,
+      sql,
+      async (context) => (await queryRows(context, parseQuery(sql))).schema,
+    );
+  }),
 
   functions: handler(z.void(), () => listFunctions()),
 
@@ -71,20 +71,10 @@ export const catalog = {
     z.object({ path: z.string(), options: z.record(z.string(), z.string()) }),
     (input, call: Call) =>
       inContext(call, async (context) => {
-        const {
-          sql,
-          schema: all,
-          hidden = [],
-          detected,
-        } = await readFilesOnce(context, { positional: [input.path], named: input.options });
-        const schema = all.filter(({ name }) => !hidden.includes(name));
-        return {
-          detected,
-          result: await keepResult(call, context, {
-            schema,
-            sql: `SELECT ${columnList(schema)} FROM (${sql})`,
-          }),
-        };
+        const rows = await readFilesOnce(context, { positional: [input.path], named: input.options });
+        const schema = visibleColumns(rows);
+        const sql = `SELECT ${columnList(schema)} FROM (${rows.sql})`;
+        return { detected: rows.detected, result: await keepResult(call, context, { schema, sql }) };
       }),
   ),
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { requireBody } from '../../engine/lab/rules/edit.ts';
 import { targetNameOf } from '../../engine/sql/syntax/rule-body.ts';
 import { type Call, handler } from './handler.ts';
-import { notebookInput, previewSession, runnerFor } from './notebook-session.ts';
+import { inNotebook, notebookInput, runnerFor } from './notebook-session.ts';
 
 /** A pipeline, or a rule cell's text in its notebook. */
 const subject = z.union([
@@ -17,15 +17,10 @@ async function jobOf(input: z.output<typeof subject>, call: Call) {
   if ('pipeline' in input) return exportSaved(engine, input.pipeline, { kind: 'pipeline', signal });
   // The job names the target's folder, which is in its database's.
   await runnerFor(call, input.notebook).ensureDatabase({ signal });
-  const session = await previewSession(call, input.notebook);
-  return session.withContext(
-    input.rule,
-    (context) => {
-      const { body } = requireBody(input.rule);
-      return exportRule(context, targetNameOf(body)?.parts.at(-1)?.match(/\w+/g)?.at(-1) ?? 'rule', body);
-    },
-    { signal },
-  );
+  return inNotebook(call, input.notebook, input.rule, (context) => {
+    const { body } = requireBody(input.rule);
+    return exportRule(context, targetNameOf(body)?.parts.at(-1)?.match(/\w+/g)?.at(-1) ?? 'rule', body);
+  });
 }
 
 export const spark = {

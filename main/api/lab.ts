@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { visibleColumns } from '../../engine/core/schema.ts';
 import { FINDING_KINDS } from '../../engine/lab/check/finding.ts';
 import { exampleOf, reportOn } from '../../engine/lab/check/report.ts';
 import { compare } from '../../engine/lab/compare/compare.ts';
@@ -20,14 +21,13 @@ import { previewTable } from '../../engine/lab/preview/table.ts';
 import { likelyOrder } from '../../engine/lab/preview/truth.ts';
 import { verdictsOf } from '../../engine/lab/preview/verdicts.ts';
 import { forKey, keyStory } from '../../engine/lab/preview/why.ts';
-import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
-import type { Context } from '../../engine/workspace/context.ts';
+import { HeadpondError } from '../../engine/core/errors.ts';
 import { sourceRows } from '../../engine/sql/resolve.ts';
 import { parseName } from '../../engine/sql/syntax/parse.ts';
-import { located } from '../../engine/sql/syntax/place.ts';
+import { locating } from '../../engine/sql/syntax/place.ts';
 import { findTable } from '../../engine/sql/tables.ts';
 import { type Call, handler, inContext, resource } from './handler.ts';
-import { notebookInput, previewSession, store } from './notebook-session.ts';
+import { inNotebook, notebookInput, store } from './notebook-session.ts';
 
 /** The grid shows no more verdicts than this. The counts cover every event. */
 const MOST_VERDICTS = 20_000;
@@ -43,78 +43,74 @@ const key = z.array(z.string()).readonly();
 /** The notebook that was given a name may not have been saved yet. */
 const namesGiven = resource(() => new Set<string>());
 
-async function inNotebook<T>(
-  call: Call,
-  notebook: z.output<typeof notebookInput>,
-  text: string,
-  work: (context: Context) => Promise<T>,
-): Promise<T> {
-  const session = await previewSession(call, notebook);
-  return session.withContext(text, work, { signal: call.signal, onProgress: call.progress });
-}
+type RuleSchema = z.ZodType<z.output<typeof ruleInput>>;
+type Work<Subject, Schema extends RuleSchema, T> = (
+  subject: Subject,
+  input: z.output<Schema>,
+) => T | Promise<T>;
 
-function experimenting<T>(
-  call: Call,
-  input: z.output<typeof ruleInput>,
-  work: (experiment: Experiment) => Promise<T>,
-) {
-  return inNotebook(call, input.notebook, input.rule, async (context) =>
-    work(await openExperiment(context, requireRule(input.rule).apply, input.most)),
+function aboutRule<Schema extends RuleSchema, T>(schema: Schema, work: Work<Experiment, Schema, T>) {
+  return handler(schema, (input, call: Call) =>
+    inNotebook(call, input.notebook, input.rule, async (context) =>
+      work(await openExperiment(context, requireRule(input.rule).apply, input.most), input),
+    ),
   );
 }
 
 /** For what a cell shows whether it holds APPLY CHANGES or a job. */
-function either<T>(
-  call: Call,
-  input: z.output<typeof ruleInput>,
-  forRule: (experiment: Experiment) => Promise<T>,
-  forJob: (experiment: JobExperiment) => Promise<T>,
+function aboutEither<Schema extends RuleSchema, T>(
+  schema: Schema,
+  forRule: Work<Experiment, Schema, T>,
+  forJob: Work<JobExperiment, Schema, T>,
 ) {
-  return inNotebook(call, input.notebook, input.rule, async (context) => {
-    const { body } = requireBody(input.rule);
-    if (body.kind === 'apply-changes') return forRule(await openExperiment(context, body, input.most));
-    const cell = cellReadBy({ kind: 'sql', text: input.rule }, input.notebook.cells);
-    return forJob(await openJobExperiment(context, body, { most: input.most, cell: cell?.name }));
-  });
+  return handler(schema, (input, call: Call) =>
+    inNotebook(call, input.notebook, input.rule, async (context) => {
+      const { body } = requireBody(input.rule);
+      if (body.kind === 'apply-changes')
+        return forRule(await openExperiment(context, body, input.most), input);
+      const cell = cellReadBy({ kind: 'sql', text: input.rule }, input.notebook.cells);
+      return forJob(await openJobExperiment(context, body, { most: input.most, cell: cell?.name }), input);
+    }),
+  );
 }
 
-function onJob<T>(
-  call: Call,
-  input: z.output<typeof ruleInput>,
-  work: (experiment: JobExperiment) => Promise<T>,
-) {
+function aboutJob<Schema extends RuleSchema, T>(schema: Schema, work: Work<JobExperiment, Schema, T>) {
   const refuse = () =>
     Promise.reject(new HeadpondError('invalid', 'This needs a MERGE, an INSERT or a block.'));
-  return either(call, input, refuse, work);
+  return aboutEither(schema, refuse, work);
+}
+
+const compareInput = ruleInput.extend({
+  natives: z.array(z.enum(CONTENDER_NAMES)).readonly(),
+  rules: z.array(z.object({ label: z.string(), text: z.string() })).readonly(),
+});
+
+function compareWith(subject: Experiment | JobExperiment, input: z.output<typeof compareInput>) {
+  const rules = input.rules.map(({ label, text }) => ({
+    label,
+    rule: locating(text, label, () => requireBody(text)),
+  }));
+  return compare(subject, [...rules, ...input.natives.map((native) => ({ native }))]);
 }
 
 /** Nothing here writes to a user's table. */
 export const lab = {
   columns: handler(ruleInput, (input, call) =>
     inNotebook(call, input.notebook, input.rule, async (context) => {
-      const { schema, hidden } = await sourceRows(context, requireRule(input.rule).apply.from.source);
-      return schema.filter(({ name }) => !hidden?.includes(name));
+      return visibleColumns(await sourceRows(context, requireRule(input.rule).apply.from.source));
     }),
   ),
 
-  verdicts: handler(ruleInput, (input, call) =>
-    either(
-      call,
-      input,
-      (rule) => verdictsOf(rule, MOST_VERDICTS),
-      (job) => jobVerdicts(job, MOST_VERDICTS),
-    ),
+  verdicts: aboutEither(
+    ruleInput,
+    (rule) => verdictsOf(rule, MOST_VERDICTS),
+    (job) => jobVerdicts(job, MOST_VERDICTS),
   ),
 
-  table: handler(
+  table: aboutEither(
     ruleInput.extend({ baseline: z.enum(['truth', 'previous', 'none']), through: z.int().optional() }),
-    (input, call) =>
-      either(
-        call,
-        input,
-        (rule) => previewTable(rule, input.baseline, input.through),
-        (job) => jobTable(job, input.baseline, input.through),
-      ),
+    (rule, { baseline, through }) => previewTable(rule, baseline, through),
+    (job, { baseline, through }) => jobTable(job, baseline, through),
   ),
 
   /** What a source cell's statements do, in a database of their own. */
@@ -122,40 +118,32 @@ export const lab = {
     inNotebook(call, notebook, text, ({ job }) => previewSource(job, text)),
   ),
 
-  storedState: handler(ruleInput, (input, call) => either(call, input, storedState, jobStoredState)),
+  storedState: aboutEither(ruleInput, storedState, jobStoredState),
 
-  check: handler(ruleInput, (input, call) => experimenting(call, input, reportOn)),
+  check: aboutRule(ruleInput, reportOn),
 
-  example: handler(
+  example: aboutRule(
     ruleInput.extend({ kind: z.enum(FINDING_KINDS), index: z.int().nonnegative() }),
-    (input, call) =>
-      experimenting(call, input, (experiment) => exampleOf(experiment, input.kind, input.index)),
+    (rule, { kind, index }) => exampleOf(rule, kind, index),
   ),
 
-  jobOutline: handler(ruleInput, (input, call) =>
-    onJob(call, input, (job) => Promise.resolve(outlineOf(job))),
-  ),
+  jobOutline: aboutJob(ruleInput, outlineOf),
 
-  checkJob: handler(ruleInput, (input, call) => onJob(call, input, reportOnJob)),
+  checkJob: aboutJob(ruleInput, reportOnJob),
 
   /** The job as it would read the cell `events` and write tables of its own, whose names start with `stem`. */
-  jobCopy: handler(ruleInput.extend({ events: z.string(), stem: z.string() }), (input, call) =>
-    onJob(call, input, (job) => Promise.resolve(copyOfJob(job, input.events, input.stem))),
+  jobCopy: aboutJob(ruleInput.extend({ events: z.string(), stem: z.string() }), (job, { events, stem }) =>
+    copyOfJob(job, events, stem),
   ),
 
-  why: handler(ruleInput.extend({ key }), (input, call) =>
-    either(
-      call,
-      input,
-      (rule) => keyStory(forKey(rule, input.key)),
-      (job) => jobStory(job, input.key),
-    ),
+  why: aboutEither(
+    ruleInput.extend({ key }),
+    (rule, input) => keyStory(forKey(rule, input.key)),
+    (job, input) => jobStory(job, input.key),
   ),
 
-  alternatives: handler(ruleInput.extend({ key }), (input, call) =>
-    experimenting(call, input, async (experiment) =>
-      alternativesOf(experiment, input.key, await likelyOrder(experiment)),
-    ),
+  alternatives: aboutRule(ruleInput.extend({ key }), async (rule, input) =>
+    alternativesOf(rule, input.key, await likelyOrder(rule)),
   ),
 
   /** `row` has values as text, by column. Without `key`, the table's own key is used. */
@@ -187,22 +175,5 @@ export const lab = {
 
   savedRules: handler(z.void(), (_, { engine }) => savedRules.names(engine)),
 
-  compare: handler(
-    ruleInput.extend({
-      natives: z.array(z.enum(CONTENDER_NAMES)).readonly(),
-      rules: z.array(z.object({ label: z.string(), text: z.string() })).readonly(),
-    }),
-    (input, call) => {
-      const rules = input.rules.map(({ label, text }) => {
-        try {
-          return { label, rule: requireBody(text) };
-        } catch (error) {
-          throw located(asHeadpondError(error), text, label);
-        }
-      });
-      const contenders = [...rules, ...input.natives.map((native) => ({ native }))];
-      const work = (subject: Experiment | JobExperiment) => compare(subject, contenders);
-      return either(call, input, work, work);
-    },
-  ),
+  compare: aboutEither(compareInput, compareWith, compareWith),
 };

@@ -4,7 +4,7 @@ import { databaseComment } from '../../engine/lab/notebook/lessons.ts';
 import { CELL_KINDS } from '../../engine/lab/notebook/notebook.ts';
 import { Runner } from '../../engine/lab/notebook/runner.ts';
 import { type NotebookRef, NotebookStore } from '../../engine/lab/notebook/store.ts';
-import type { Session } from '../../engine/workspace/session.ts';
+import type { Context } from '../../engine/workspace/context.ts';
 import { type Call, resource } from './handler.ts';
 
 export const notebookRef = z.object({ kind: z.enum(['notebook', 'lesson']), name: z.string() });
@@ -58,7 +58,14 @@ export function moveSession({ connection }: Caller, from: NotebookRef, to: Noteb
   if (runner) open.set(keyOf(to), runner);
 }
 
-/** A copy of the notebook's session, with its database, settings and every cell's view as they are now. */
-export function previewSession(call: Caller, notebook: NotebookInput): Promise<Session> {
-  return Promise.resolve(runnerFor(call, notebook).preview());
+/** Works in a copy of the notebook's session, with its database, settings and every cell's view as they are now. */
+export function inNotebook<T>(
+  call: Call,
+  notebook: NotebookInput,
+  text: string,
+  work: (context: Context) => Promise<T>,
+): Promise<T> {
+  return runnerFor(call, notebook)
+    .preview()
+    .withContext(text, work, { signal: call.signal, onProgress: call.progress });
 }

@@ -3,7 +3,7 @@ import { asHeadpondError } from '../../engine/core/errors.ts';
 import { tableOfStatement } from '../../engine/lab/notebook/subject.ts';
 import type { ResultInfo } from '../../engine/results/held.ts';
 import { TIME_ZONE } from '../../engine/sql/settings.ts';
-import { located } from '../../engine/sql/syntax/place.ts';
+import { located, textOf } from '../../engine/sql/syntax/place.ts';
 import type { StatementKind } from '../../engine/sql/syntax/tree.ts';
 import { type Call, feed, handler, resource } from './handler.ts';
 import { checkInLesson } from './lessons.ts';
@@ -21,7 +21,6 @@ import {
   moveSession,
   notebookInput,
   notebookRef,
-  previewSession,
   runnerFor,
   store,
 } from './notebook-session.ts';
@@ -140,17 +139,13 @@ export const notebooks = {
           : runner.check(cell, options);
       }
       for await (const ran of runner.run(cell, { ...options, rebuild })) {
-        const { kind, span } = ran.statement;
+        const { statement } = ran;
         try {
           const result = ran.relation && (await keepResult(call, ran, ran.relation));
-          call.update({
-            kind,
-            sql: cell.text.slice(span.start, span.end),
-            result,
-            table: tableOfStatement(ran, ran.statement),
-          });
+          const table = tableOfStatement(ran, statement);
+          call.update({ kind: statement.kind, sql: textOf(cell.text, statement), result, table });
         } catch (error) {
-          throw located(asHeadpondError(error).with({ span }), cell.text);
+          throw located(asHeadpondError(error).with({ span: statement.span }), cell.text);
         }
       }
       return undefined;
@@ -158,8 +153,8 @@ export const notebooks = {
   ),
 
   /** Where USE and SET have left the session. */
-  session: handler(notebookInput, async (notebook, call) => {
-    const { database, settings } = await previewSession(call, notebook);
+  session: handler(notebookInput, (notebook, call) => {
+    const { database, settings } = runnerFor(call, notebook).preview();
     return { database, timeZone: settings.values.get(TIME_ZONE) ?? 'UTC' };
   }),
 

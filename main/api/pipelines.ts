@@ -166,8 +166,7 @@ export const pipelines = {
 
   drop: handler(named, async (input, { engine, host }) => {
     await host.use(runs).stop(input.name);
-    for await (const result of engine.session().run(`DROP PIPELINE ${quoteName(input.name)}`))
-      await result.release();
+    await engine.session().runAll(`DROP PIPELINE ${quoteName(input.name)}`);
   }),
 
   deadLetters: handler(named, (input, call) =>

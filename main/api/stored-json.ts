@@ -1,15 +1,12 @@
 import type { z } from 'zod';
+import { attempt } from '../../engine/core/errors.ts';
 import type { Engine } from '../../engine/workspace/context.ts';
 
 /** A small file of conveniences in the workspace. One that is missing or damaged counts as empty. */
 export function storedJson<Value extends object>(name: string, schema: z.ZodType<Value>) {
   async function read({ storage, folder }: Engine): Promise<Value> {
     const bytes = await storage.read(`${folder}/${name}`);
-    try {
-      return schema.parse(JSON.parse(String(bytes)));
-    } catch {
-      return schema.parse({});
-    }
+    return attempt(() => schema.parse(JSON.parse(String(bytes)))) ?? schema.parse({});
   }
   function change(engine: Engine, edit: (value: Value) => Value): Promise<void> {
     const { storage, folder } = engine;

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { app } from 'electron';
 import { z } from 'zod';
+import { attempt } from '../../engine/core/errors.ts';
 
 const MOST_RECENT = 10;
 
@@ -22,11 +23,7 @@ const file = () => path.join(app.getPath('userData'), 'preferences.json');
 
 /** These are conveniences, so a missing or damaged file means the defaults. */
 export function readPreferences(): Preferences {
-  try {
-    return stored.parse(JSON.parse(readFileSync(file(), 'utf8')));
-  } catch {
-    return { version: 1, recent: [] };
-  }
+  return attempt(() => stored.parse(JSON.parse(readFileSync(file(), 'utf8')))) ?? { version: 1, recent: [] };
 }
 
 export function savePreferences(changes: Partial<Preferences>): void {

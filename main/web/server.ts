@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { HeadpondError } from '../../engine/core/errors.ts';
+import { attempt, HeadpondError } from '../../engine/core/errors.ts';
 import { fromFrame, toFrame } from '../api/frames.ts';
 import type { Shell } from '../api/handler.ts';
 import { readAsset, RENDERER_FOLDER, securityHeaders } from '../api/page.ts';
@@ -56,7 +56,7 @@ export async function startWebHost(
   function attach(socket: WebSocket): void {
     const connection = api.connect(shell, (reply) => socket.send(toFrame(reply)));
     socket.on('message', (frame: Buffer) => {
-      if (!connection.receive(readable(frame))) socket.close(PROTOCOL_ERROR);
+      if (!connection.receive(attempt(() => fromFrame(frame)))) socket.close(PROTOCOL_ERROR);
     });
     socket.on('error', () => socket.terminate());
     socket.on('close', () => void connection.close());
@@ -90,12 +90,4 @@ export async function startWebHost(
       await downloads.close();
     },
   };
-}
-
-function readable(frame: Buffer): unknown {
-  try {
-    return fromFrame(frame);
-  } catch {
-    return undefined;
-  }
 }

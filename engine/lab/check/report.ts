@@ -1,8 +1,9 @@
+import { visibleColumns } from '../../core/schema.ts';
 import { typeName } from '../../core/types.ts';
 import { columnList } from '../../duck/quote.ts';
 import { textRows } from '../../results/text.ts';
 import type { EventTable } from '../notebook/events.ts';
-import { type Experiment, ROW, visibleColumns } from '../preview/experiment.ts';
+import { type Experiment, ROW } from '../preview/experiment.ts';
 import { statedOrder } from '../preview/truth.ts';
 import { usingClause, withClauses } from '../rules/edit.ts';
 import { check } from './check.ts';
@@ -74,7 +75,7 @@ export async function exampleOf(
   const finding = findings.find((found) => found.kind === kind);
   if (!finding || index >= finding.count) return undefined;
   const ids = await smallestExample(evidence, finding, index);
-  const schema = visibleColumns(experiment);
+  const schema = visibleColumns(experiment.source);
   const rows = await textRows(evidence.duck, {
     sql: `SELECT ${columnList(schema)} FROM (${experiment.source.sql}) WHERE ${ROW} IN (${ids.join(', ')}) ORDER BY ${ROW}`,
     schema,

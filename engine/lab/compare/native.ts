@@ -86,7 +86,7 @@ function inBatch({ schema }: Relation, rows: string): Relation {
 
 async function run({ context }: Experiment, session: Session, table: TableRef, sql: string): Promise<void> {
   try {
-    for await (const result of session.run(sql, { signal: context.job.signal })) await result.release();
+    await session.runAll(sql, { signal: context.job.signal });
   } catch (cause) {
     // The scratch table's path means nothing to the user.
     const { code, message } = asHeadpondError(cause);

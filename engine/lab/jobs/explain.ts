@@ -1,4 +1,4 @@
-import { findField } from '../../core/schema.ts';
+import { findField, visibleColumns } from '../../core/schema.ts';
 import { field, type Schema, STRING } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
@@ -10,7 +10,7 @@ import { openTable, type Table } from '../../sql/tables.ts';
 import type { Context } from '../../workspace/context.ts';
 import { scratchCopy } from '../check/search/scratch.ts';
 import { blueprintOf } from '../check/search/subject.ts';
-import { ROW, visibleColumns } from '../preview/experiment.ts';
+import { ROW } from '../preview/experiment.ts';
 import { openJobExperiment } from './experiment.ts';
 import { runAndJudge } from './judge-write.ts';
 import { replay } from './replay.ts';
@@ -55,7 +55,7 @@ async function explainBlock(context: Context, block: Block): Promise<Relation> {
   });
   if (failure) context.job.warn({ message: `The block fails: ${failure.message}` });
   const from = `(${experiment.source.sql}) e JOIN (${verdicts}) _hp_v ON _hp_v.id = e.${ROW} ORDER BY e.${ROW}`;
-  return withVerdicts(visibleColumns(experiment), from, '_hp_v');
+  return withVerdicts(visibleColumns(experiment.source), from, '_hp_v');
 }
 
 function withVerdicts(own: Schema, from: string, judgement: string): Relation {

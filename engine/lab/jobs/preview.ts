@@ -1,4 +1,4 @@
-import { findField } from '../../core/schema.ts';
+import { findField, visibleColumns } from '../../core/schema.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
 import { duckType } from '../../duck/types.ts';
@@ -6,7 +6,7 @@ import { shown, shownTuple } from '../../merge/reasons.ts';
 import { asText } from '../../results/as-text.ts';
 import { diffRows } from '../../table/diff.ts';
 import { nounOf } from '../check/evidence.ts';
-import { BATCH, ROW, visibleColumns } from '../preview/experiment.ts';
+import { BATCH, ROW } from '../preview/experiment.ts';
 import { isKeyPart } from '../preview/keys.ts';
 import { operationColumn } from '../preview/operations.ts';
 import { type Baseline, sideBySide, type TablePreview, truthOf } from '../preview/table.ts';
@@ -45,7 +45,7 @@ export async function jobVerdicts(experiment: JobExperiment, limit: number): Pro
 export async function jobStory(experiment: JobExperiment, values: readonly string[]): Promise<KeyStory> {
   const { context, key, source, staged } = experiment;
   const { duck } = context.job;
-  const columns = visibleColumns(experiment);
+  const columns = visibleColumns(experiment.source);
   const operation = operationColumn(source.schema);
   const isKey = key.map(({ type }, i) => isKeyPart(`${keyColumns(key)[i]}`, type, values[i] ?? ''));
   // Other keys' events run too, since a watermark or a failure lets them decide this one's fate.

@@ -1,8 +1,9 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { loadDefinition, pipelineNames } from '../../pipeline/definitions.ts';
+import { nameCreatedBy } from '../../sql/syntax/rule-body.ts';
 import type { Engine } from '../../workspace/context.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
-import type { QualifiedName, Statement } from '../../sql/syntax/tree.ts';
+import type { QualifiedName } from '../../sql/syntax/tree.ts';
 import { labelOf } from '../../sql/tables.ts';
 import { DEFAULT_DATABASE } from '../../state/catalog.ts';
 import { LESSONS_FOLDER } from '../lessons-folder.ts';
@@ -94,20 +95,16 @@ export async function leftovers(
 /** `database.table`, `pipeline name` or `rule name`, for all that the cells and their solutions create. */
 function createdBy({ database = DEFAULT_DATABASE, cells }: Notebook): string[] {
   const full = ({ parts }: QualifiedName) => [database, ...parts].slice(-2).join('.');
-  const targetOf = (made: Statement) =>
-    made.kind === 'apply-changes' && made.using ? [full(made.target)] : [];
   const solutions = cells.map((cell) => ({ kind: 'sql' as const, text: exerciseOf(cell)?.solution ?? '' }));
   const names = [...cells, ...solutions].flatMap(statementsOf).flatMap((made) => {
-    if (made.kind === 'create-table' || (made.kind === 'create-view' && !made.temporary))
-      return full(made.name);
-    if (made.kind === 'create-rule') return [`rule ${made.name.name}`, ...targetOf(made.body)];
-    if (made.kind === 'create-pipeline') return [`pipeline ${made.name.name}`, ...targetOf(made.body)];
-    return targetOf(made);
+    const created = nameCreatedBy(made);
+    const tables = created ? [full(created)] : [];
+    if (made.kind === 'create-rule') return [`rule ${made.name.name}`, ...tables];
+    return made.kind === 'create-pipeline' ? [`pipeline ${made.name.name}`, ...tables] : tables;
   });
   return names.map((name) => name.toLowerCase());
 }
 
 export async function dropAll(engine: Engine, doomed: readonly Leftover[]): Promise<void> {
-  for await (const result of engine.session().run(doomed.map(({ drop }) => drop).join(';')))
-    await result.release();
+  await engine.session().runAll(doomed.map(({ drop }) => drop).join(';'));
 }

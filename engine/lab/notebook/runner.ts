@@ -6,7 +6,7 @@ import { isBatchJob } from '../../sql/syntax/grammar/job.ts';
 import { sourcesOf } from '../../sql/syntax/jobs.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import { parseScript } from '../../sql/syntax/parse.ts';
-import { located } from '../../sql/syntax/place.ts';
+import { locating } from '../../sql/syntax/place.ts';
 import type { BatchJob, Statement, StatementKind } from '../../sql/syntax/tree.ts';
 import { viewFrom } from '../../sql/resolve.ts';
 import { applyBatches, sourceName } from './apply-batches.ts';
@@ -104,12 +104,7 @@ export class Runner {
 
   /** An exercise's answer must also pass its unseen cases, or those of `shipped`, which a lesson's copy may lack. */
   async check(cell: CellContent, options: JobOptions = {}, shipped?: Exercise): Promise<ExpectationResult> {
-    let expectation;
-    try {
-      expectation = parseExpectation(cell.text);
-    } catch (error) {
-      throw located(asHeadpondError(error), cell.text);
-    }
+    const expectation = locating(cell.text, undefined, () => parseExpectation(cell.text));
     const verdict = await this.#judge(expectation, options);
     const { exercise } = expectation;
     if (!exercise) return verdict;

@@ -108,8 +108,7 @@ function tryScript(context: Context, unseen: UnseenScript): Promise<ExpectationR
     const session = scratch.session({ database: context.session.database });
     for (const [key, value] of settings) session.settings.set(key, value);
     const create = `CREATE DATABASE IF NOT EXISTS ${quoteName(session.database)}`;
-    for (const script of [create, unseen.before, context.text])
-      for await (const result of session.run(script, { signal })) await result.release();
+    for (const script of [create, unseen.before, context.text]) await session.runAll(script, { signal });
     for await (const result of session.run(unseen.after, { signal })) {
       const verdict = result.isLast && (await judgeRows(unseen.expected, result));
       await result.release();

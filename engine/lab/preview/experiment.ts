@@ -79,11 +79,6 @@ function restated(rule: RuleText, clauses: Clauses): string {
   return withClauses(requireRule(textOf(rule.text, rule.apply)), clauses);
 }
 
-/** The source's columns that `*` gives. */
-export function visibleColumns({ source }: Pick<Experiment, 'source'>) {
-  return source.schema.filter(({ name }) => !source.hidden?.includes(name));
-}
-
 /** The events under a rule, whatever source that names. */
 export async function withRule(events: Events, { text, apply }: RuleText): Promise<Experiment> {
   if (apply.from.snapshot) {

@@ -1,11 +1,11 @@
-import { findField, requireField } from '../../core/schema.ts';
+import { findField, requireField, visibleColumns } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Verdict } from '../../merge/rule.ts';
 import { asText } from '../../results/as-text.ts';
 import { explainChanges } from '../../table/apply/explain.ts';
 import { nounOf } from '../check/evidence.ts';
-import { BATCH, type Experiment, narrowed, ROW, visibleColumns } from './experiment.ts';
+import { BATCH, type Experiment, narrowed, ROW } from './experiment.ts';
 import { isKeyPart } from './keys.ts';
 import { operationColumn } from './operations.ts';
 import type { Texts } from './table.ts';
@@ -58,7 +58,7 @@ export function forKey(experiment: Experiment, key: readonly string[]): Experime
 export async function keyStory(experiment: Experiment): Promise<KeyStory> {
   const { job } = experiment.context;
   const { verdicts } = await explainChanges(job, undefined, experiment.changes);
-  const columns = visibleColumns(experiment);
+  const columns = visibleColumns(experiment.source);
   const operation = operationColumn(experiment.source.schema);
   const position = experiment.staged ? undefined : findField(experiment.source.schema, '_position');
   const changed = `_verdict IN ('inserted', 'updated', 'deleted')`;

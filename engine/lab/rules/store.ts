@@ -1,6 +1,6 @@
-import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
+import { HeadpondError } from '../../core/errors.ts';
 import type { Engine } from '../../workspace/context.ts';
-import { located } from '../../sql/syntax/place.ts';
+import { locating } from '../../sql/syntax/place.ts';
 import { savedSql } from '../../storage/saved-sql.ts';
 import { type BodyText, parseBody } from './edit.ts';
 
@@ -15,12 +15,7 @@ export interface SavedRule extends BodyText {
 
 export async function loadRule(engine: Engine, name: string): Promise<SavedRule> {
   const { file, text, header } = await savedRules.load(engine, name);
-  let rule: BodyText | undefined;
-  try {
-    rule = parseBody(text);
-  } catch (error) {
-    throw located(asHeadpondError(error), text, file);
-  }
+  const rule = locating(text, file, () => parseBody(text));
   if (rule) return { ...rule, file, database: header('database') };
   throw new HeadpondError(
     'invalid',

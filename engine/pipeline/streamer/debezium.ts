@@ -17,7 +17,7 @@ import { POSITIONS_IN_TIMELINE } from '../envelopes/debezium/order.ts';
 import { LSNS_IN_POSITION } from '../envelopes/debezium/postgres.ts';
 import { highestOf } from '../envelopes/feed.ts';
 import { hidden, withHidden } from '../input.ts';
-import { visibleColumns } from './transformers.ts';
+import { selectedColumns } from './transformers.ts';
 
 export const DEBEZIUM_OP = '_change_operation_type';
 
@@ -60,7 +60,7 @@ export function debeziumColumns(database: 'Postgres' | 'MySql', rows: Rows): Row
       hidden('_event_seq', STRING, "regexp_extract(_source.file, '[0-9]+$') || '.' || _source.pos"),
     ],
   }[database];
-  return withHidden(rows.sql, [...common, ...own, ...visibleColumns(rows)], []);
+  return withHidden(rows.sql, [...common, ...own, ...selectedColumns(rows)], []);
 }
 
 /**

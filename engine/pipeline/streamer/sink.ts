@@ -27,7 +27,7 @@ import type { Sink, SinkPlan } from '../flow.ts';
 import { POSITION, withHidden } from '../input.ts';
 import { countedIn } from '../progress.ts';
 import { DEBEZIUM_OP, withKeyChanges, withSourceTables, withToastValues } from './debezium.ts';
-import { type Transformer, visibleColumns } from './transformers.ts';
+import { type Transformer, selectedColumns } from './transformers.ts';
 import { KEY, ORDERING, PARTITIONS, PAYLOAD } from './write-settings.ts';
 
 export interface Target {
@@ -98,7 +98,7 @@ export function streamerSink(target: Target): Omit<Sink, 'resume' | 'metadata'> 
 
 /** The rows to write: without Hudi's meta columns, and in the target schema if there is one. */
 function shaped(job: Job, rows: Rows, schema: Schema | undefined): Relation {
-  const columns = visibleColumns(rows).filter((column) => withoutMetaColumns([column]).length > 0);
+  const columns = selectedColumns(rows).filter((column) => withoutMetaColumns([column]).length > 0);
   if (!schema) return { sql: withHidden(rows.sql, columns, []).sql, schema: storable(columns) };
   const left = columns.filter(({ name }) => !findField(schema, name)).map(({ name }) => name);
   if (left.length > 0) job.warn({ message: `The target schema leaves out ${left.join(', ')}.` });

@@ -1,5 +1,5 @@
 import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
-import { findField } from '../../core/schema.ts';
+import { findField, visibleColumns } from '../../core/schema.ts';
 import { field, type Field, STRING } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
@@ -38,10 +38,8 @@ export async function runScript(
   throw new HeadpondError('invalid', 'The last statement must be a query.', { place: { file: origin } });
 }
 
-export function visibleColumns({ schema, hidden }: Rows): Hidden[] {
-  return schema
-    .filter(({ name }) => !hidden?.includes(name))
-    .map((column) => ({ ...column, sql: ident(column.name) }));
+export function selectedColumns(rows: Rows): Hidden[] {
+  return visibleColumns(rows).map((column) => ({ ...column, sql: ident(column.name) }));
 }
 
 function flattened(column: Hidden): Hidden[] {
@@ -66,11 +64,12 @@ const TRANSFORMERS: Record<string, Maker> = {
     const sql = await read(file);
     return (context, rows) => runScript(context, sql, file, rows);
   },
-  FlatteningTransformer: () => (_, rows) => withHidden(rows.sql, visibleColumns(rows).flatMap(flattened), []),
+  FlatteningTransformer: () => (_, rows) =>
+    withHidden(rows.sql, selectedColumns(rows).flatMap(flattened), []),
   AWSDmsTransformer: () => (_, rows) =>
     findField(rows.schema, 'Op')
       ? rows
-      : withHidden(rows.sql, [...visibleColumns(rows), { ...field('Op', STRING), sql: "''" }], []),
+      : withHidden(rows.sql, [...selectedColumns(rows), { ...field('Op', STRING), sql: "''" }], []),
 };
 
 /** In `id:class`, the transformer's properties may end in `.transformer.id`, so that a class can be used twice. */

@@ -1,4 +1,4 @@
-import { HeadpondError, type Span } from '../../core/errors.ts';
+import { asHeadpondError, HeadpondError, type Span } from '../../core/errors.ts';
 import { REDACTED, replaceSecrets } from '../../core/secrets.ts';
 
 export function textOf(text: string, { span }: { readonly span: Span }): string {
@@ -17,6 +17,15 @@ export function located(error: HeadpondError, text: string, file?: string): Head
   const found = { ...(file && { file }), ...placeOf(text, span.start) };
   const said = code === 'syntax' ? withoutSecretAt(text, span, message) : message;
   return new HeadpondError(code, said, { hint, span, place: found, cause });
+}
+
+/** Runs `work`, whose errors have spans in `text`, and gives them their places. */
+export function locating<T>(text: string, file: string | undefined, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw located(asHeadpondError(error), text, file);
+  }
 }
 
 /** A syntax error quotes the token that it stopped at. */
