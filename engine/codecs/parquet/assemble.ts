@@ -15,6 +15,8 @@ import {
 import { lengthOf, recodeChunk, type Recoder, type Recoding, recodeSchema } from './recode.ts';
 import type { Struct } from './thrift.ts';
 
+const RUN_BYTES = 2 ** 20;
+
 /** Some row groups of a local Parquet file, and a recoding for any of their columns. */
 export interface Part {
   readonly path: string;
@@ -24,9 +26,14 @@ export interface Part {
   readonly others?: { readonly path: string; readonly columns: readonly number[] };
 }
 
-/** Copies a Parquet file that DuckDB wrote, and recodes some of its columns. */
-export async function copyRecoded(path: string, targetPath: string, recoder: Recoder): Promise<void> {
-  const footer = await readFooter(path);
+/** Copies a Parquet file that DuckDB wrote, and recodes some of its columns. Its footer, if given, becomes the copy's. */
+export async function copyRecoded(
+  path: string,
+  targetPath: string,
+  recoder: Recoder,
+  known?: Struct,
+): Promise<void> {
+  const footer = known ?? (await readFooter(path));
   const whole = { path, groups: footer.structs(FILE.rowGroups), recodings: recodeSchema(footer, recoder) };
   await assemble(targetPath, (add) => add(whole).then(() => footer));
 }
@@ -42,7 +49,7 @@ export async function assemble(
   const target = new Appender(await open(targetPath, 'w'));
   const groups: Struct[] = [];
   try {
-    await target.append(MAGIC);
+    await target.append([MAGIC]);
     const footer = await fill((part) => {
       groups.push(...part.groups);
       return copyPart(part, target);
@@ -51,7 +58,7 @@ export async function assemble(
       groups.forEach((group, i) => group.replace(GROUP.ordinal, i));
       footer.setStructs(FILE.rowGroups, groups);
       footer.replace(FILE.rows, sum(groups, rowsOf));
-      await target.append(encodeFooter(footer));
+      await target.append([encodeFooter(footer)]);
       return footer;
     }
   } finally {
@@ -63,7 +70,7 @@ export async function assemble(
 
 async function copyPart({ path, groups, recodings, others }: Part, target: Appender): Promise<void> {
   const source = await open(path);
-  // One buffer serves every chunk: making one for each would cost more than the copying.
+  // One buffer serves every run: making one for each would cost more than the copying.
   let room = Buffer.alloc(0);
   let other: FileHandle | undefined;
   try {
@@ -71,20 +78,22 @@ async function copyPart({ path, groups, recodings, others }: Part, target: Appen
       const columns = columnsOf(group);
       group.replace(GROUP.offset, target.length);
       for (const chunk of group.structs(GROUP.columns)) chunk.replace(CHUNK.offset, 0);
-      for (const [i, column] of columns.entries()) {
-        const dataOffset = column.number(COLUMN.dataOffset) ?? 0;
-        const start = column.number(COLUMN.dictionaryOffset) ?? dataOffset;
-        const length = column.number(COLUMN.size) ?? 0;
+      for (const { start, length, isOther, chunks } of runsOf(columns, others?.columns ?? [])) {
         if (length > room.length) room = Buffer.allocUnsafe(Math.ceil(length * 1.1));
-        const file = others?.columns.includes(i) ? (other ??= await open(others.path)) : source;
-        const stored = await readExactly(file, room.subarray(0, length), start);
-        const recoding = recodings[i];
-        const { pieces, dataStart } = recoding
-          ? recodeChunk(column, stored, recoding)
-          : { pieces: [stored], dataStart: dataOffset - start };
-        column.replace(COLUMN.dictionaryOffset, target.length);
-        column.replace(COLUMN.dataOffset, target.length + dataStart);
-        await target.append(...pieces);
+        const file = others && isOther ? (other ??= await open(others.path)) : source;
+        const run = await readExactly(file, room.subarray(0, length), start);
+        let offset = target.length;
+        const written = chunks.flatMap(({ column, place, from, to }) => {
+          const [stored, recoding] = [run.subarray(from - start, to - start), recodings[place]];
+          const { pieces, dataStart } = recoding
+            ? recodeChunk(column, stored, recoding)
+            : { pieces: [stored], dataStart: (column.number(COLUMN.dataOffset) ?? 0) - from };
+          column.replace(COLUMN.dictionaryOffset, offset);
+          column.replace(COLUMN.dataOffset, offset + dataStart);
+          offset += lengthOf(pieces);
+          return pieces;
+        });
+        await target.append(written);
       }
       const total = (id: number) => sum(columns, (column) => column.number(id));
       group.replace(GROUP.size, total(COLUMN.size));
@@ -95,6 +104,29 @@ async function copyPart({ path, groups, recodings, others }: Part, target: Appen
   }
 }
 
+/** Chunks that lie one after another in a file. */
+interface Run {
+  readonly start: number;
+  length: number;
+  readonly isOther: boolean;
+  readonly chunks: { column: Struct; place: number; from: number; to: number }[];
+}
+
+/** Small chunks share a read and a write. */
+function runsOf(columns: readonly Struct[], others: readonly number[]): Run[] {
+  const runs: Run[] = [];
+  for (const [place, column] of columns.entries()) {
+    const from = column.number(COLUMN.dictionaryOffset) ?? column.number(COLUMN.dataOffset) ?? 0;
+    const [length, isOther] = [column.number(COLUMN.size) ?? 0, others.includes(place)];
+    const [last, chunk] = [runs.at(-1), { column, place, from, to: from + length }];
+    if (last?.isOther === isOther && last.start + last.length === from && last.length < RUN_BYTES) {
+      last.length += length;
+      last.chunks.push(chunk);
+    } else runs.push({ start: from, length, isOther, chunks: [chunk] });
+  }
+  return runs;
+}
+
 class Appender {
   length = 0;
   readonly #file: FileHandle;
@@ -103,7 +135,7 @@ class Appender {
     this.#file = file;
   }
 
-  async append(...pieces: Buffer[]): Promise<void> {
+  async append(pieces: Buffer[]): Promise<void> {
     const { bytesWritten } = await this.#file.writev(pieces);
     // A short write gives no reason, but the next one does.
     if (bytesWritten < lengthOf(pieces))

@@ -20,6 +20,7 @@ export const GROUP = { columns: 1, plainSize: 2, rows: 3, sorting: 4, offset: 5,
 export const CHUNK = { offset: 2, column: 3, indexes: [4, 5, 6, 7] };
 export const COLUMN = {
   type: 1,
+  encodings: 2,
   path: 3,
   codec: 4,
   values: 5,

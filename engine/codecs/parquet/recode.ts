@@ -12,10 +12,17 @@ const PLAIN = 0;
 /** Changes plainly encoded values, or one bound. */
 export type Recode = (values: Buffer) => Buffer;
 
-/** Picks the leaves to recode, by their elements in the schema, whose type it may change. */
-export type Recoder = (element: Struct) => Recode | undefined;
+/** Makes a chunk in place of the stored one, and updates its metadata. */
+export interface Filling {
+  fill(column: Struct): { pieces: Buffer[]; dataStart: number };
+}
 
-export interface Recoding {
+/** Picks the leaves to recode, by their elements in the schema, whose type it may change. */
+export type Recoder = (element: Struct, path: readonly string[]) => Recode | Filling | undefined;
+
+export type Recoding = PageRecoding | Filling;
+
+interface PageRecoding {
   readonly recode: Recode;
   readonly type: number;
   readonly isRepeated: boolean;
@@ -23,14 +30,16 @@ export interface Recoding {
 
 /** Gives an entry for every leaf, in the order of a row group's columns. */
 export function recodeSchema(footer: Struct, recoder?: Recoder): (Recoding | undefined)[] {
-  return leavesOf(footer).map(({ element, isRepeated }) => {
-    const recode = recoder?.(element);
-    return recode && { recode, type: element.number(ELEMENT.type) ?? 0, isRepeated };
+  return leavesOf(footer).map(({ element, path, isRepeated }) => {
+    const recode = recoder?.(element, path);
+    if (typeof recode !== 'function') return recode;
+    return { recode, type: element.number(ELEMENT.type) ?? 0, isRepeated };
   });
 }
 
 /** Recodes, page by page, a column that DuckDB wrote with Snappy, gzip or no compression, and updates its metadata. */
 export function recodeChunk(column: Struct, stored: Buffer, recoding: Recoding) {
+  if ('fill' in recoding) return recoding.fill(column);
   const codec = column.number(COLUMN.codec);
   const pieces: Buffer[] = [];
   let [plainSize, dataStart] = [0, 0];
@@ -56,7 +65,7 @@ function recodePage(
   header: Struct,
   content: Buffer,
   codec: number | undefined,
-  recoding: Recoding,
+  recoding: PageRecoding,
 ): Buffer[] {
   const data = header.struct(PAGE.data);
   // Pages of dictionary indexes hold no values.

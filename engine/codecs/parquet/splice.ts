@@ -84,7 +84,7 @@ export async function splice(
 }
 
 /** Only this DuckDB's files, whose pages and statistics are known. The query that reads any other will say if it is damaged. */
-async function copyableFooter(
+export async function copyableFooter(
   path: string,
   { compression = 'snappy' }: WriteOptions,
 ): Promise<Struct | undefined> {

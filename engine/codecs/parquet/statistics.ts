@@ -40,7 +40,10 @@ export interface ColumnStatistics {
  * overlooks a NaN in any group but the last, and has no bounds once a group holds only nulls.
  */
 export async function readStatistics(localPath: string): Promise<FileStatistics> {
-  const footer = await readFooter(localPath);
+  return statisticsOf(await readFooter(localPath));
+}
+
+export function statisticsOf(footer: Struct): FileStatistics {
   const groups = footer.structs(FILE.rowGroups).map(columnsOf);
   return {
     rows: footer.number(FILE.rows) ?? 0,

@@ -44,6 +44,22 @@ export class Struct {
   setInt(id: number, value: number): void {
     this.fields.set(id, { type: I32, value });
   }
+
+  setInts(id: number, items: readonly number[]): void {
+    this.fields.set(id, { type: LIST, value: { type: I32, items } });
+  }
+
+  setLong(id: number, value: number): void {
+    this.fields.set(id, { type: I64, value });
+  }
+
+  setBytes(id: number, value: Buffer): void {
+    this.fields.set(id, { type: BINARY, value });
+  }
+
+  setStruct(id: number, value: Struct): void {
+    this.fields.set(id, { type: STRUCT, value });
+  }
 }
 
 export function readStruct(bytes: Buffer, start = 0): { struct: Struct; end: number } {

@@ -2,7 +2,7 @@ import { editFooter, editSchema } from '../../codecs/parquet/footer.ts';
 import { type Draft, writeInFiles } from '../../codecs/parquet/in-files.ts';
 import { planPatch } from '../../codecs/parquet/patch.ts';
 import { type Revision, splice } from '../../codecs/parquet/splice.ts';
-import { type FileStatistics, readStatistics } from '../../codecs/parquet/statistics.ts';
+import { type FileStatistics, readStatistics, statisticsOf } from '../../codecs/parquet/statistics.ts';
 import type { Struct } from '../../codecs/parquet/thrift.ts';
 import type { Duck } from '../../duck/duck.ts';
 import { findStoredRebases } from '../../duck/legacy-calendar.ts';
@@ -33,6 +33,8 @@ export interface FileLayout<File> {
   readonly annotate?: (element: Struct) => void;
   /** Changes the footer of a new file, all of which was encoded anew. */
   readonly editFooter?: (footer: Struct) => void;
+  /** Makes the file `path` at `localPath` from what DuckDB wrote, which it removes, and gives its footer. */
+  finish?(draft: string, localPath: string, path: string): Promise<Struct>;
   readonly fileSize: number | undefined;
   /** SQL for each of a row's partition values, as text. */
   readonly partitionValues: readonly string[];
@@ -175,7 +177,9 @@ export class FileWriter<File> {
     const location = inside(this.#table, path);
     this.#made.push(location);
     const { result: statistics, size } = await storage.produce(location, async (local) => {
-      await write(local);
+      const draft = this.#layout.finish ? this.#job.duck.scratchPath('.parquet') : local;
+      await write(draft);
+      if (this.#layout.finish) return statisticsOf(await this.#layout.finish(draft, local, path));
       if (this.#layout.annotate) await editSchema(local, this.#layout.annotate);
       if (this.#layout.editFooter) await editFooter(local, this.#layout.editFooter);
       return readStatistics(local);

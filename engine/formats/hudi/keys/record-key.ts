@@ -47,13 +47,18 @@ export function encodeKey(parts: readonly Value[], named = false): string {
     const bare = only.type.kind === 'string' ? `nullif(${only.sql}, '')` : javaText(only);
     return named ? `${text(`${only.name}:`)} || ${bare}` : bare;
   }
-  const blank = ({ sql, type }: Value) =>
-    type.kind === 'string' ? `coalesce(${sql}, '') = ''` : `${sql} IS NULL`;
   const pieces = parts.flatMap((part, i) => [
     text(`${i > 0 ? ',' : ''}${part.name}:`),
     `coalesce(${part.type.kind === 'string' ? `if(${part.sql} = '', '__empty__', ${part.sql})` : javaText(part)}, '__null__')`,
   ]);
-  return `CASE WHEN NOT (${parts.map(blank).join(' AND ')}) THEN concat(${pieces.join(', ')}) END`;
+  return `CASE WHEN NOT ${isBlankKey(parts)} THEN concat(${pieces.join(', ')}) END`;
+}
+
+/** SQL for whether these parts give no key. */
+export function isBlankKey(parts: readonly Value[]): string {
+  const blank = ({ sql, type }: Value) =>
+    type.kind === 'string' ? `coalesce(${sql}, '') = ''` : `${sql} IS NULL`;
+  return `(${parts.map(blank).join(' AND ')})`;
 }
 
 export function keyParts(config: TableConfig, schema: Schema, alias?: string): Value[] {

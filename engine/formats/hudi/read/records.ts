@@ -52,6 +52,16 @@ export function baseRows({ writes }: SliceFile): number {
   return writes.at(-1)?.stat.numWrites ?? USUAL_BASE_ROWS;
 }
 
+/** The local path of a base file whose columns read as they are stored, with no log or rename over them. */
+export async function plainBase(
+  job: Job,
+  state: TableState,
+  { base, logs }: FileSlice,
+): Promise<string | undefined> {
+  if (!base || logs.length > 0 || (await namingOf(job, state))(base.time)) return undefined;
+  return (await job.storage.localPaths([inside(state.location, base.path)]))[0];
+}
+
 /** The base files' rows: the meta columns and the schema's, then SLICE, PARTITION, KEY and ROW. */
 export async function baseRecords(job: Job, reading: Reading): Promise<string> {
   const { state, slices } = reading;

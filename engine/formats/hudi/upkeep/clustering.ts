@@ -4,17 +4,18 @@ import type { Job } from '../../../table/job.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
 import { writeContainer } from '../../../codecs/avro/container.ts';
 import { REQUESTED_REPLACE } from '../avro/models.ts';
-import { groupBy } from '../../../core/collections.ts';
+import { groupBy, sum } from '../../../core/collections.ts';
 import { fieldValues } from '../columns.ts';
 import { setting } from '../config/settings.ts';
 import { fieldList } from '../config/table-config.ts';
+import { plainBase } from '../read/records.ts';
 import { type FileSlice, filesOf } from '../slices/slices.ts';
 import { type TableState, totalSize } from '../state.ts';
 import type { HudiTable, TableHandle } from '../table.ts';
 import type { Instant } from '../timeline/instant.ts';
 import { IMMEDIATE_KEY, readInstant, type ServicePlan } from '../timeline/metadata.ts';
 import { isUnscheduled } from '../timeline/pending.ts';
-import { type DataFiles, newFileGroup, NO_CHANGES } from '../write/data-files.ts';
+import { type DataFiles, inserted, newFileGroup } from '../write/data-files.ts';
 import { refuseBuckets } from '../write/indexes.ts';
 import { numberedTable, rowId } from '../write/numbered-rows.ts';
 import { split } from '../write/sizing.ts';
@@ -131,23 +132,81 @@ async function rewrite(
   order: string,
   files: DataFiles,
 ): Promise<Summary> {
-  const { schema, config } = state;
-  const sort = fieldValues(schema, fieldList(order)).map((value) => `${value} NULLS FIRST`);
+  const sort = fieldValues(state.schema, fieldList(order)).map((value) => `${value} NULLS FIRST`);
+  const limit = setting(job, state.config, 'clusteringTargetBytes');
   for (const [partition, slices] of groupBy(replaced, (slice) => slice.partition)) {
     job.progress(`Clustering ${partition || 'the table'}`);
-    const rows = `FROM (${await rowsOf(job, state, slices)})${sort.length > 0 ? ` ORDER BY ${sort.join(', ')}` : ''}`;
-    const sorted = await numberedTable(job.duck, schema, rows);
-    const fileCount = Math.ceil(
-      (await totalSize(job, state, slices.flatMap(filesOf))) / setting(job, config, 'clusteringTargetBytes'),
-    );
-    for (const { first, count } of split(
-      { first: 0, count: sorted.count },
-      Math.ceil(sorted.count / fileCount),
-    )) {
-      const run = `SELECT ${files.columns} FROM ${sorted.name} WHERE ${rowId(schema)} BETWEEN ${first} AND ${first + count - 1}`;
-      await files.writeBase(newFileGroup(partition), run, { ...NO_CHANGES, numInserts: count });
+    const sized = await mapConcurrently(slices, async (slice) => ({
+      slice,
+      bytes: await totalSize(job, state, filesOf(slice)),
+    }));
+    for (const bundle of sort.length > 0 ? [sized] : bundled(sized, limit)) {
+      const some = bundle.map(({ slice }) => slice);
+      const fileCount = Math.ceil(sum(bundle, ({ bytes }) => bytes) / limit);
+      if (sort.length === 0 && fileCount === 1) await join(job, state, partition, some, files);
+      else await divide(job, state, { partition, slices: some, sort, fileCount }, files);
     }
-    await job.duck.drop(sorted);
   }
   return { operation: 'CLUSTER', replaced };
+}
+
+/** Neighbours share a bundle while they fit in `limit` bytes. */
+function bundled<T extends { readonly bytes: number }>(items: readonly T[], limit: number): T[][] {
+  const bundles: T[][] = [];
+  let room = -1;
+  for (const item of items) {
+    if (item.bytes > room) {
+      bundles.push([]);
+      room = limit;
+    }
+    bundles.at(-1)?.push(item);
+    room -= item.bytes;
+  }
+  return bundles;
+}
+
+async function join(
+  job: Job,
+  state: TableState,
+  partition: string,
+  slices: readonly FileSlice[],
+  files: DataFiles,
+) {
+  const stored = await mapConcurrently(slices, async (slice) => ({
+    slice,
+    path: await plainBase(job, state, slice),
+  }));
+  await files.joinBases(partition, stored, (some) =>
+    rowsOf(
+      job,
+      state,
+      some.map(({ slice }) => slice),
+    ),
+  );
+}
+
+interface Division {
+  readonly partition: string;
+  readonly slices: readonly FileSlice[];
+  readonly sort: readonly string[];
+  readonly fileCount: number;
+}
+
+/** Shares the slices' rows out evenly, in order. */
+async function divide(
+  job: Job,
+  state: TableState,
+  { partition, slices, sort, fileCount }: Division,
+  files: DataFiles,
+) {
+  const rows = `FROM (${await rowsOf(job, state, slices)})${sort.length > 0 ? ` ORDER BY ${sort.join(', ')}` : ''}`;
+  const sorted = await numberedTable(job.duck, state.schema, rows);
+  for (const { first, count } of split(
+    { first: 0, count: sorted.count },
+    Math.ceil(sorted.count / fileCount),
+  )) {
+    const run = `SELECT ${files.columns} FROM ${sorted.name} WHERE ${rowId(state.schema)} BETWEEN ${first} AND ${first + count - 1}`;
+    await files.writeBase(newFileGroup(partition), run, inserted(count));
+  }
+  await job.duck.drop(sorted);
 }

@@ -1,21 +1,18 @@
 import { required } from '../../../core/errors.ts';
-import { inside } from '../../../storage/location.ts';
 import { ACTION } from '../../../table/change-set.ts';
 import { FILES_AT_ONCE, PIECE } from '../../../table/files/rounds.ts';
 import { maySplice } from '../../../codecs/parquet/splice.ts';
 import { logChanges } from '../changes/write-log.ts';
 import { mapConcurrently } from '../../../core/concurrently.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
-import { requireUsablePartition } from '../keys/partition.ts';
 import { type Deletion, encodeDeletes, type OrderingValue, wrappingOf } from '../log/deletes.ts';
 import { mergedRecords } from '../read/merge.ts';
-import { baseRows, type NumberedSlice } from '../read/records.ts';
-import { namingOf } from '../read/renames.ts';
+import { baseRows, type NumberedSlice, plainBase } from '../read/records.ts';
 import { pendingServices, refuseClustering } from '../timeline/pending.ts';
 import { outdatesFiles } from '../widening.ts';
 import type { Writing } from './batch.ts';
 import { type BaseFile, type DataFiles, newFileGroup, NO_CHANGES, type Tally } from './data-files.ts';
-import { refuseSharedFolders } from './folders.ts';
+import { requireUsableFolders } from './folders.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
 import type { Placement } from './placement.ts';
 import { type Run, runOf, spanOf } from './runs.ts';
@@ -50,8 +47,11 @@ export async function writeRecords(writing: Writing, placement: Placement, files
     [...touched.keys()].filter((number) => usesLogs && !placement.rewrites?.has(number)),
   );
   const inserts = shares.filter(({ slice }) => slice === null);
-  for (const { partition } of inserts) requireUsablePartition(partition);
-  await refuseSharedFolders(job, state, inserts);
+  await requireUsableFolders(
+    job,
+    state,
+    inserts.map(({ partition }) => partition),
+  );
   const candidates = placement.operation === 'BULK_INSERT' ? [] : slices.filter(({ id }) => !pending.has(id));
   const targets = await sizeInserts(writing, table, inserts, { candidates, logged });
   const filled = new Map(
@@ -108,7 +108,7 @@ export async function writeRecords(writing: Writing, placement: Placement, files
       ].join(' UNION ALL ');
     const changed = { placed: share && rowsIn(share), fresh: rowsIn(fill ?? { first: 0, count: 0 }) };
     const changeLog = await logChanges(writing, files, slice, stored, changed);
-    const storedPath = await spliceable(writing, slice);
+    const storedPath = slice.base && maySplice(baseRows(slice.base)) && (await plainBase(job, state, slice));
     const content = storedPath ? { storedPath, rowNumber: ROW, changed: gone, rows } : rows('true');
     await files.writeBase(target, content, tally, changeLog);
   }
@@ -133,16 +133,6 @@ export async function writeRecords(writing: Writing, placement: Placement, files
   const isLogged = ({ slice, share, fill }: Version) => slice && share && !fill && logged.has(slice.number);
   await mapConcurrently(versions.filter(isLogged), writeLog, FILES_AT_ONCE);
   await files.writeBases([...versions.filter((version) => !isLogged(version)), ...groups], together, alone);
-}
-
-/** The local path of a large base file whose columns read as they are stored, with no log or rename over them. */
-async function spliceable(
-  { job, state }: Writing,
-  { base, logs }: NumberedSlice,
-): Promise<string | undefined> {
-  if (!base || logs.length > 0 || !maySplice(baseRows(base))) return undefined;
-  if ((await namingOf(job, state))(base.time)) return undefined;
-  return (await job.storage.localPaths([inside(state.location, base.path)]))[0];
 }
 
 /** Sorts the records by their file once, so that each file's query reads only its own run of them. */

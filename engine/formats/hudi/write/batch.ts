@@ -90,15 +90,15 @@ async function namesItsKeyField(writing: Writing): Promise<boolean> {
   return !isTrue(state.config.properties['hoodie.write.complex.keygen.new.encoding']);
 }
 
-/** What makes a row unusable. Each `when` is SQL, as are the conditions for which rows must have values and keys. */
+/** What makes a row unusable. Each `when` is SQL, as are the conditions that a row must have values, and that it lacks a key. */
 export function faultsOf(
   { state: { config }, schema }: Writing,
   isNative: boolean,
-  { live, needsKey }: { readonly live: string; readonly needsKey: string },
+  { live, blankKey }: { readonly live: string; readonly blankKey: string },
 ) {
   return [
     {
-      when: `${needsKey} AND ${KEY} IS NULL`,
+      when: blankKey,
       what: `The record key ${config.key.join(', ')} is null or empty`,
       hint: 'Give each row a key, or filter such rows out.',
     },
@@ -119,7 +119,7 @@ async function refuseBlanks(writing: Writing, batch: WorkingTable, isNative: boo
   const { job, state, schema } = writing;
   const faults = faultsOf(writing, isNative, {
     live: `${ACTION} <> 'delete' AND NOT ${isDelete(state.config, schema)}`,
-    needsKey: `${ADDRESS} IS NULL`,
+    blankKey: `${ADDRESS} IS NULL AND ${KEY} IS NULL`,
   });
   const [found] = await job.duck.rows<{ fault: number; position: bigint; key: string | null }>(
     `SELECT CASE ${faults.map(({ when }, i) => `WHEN ${when} THEN ${i}`).join(' ')} END AS fault,

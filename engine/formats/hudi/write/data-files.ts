@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
+import { required } from '../../../core/errors.ts';
 import type { Schema } from '../../../core/types.ts';
-import { columnList, text } from '../../../duck/quote.ts';
+import { columnList } from '../../../duck/quote.ts';
 import { baseName, inside } from '../../../storage/location.ts';
-import { FILE, readFooter } from '../../../codecs/parquet/footer.ts';
-import { inRounds, PIECE, type Piece, writeRounds } from '../../../table/files/rounds.ts';
+import { numberedText, repeatedText } from '../../../codecs/parquet/fill.ts';
+import { FILE } from '../../../codecs/parquet/footer.ts';
+import { joinFiles } from '../../../codecs/parquet/join.ts';
+import { type FileLayout, FileWriter } from '../../../table/files/file-writer.ts';
+import { inRounds, type Piece, writeRounds } from '../../../table/files/rounds.ts';
 import type { Job } from '../../../table/job.ts';
-import type { Revision } from '../../../codecs/parquet/splice.ts';
+import { type Revision, splice } from '../../../codecs/parquet/splice.ts';
 import {
   COMMIT_TIME,
   FILE_NAME,
@@ -18,11 +22,14 @@ import {
 } from '../avro/schema.ts';
 import { KEY } from '../columns.ts';
 import { formatProperties } from '../config/properties.ts';
+import { setting } from '../config/settings.ts';
+import { partitionPath } from '../keys/partition.ts';
 import { encodeBlock, type LogBlock } from '../log/blocks.ts';
 import {
   baseFileName,
   logFileName,
   PARTITION_MARKER,
+  parseFilePath,
   pathIn,
   type StoredFile,
   writeToken,
@@ -30,17 +37,27 @@ import {
 import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import type { WriteStat } from '../timeline/metadata.ts';
+import { requireUsableFolders } from './folders.ts';
 import { indexBehaviour } from './indexes.ts';
 import {
+  copyingOptions,
   draftOptions,
+  draftRows,
   type FileKind,
+  type Fillings,
   finishDraft,
-  spliceHudiParquet,
+  keyColumn,
+  repeated,
+  STAND_IN,
   writeHudiParquet,
 } from './parquet-file.ts';
 
 export type Tally = Pick<WriteStat, 'numInserts' | 'numUpdateWrites' | 'numDeletes'>;
 export const NO_CHANGES: Tally = { numInserts: 0, numUpdateWrites: 0, numDeletes: 0 };
+
+export function inserted(rows: number): Tally {
+  return { ...NO_CHANGES, numInserts: rows };
+}
 
 export interface FileTarget {
   readonly partition: string;
@@ -59,15 +76,10 @@ export function newFileGroup(partition: string): FileTarget {
   return { partition, fileId: `${randomUUID().replace(/^0000/, 'ffff')}-0` };
 }
 
-/** SQL for text that every row has. DuckDB writes an enum several times as fast, and as the same Parquet string. */
-function repeated(value: string): string {
-  return `CAST(${text(value)} AS ENUM(${text(value)}))`;
-}
-
 /** Writes one instant's data files, and remembers them so that a failed write can remove them. */
 export class DataFiles {
-  readonly paths: string[] = [];
   readonly stats: WriteStat[] = [];
+  readonly #made: string[] = [];
   readonly #job: Job;
   readonly #state: TableState;
   readonly #schema: Schema;
@@ -105,12 +117,20 @@ export class DataFiles {
   }
 
   /** Rows with the meta columns and the schema's, as they are stored in a file of this name. */
-  labelled(rows: string, partition: string, fileName: string): string {
+  #labelled(rows: string, partition: string, fileName: string): string {
     const path = this.#state.config.populatesMetaFields ? repeated(partition) : 'NULL::VARCHAR';
     return `SELECT * REPLACE (${path} AS ${PARTITION_PATH}, ${repeated(fileName)} AS ${FILE_NAME}) FROM (${rows})`;
   }
 
-  baseName({ fileId }: FileTarget): string {
+  /** The same labels, for a draft. */
+  #labels(partition: string, fileName: string): Fillings {
+    const labels = new Map([[FILE_NAME, repeatedText(fileName)]]);
+    return this.#state.config.populatesMetaFields
+      ? labels.set(PARTITION_PATH, repeatedText(partition))
+      : labels;
+  }
+
+  #baseName({ fileId }: FileTarget): string {
     return baseFileName(fileId, this.#token, this.#time);
   }
 
@@ -121,22 +141,15 @@ export class DataFiles {
     alone: (base: T) => Promise<void>,
   ): Promise<void> {
     const kind = this.#kind();
-    const { logsChanges, populatesMetaFields } = this.#state.config;
-    const each = (values: string[]) => `[${values.map(text).join()}][${PIECE} + 1]`;
-    const rounds = kind.hasBloomFilter || logsChanges ? bases.map((base) => [base]) : inRounds(bases);
-    await writeRounds(this.#job.duck, rounds, {
+    const isEachAlone = kind.hasBloomFilter || this.#state.config.logsChanges;
+    await writeRounds(this.#job.duck, isEachAlone ? bases.map((base) => [base]) : inRounds(bases), {
       options: draftOptions(this.#job, kind),
-      together: async (round) => {
-        const paths = populatesMetaFields
-          ? each(round.map(({ target }) => target.partition))
-          : 'NULL::VARCHAR';
-        const names = each(round.map(({ target }) => this.baseName(target)));
-        return `SELECT * REPLACE (${paths} AS ${PARTITION_PATH}, ${names} AS ${FILE_NAME}) FROM (${await together(round)})`;
-      },
-      place: async ({ target, tally }, draft) => {
-        const rows = (await readFooter(draft)).number(FILE.rows) ?? 0;
-        await this.addBase(target, (local) => finishDraft(kind, draft, local).then(() => ({ rows })), tally);
-      },
+      together: async (round) => draftRows(kind, this.#labelled(await together(round), '', '')),
+      place: ({ target, tally }, draft) =>
+        this.#addBase(target, tally, async (local, name) => {
+          const footer = await finishDraft(kind, draft, local, this.#labels(target.partition, name));
+          return { rows: footer.number(FILE.rows) ?? 0 };
+        }),
       alone,
     });
   }
@@ -148,29 +161,79 @@ export class DataFiles {
     tally: Tally,
     extra: Partial<WriteStat> = {},
   ): Promise<void> {
-    const [job, kind, name] = [this.#job, this.#kind(), this.baseName(target)];
-    const labelled = (test: string) =>
-      this.labelled(typeof rows === 'string' ? rows : rows.rows(test), target.partition, name);
-    const write = async (local: string) => {
-      const names = [baseName(target.slice?.base?.path ?? ''), name] as const;
+    const [job, kind] = [this.#job, this.#kind()];
+    return this.#addBase(target, { ...tally, ...extra }, async (local, name) => {
+      const labelled = (test: string) =>
+        this.#labelled(typeof rows === 'string' ? rows : rows.rows(test), target.partition, name);
       const spliced =
-        typeof rows === 'string'
+        typeof rows === 'string' || kind.hasBloomFilter
           ? undefined
-          : await spliceHudiParquet(job, kind, { ...rows, rows: labelled }, names, local);
+          : await splice(job.duck, { ...rows, rows: labelled }, local, copyingOptions(job, kind, name));
       return spliced ?? writeHudiParquet(job, kind, labelled('true'), local);
-    };
-    return this.addBase(target, write, { ...tally, ...extra });
+    });
   }
 
-  /** A base file that `write` makes at the local path that it is given. */
-  async addBase(
-    target: FileTarget,
-    write: (localPath: string) => Promise<{ readonly rows: number }>,
-    facts: Tally & Partial<WriteStat>,
+  /** A new file group with the rows of stored files. `path` and `rows` are as for `joinFiles`. */
+  joinBases<T extends { readonly path: string | undefined }>(
+    partition: string,
+    stored: readonly T[],
+    rows: (some: readonly T[]) => Promise<string>,
   ): Promise<void> {
-    const name = this.baseName(target);
-    const { result, size } = await this.#produce(target, name, write);
-    this.#record(target, name, size, { numWrites: result.rows, ...facts });
+    const [job, kind] = [this.#job, this.#kind()];
+    return this.#addBase(newFileGroup(partition), undefined, async (local, name) => {
+      const labelled = async (some: readonly T[]) => this.#labelled(await rows(some), partition, name);
+      if (kind.hasBloomFilter) return writeHudiParquet(job, kind, await labelled(stored), local);
+      return joinFiles(job.duck, stored, labelled, local, copyingOptions(job, kind, name));
+    });
+  }
+
+  /** Streams rows of the schema, in any partitions, into new file groups. `key` is SQL for a row's record key. */
+  async writeNew(rows: string, key: string): Promise<void> {
+    const [job, kind, { config, location }] = [this.#job, this.#kind(), this.#state];
+    const folderOf = (partition: string) => (JSON.parse(partition) as string[])[0] ?? '';
+    const targetAt = (path: string) => required(parseFilePath(path), 'a base file');
+    const meta = { [COMMIT_TIME]: repeated(this.#time), [RECORD_KEY]: keyColumn(kind) ? STAND_IN : key };
+    let count = 0;
+    const layout: FileLayout<void> = {
+      columns: [
+        ...META_COLUMNS.map(
+          ({ name }) => `${new Map(Object.entries(meta)).get(name) ?? STAND_IN} AS ${name}`,
+        ),
+        columnList(this.#schema),
+      ],
+      options: draftOptions(job, kind),
+      fileSize: setting(job, config, 'maxFileBytes'),
+      partitionValues: config.partitionBy.length > 0 ? [partitionPath(config, this.#schema)] : [],
+      checkPartitions: (_, partitions) => requireUsableFolders(job, this.#state, partitions.map(folderOf)),
+      newPath: (partition) => pathIn(folderOf(partition), this.#baseName(newFileGroup(''))),
+      finish: async (draft, local, path) => {
+        const { partition } = targetAt(path);
+        // Each file counts its rows as one of Spark's tasks does.
+        const prefix = `${this.#time}_${count++}_`;
+        const numbered = config.key.length > 0 ? [SEQUENCE_NUMBER] : [SEQUENCE_NUMBER, RECORD_KEY];
+        const fillings = new Map(this.#labels(partition, baseName(path)));
+        for (const name of numbered) fillings.set(name, numberedText(prefix));
+        await this.#mark(partition);
+        return finishDraft(kind, draft, local, fillings);
+      },
+      describe: ({ path, size, statistics }) =>
+        this.#record(targetAt(path), baseName(path), size, {
+          ...inserted(statistics.rows),
+          numWrites: statistics.rows,
+        }),
+    };
+    await new FileWriter(job, location, layout, this.#made).partitions(rows);
+  }
+
+  /** A base file that `write` makes at the local path that it is given. Without `facts`, all its rows are inserts. */
+  async #addBase(
+    target: FileTarget,
+    facts: (Tally & Partial<WriteStat>) | undefined,
+    write: (localPath: string, name: string) => Promise<{ readonly rows: number }>,
+  ): Promise<void> {
+    const name = this.#baseName(target);
+    const { result, size } = await this.#produce(target, name, (local) => write(local, name));
+    this.#record(target, name, size, { numWrites: result.rows, ...(facts ?? inserted(result.rows)) });
   }
 
   /** `rows` is as for a base file, and `deletes` is a delete block's content. */
@@ -186,7 +249,7 @@ export class DataFiles {
     if (rows) {
       const scratch = this.#job.duck.scratchPath('.parquet');
       const kind = { config: this.#state.config, schema: this.#schema };
-      const labelled = this.labelled(rows, slice.partition, slice.fileId);
+      const labelled = this.#labelled(rows, slice.partition, slice.fileId);
       await this.#job.duck.overlapping((duck) =>
         writeHudiParquet({ ...this.#job, duck }, kind, labelled, scratch),
       );
@@ -220,8 +283,8 @@ export class DataFiles {
 
   /** Takes back every file so far. */
   async remove(): Promise<void> {
-    await this.#job.storage.remove(this.paths.map((path) => inside(this.#state.location, path)));
-    this.paths.length = this.stats.length = 0;
+    await this.#job.storage.remove(this.#made);
+    this.#made.length = this.stats.length = 0;
   }
 
   #kind(): FileKind {
@@ -241,17 +304,21 @@ export class DataFiles {
     return this.#listed;
   }
 
-  async #produce<T>({ partition }: FileTarget, name: string, write: (localPath: string) => Promise<T>) {
-    const { storage } = this.#job;
+  /** Readers and rollbacks see a folder's files only if it has the marker, so that comes first. */
+  async #mark(partition: string): Promise<void> {
     await this.#files();
-    if (!this.#marked.has(partition)) {
-      const partitionDepth = String(partition === '' ? 0 : partition.split('/').length);
-      const marker = formatProperties({ commitTime: this.#time, partitionDepth });
-      await storage.create(inside(this.#state.location, partition, PARTITION_MARKER), marker);
-      this.#marked.add(partition);
-    }
-    this.paths.push(pathIn(partition, name));
-    return storage.produce(inside(this.#state.location, partition, name), write);
+    if (this.#marked.has(partition)) return;
+    const partitionDepth = String(partition === '' ? 0 : partition.split('/').length);
+    const marker = formatProperties({ commitTime: this.#time, partitionDepth });
+    await this.#job.storage.create(inside(this.#state.location, partition, PARTITION_MARKER), marker);
+    this.#marked.add(partition);
+  }
+
+  async #produce<T>({ partition }: FileTarget, name: string, write: (localPath: string) => Promise<T>) {
+    await this.#mark(partition);
+    const location = inside(this.#state.location, partition, name);
+    this.#made.push(location);
+    return this.#job.storage.produce(location, write);
   }
 
   #avroSchema(): string {

@@ -2,7 +2,8 @@ import { viewOf } from '../../../core/bytes.ts';
 import type { DataType } from '../../../core/types.ts';
 import { decimalBytes } from '../../../codecs/avro/schema.ts';
 import { CONVERTED, ELEMENT, TYPE } from '../../../codecs/parquet/footer.ts';
-import type { Recoder } from '../../../codecs/parquet/recode.ts';
+import type { Recode } from '../../../codecs/parquet/recode.ts';
+import type { Struct } from '../../../codecs/parquet/thrift.ts';
 
 export function hasDecimal(type: DataType): boolean {
   if (type.kind === 'array') return hasDecimal(type.element);
@@ -16,14 +17,14 @@ export function hasDecimal(type: DataType): boolean {
  * Hudi stores a decimal in the fewest bytes that its precision needs. DuckDB writes a Parquet integer or 16
  * bytes, and when Hudi on Spark rewrites such a file it changes the values without an error.
  */
-export const hudiDecimals: Recoder = (element) => {
+export function hudiDecimals(element: Struct): Recode | undefined {
   if (element.number(ELEMENT.convertedType) !== CONVERTED.decimal) return undefined;
   const type = element.number(ELEMENT.type);
   const to = decimalBytes(element.number(ELEMENT.precision) ?? 0);
   element.setInt(ELEMENT.type, TYPE.fixedBytes);
   element.setInt(ELEMENT.length, to);
   return (values) => narrowed(values, type === TYPE.int32 ? 4 : type === TYPE.int64 ? 8 : 16, to);
-};
+}
 
 /** Between widths in bytes. Four and eight are little-endian integers; sixteen and all new widths are big-endian. */
 function narrowed(values: Buffer, from: number, to: number): Buffer {

@@ -1,19 +1,26 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
+import { requireUsablePartition } from '../keys/partition.ts';
 import type { TableState } from '../state.ts';
+
+/** Checks the partitions that new rows fall in. */
+export function requireUsableFolders(
+  job: Job,
+  state: TableState,
+  partitions: readonly string[],
+): Promise<void> {
+  for (const partition of partitions) requireUsablePartition(partition);
+  return refuseSharedFolders(job, state, partitions);
+}
 
 /**
  * A row's partition is read from its folder's name. On a disk that ignores case, a second spelling would go into
  * the first one's folder, and its keys would not be found again.
  */
-export async function refuseSharedFolders(
-  job: Job,
-  state: TableState,
-  written: readonly { readonly partition: string }[],
-): Promise<void> {
+async function refuseSharedFolders(job: Job, state: TableState, written: readonly string[]): Promise<void> {
   if (state.config.partitionBy.length === 0 || written.length === 0) return;
-  const stored = new Set(foldersOf((await state.files(job)).listed));
+  const stored = new Set(foldersOf((await state.files(job)).listed.map(({ partition }) => partition)));
   const spellings = new Map([...stored].map((folder) => [folded(folder), folder]));
   for (const folder of foldersOf(written).filter((each) => !stored.has(each))) {
     const other = spellings.get(folded(folder)) ?? folder;
@@ -29,8 +36,8 @@ export async function refuseSharedFolders(
 }
 
 /** Each partition's folder, and those above it. */
-function foldersOf(items: readonly { readonly partition: string }[]): string[] {
-  return [...new Set(items.map(({ partition }) => partition))].flatMap((partition) =>
+function foldersOf(partitions: readonly string[]): string[] {
+  return [...new Set(partitions)].flatMap((partition) =>
     partition.split('/').map((_, i, names) => names.slice(0, i + 1).join('/')),
   );
 }

@@ -1,23 +1,41 @@
-import { rm } from 'node:fs/promises';
+import { unlink } from 'node:fs/promises';
+import { findField } from '../../../core/schema.ts';
 import type { Schema } from '../../../core/types.ts';
 import { type WriteOptions, writeParquet } from '../../../duck/parquet.ts';
-import { moveFile } from '../../../storage/local-replace.ts';
+import { text } from '../../../duck/quote.ts';
 import type { Job } from '../../../table/job.ts';
 import { copyRecoded } from '../../../codecs/parquet/assemble.ts';
-import { ELEMENT } from '../../../codecs/parquet/footer.ts';
-import type { Recoder } from '../../../codecs/parquet/recode.ts';
-import { type Revision, splice } from '../../../codecs/parquet/splice.ts';
-import { FILE_NAME } from '../avro/schema.ts';
+import { repeatColumn, repeatedText } from '../../../codecs/parquet/fill.ts';
+import { readFooter } from '../../../codecs/parquet/footer.ts';
+import type { Filling, Recoder } from '../../../codecs/parquet/recode.ts';
+import type { SpliceOptions } from '../../../codecs/parquet/splice.ts';
+import type { Struct } from '../../../codecs/parquet/thrift.ts';
+import { FILE_NAME, RECORD_KEY } from '../avro/schema.ts';
 import { setting } from '../config/settings.ts';
 import type { TableConfig } from '../config/table-config.ts';
+import { bareKeyField } from '../keys/record-key.ts';
 import { bloomFooter } from './bloom.ts';
 import { hasDecimal, hudiDecimals } from './decimals.ts';
+
+// A draft is a file as DuckDB wrote it. Finishing it recodes its decimals, and fills in the meta columns that cost
+// less to make as bytes than to encode.
 
 export interface FileKind {
   readonly config: TableConfig;
   readonly schema: Schema;
   readonly hasBloomFilter?: boolean;
 }
+
+/** By the names of meta columns. */
+export type Fillings = ReadonlyMap<string, Filling>;
+
+/** SQL for text that every row has. DuckDB writes an enum for next to nothing, and as the same Parquet string. */
+export function repeated(value: string): string {
+  return `CAST(${text(value)} AS ENUM(${text(value)}))`;
+}
+
+/** SQL for a draft's column that is filled in afterwards. */
+export const STAND_IN = repeated('');
 
 /** Writes rows as Parquet that Hudi can read and rewrite. */
 export async function writeHudiParquet(
@@ -26,46 +44,33 @@ export async function writeHudiParquet(
   rows: string,
   localPath: string,
 ): Promise<{ rows: number }> {
-  if (!kind.hasBloomFilter) return writeRecoded(job, kind, rows, localPath);
+  if (!kind.hasBloomFilter) return writeFinished(job, kind, rows, localPath);
   // The footer must be known before the file is written, so the rows are held once for both.
   const held = await job.duck.table(rows);
   const footer = await bloomFooter(job.duck, `FROM ${held.name}`, held.count);
-  const written = await writeRecoded(job, kind, `FROM ${held.name}`, localPath, footer);
+  const written = await writeFinished(job, kind, `FROM ${held.name}`, localPath, footer);
   await job.duck.drop(held);
   return written;
 }
 
-/** The same for a base file's next version, where row groups can be copied. `names` are the old file's and the new one's. */
-export async function spliceHudiParquet(
-  job: Job,
-  { config, hasBloomFilter }: FileKind,
-  revision: Revision,
-  [from, to]: readonly [string, string],
-  localPath: string,
-): Promise<{ rows: number } | undefined> {
-  const compression = setting(job, config, 'compression');
-  if (hasBloomFilter || compression === 'zstd' || from.length !== to.length) return undefined;
-  const options = { compression, recodeKept: renaming(from, to), recodeNew: hudiDecimals };
-  return splice(job.duck, revision, localPath, options);
-}
-
-/** Changes the file name that every row holds. The two must be equally long, so that the lengths in a page stay true. */
-export function renaming(from: string, to: string): Recoder {
-  const rename = (values: Buffer) => Buffer.from(values.toString('latin1').replaceAll(from, to), 'latin1');
-  return (element) => (element.bytes(ELEMENT.name)?.toString() === FILE_NAME ? rename : undefined);
-}
-
-async function writeRecoded(
+async function writeFinished(
   job: Job,
   kind: FileKind,
   rows: string,
   localPath: string,
   keyValues?: Record<string, string>,
 ) {
-  const draft = needsRecoding(kind) ? job.duck.scratchPath('.parquet') : localPath;
-  const written = await writeParquet(job.duck, rows, draft, { ...draftOptions(job, kind), keyValues });
+  const draft = needsRecoding(kind) || keyColumn(kind) ? job.duck.scratchPath('.parquet') : localPath;
+  const options = { ...draftOptions(job, kind), keyValues };
+  const written = await writeParquet(job.duck, draftRows(kind, rows), draft, options);
   if (draft !== localPath) await finishDraft(kind, draft, localPath);
   return written;
+}
+
+/** For copying stored row groups into the base file `name`. */
+export function copyingOptions(job: Job, kind: FileKind, name: string): SpliceOptions {
+  const recodeKept = filling(new Map([[FILE_NAME, repeatedText(name)]]));
+  return { ...draftOptions(job, kind), recodeKept, recodeNew: hudiDecimals };
 }
 
 export function draftOptions(job: Job, kind: FileKind): WriteOptions {
@@ -74,11 +79,38 @@ export function draftOptions(job: Job, kind: FileKind): WriteOptions {
   return { compression: compression === 'zstd' && needsRecoding(kind) ? 'snappy' : compression };
 }
 
-/** Turns a file that DuckDB wrote with `draftOptions` into one that Hudi can read. */
-export async function finishDraft(kind: FileKind, draft: string, localPath: string): Promise<void> {
-  if (!needsRecoding(kind)) return moveFile(draft, localPath);
-  await copyRecoded(draft, localPath, hudiDecimals);
-  await rm(draft);
+/** A file's rows, as its draft has them. */
+export function draftRows(kind: FileKind, rows: string): string {
+  return keyColumn(kind) ? `SELECT * REPLACE (${STAND_IN} AS ${RECORD_KEY}) FROM (${rows})` : rows;
+}
+
+/** Turns a draft into a file that Hudi can read, and gives its footer. The draft is removed. */
+export async function finishDraft(
+  kind: FileKind,
+  draft: string,
+  localPath: string,
+  fillings: Fillings = new Map(),
+): Promise<Struct> {
+  const [footer, key, fill] = [await readFooter(draft), keyColumn(kind), filling(fillings)];
+  if (key) repeatColumn(footer, key, RECORD_KEY);
+  await copyRecoded(
+    draft,
+    localPath,
+    (element, path) => hudiDecimals(element) ?? fill(element, path),
+    footer,
+  );
+  await unlink(draft);
+  return footer;
+}
+
+/** The column whose values are the record keys, so that its bytes can serve for both. */
+export function keyColumn({ config, schema }: FileKind): string | undefined {
+  const part = config.populatesMetaFields ? bareKeyField(config, schema) : undefined;
+  return part?.type.kind === 'string' ? findField(schema, part.name)?.name : undefined;
+}
+
+function filling(fillings: Fillings): Recoder {
+  return (_, [name = '']) => fillings.get(name);
 }
 
 function needsRecoding({ schema }: FileKind): boolean {

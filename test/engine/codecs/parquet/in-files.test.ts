@@ -23,7 +23,7 @@ test('every row is placed once, in whole files', async () => {
 
 test.for([
   `delta TBLPROPERTIES (delta.targetFileSize = 1048576)`,
-  `hudi TBLPROPERTIES (primaryKey = 'id', hoodie.parquet.max.file.size = 1048576)`,
+  `hudi TBLPROPERTIES (primaryKey = 'id', hoodie.parquet.max.file.size = 16777216)`,
 ])('a load that fails at its last row leaves no file: %s', async (clauses) => {
   const { sql, folder } = await testWorkspace();
   await sql(`CREATE TABLE t (id BIGINT, v STRING) USING ${clauses}`);

@@ -71,7 +71,7 @@ test("Delta's statistics of a spliced file are exact", async () => {
   );
 });
 
-test.for(['snappy', 'gzip', 'uncompressed'])(
+test.for(['snappy', 'gzip', 'zstd', 'uncompressed'])(
   "Hudi's copied rows get the new file's name, and keep their commit time: %s",
   async (codec) => {
     const { duck, largest, at, copies } = await setUp(
@@ -93,7 +93,7 @@ test.for([
   ['delta', 'ALTER TABLE t ADD COLUMN extra INT'],
   ['delta', 'SET spark.sql.parquet.compression.codec = gzip'],
   ['hudi-cow', 'ALTER TABLE t ADD COLUMN extra INT'],
-  ['hudi-cow', 'SET hoodie.parquet.compression.codec = zstd'],
+  ['hudi-cow', 'SET hoodie.parquet.compression.codec = gzip'],
   ['hudi-cow', 'SET hoodie.index.type = BLOOM'],
 ] as const)('%s: the whole file is written again after %s', async ([kind, change]) => {
   const { sql, expectModel, at, copies } = await setUp(kind);
