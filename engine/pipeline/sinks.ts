@@ -4,6 +4,7 @@ import type { Context, Rows } from '../workspace/context.ts';
 import { fittingOf } from '../sql/fitting.ts';
 import { queryRows } from '../sql/resolve.ts';
 import { bindRule } from '../sql/statements/apply/bind.ts';
+import { sequenceInSource } from '../sql/statements/apply/feeding.ts';
 import { ensureTarget, findTarget } from '../sql/statements/apply/target.ts';
 import { requireOpSeen } from '../sql/statements/apply/unseen-deletes.ts';
 import { targetOf } from '../sql/statements/write/target.ts';
@@ -16,6 +17,7 @@ import { schemaOf, startOfVersion } from '../table/apply/layout.ts';
 import type { Snapshot } from '../table/format.ts';
 import { requireWholeResults } from './across-rows.ts';
 import { ensureDatabase } from './databases.ts';
+import { isPlaceInTopic } from './envelopes/partitions.ts';
 import type { Sink, Writer } from './flow.ts';
 import { hasRows } from './flow-state.ts';
 import { followTable } from './follow/follow.ts';
@@ -23,7 +25,7 @@ import { type Loaded, OP, POSITION } from './input.ts';
 import { inTargetNames, planStreamedInsert } from './insert-rows.ts';
 import { jobSink } from './jobs/sink.ts';
 import { requireOpUnhidden, streaming } from './streaming.ts';
-import { checkSplitKeys } from './split-keys.ts';
+import { checkSplitKeys, requireNoneStale } from './split-keys.ts';
 import { requireNotRestored, restarted } from './progress.ts';
 import { type Part, partsOf, readsColumn } from './query-parts.ts';
 import { streamedIn } from './sources/open.ts';
@@ -152,7 +154,11 @@ function ruleSink(body: ApplyChanges, source: Source, isDirect: boolean): Writer
             { ...changes, rule: { ...changes.rule, overridesEdits: !!batch.table } },
             { skipRejected: true },
           );
-          if (source.unit === 'offsets') await checkSplitKeys(job, snapshot, sidecar, changes, batch);
+          if (source.unit !== 'offsets') return plan;
+          await checkSplitKeys(job, snapshot, sidecar, changes, batch);
+          const sequence = sequenceInSource(body) ?? '';
+          if (isPlaceInTopic(sequence) && !findField(batch.schema, sequence))
+            requireNoneStale(sidecar, plan.counts, batch);
           return plan;
         },
       };

@@ -1,6 +1,7 @@
 import { findField, requireField } from '../core/schema.ts';
 import type { Schema } from '../core/types.ts';
 import { columnList } from '../duck/quote.ts';
+import type { VerdictCounts } from '../merge/rule.ts';
 import type { Changes } from '../table/apply/events.ts';
 import { END_AT, SEQUENCE, START_AT } from '../table/apply/layout.ts';
 import { tombstonesOf } from '../table/apply/tombstones.ts';
@@ -28,7 +29,7 @@ export async function checkSplitKeys(
     findField(events.schema, '_timestamp')?.type.kind === 'timestamp' ? 'epoch_ms(_timestamp)' : 'NULL';
   const arriving = `SELECT ${names}, ${only.name} AS _hp_order, ${sent}::BIGINT AS _hp_sent FROM (${events.sql})`;
   const stored = await storedOrders(job, snapshot, key, only.name, arriving);
-  const streams = Object.values(sidecar.streams ?? {}) as Progress[];
+  const streams = streamsOf(sidecar);
 
   if (only.name === POSITION) {
     const earlier = stored ? `UNION ALL SELECT *, ${lastRead(streams) - 1} FROM (${stored})` : '';
@@ -37,18 +38,33 @@ export async function checkSplitKeys(
   }
   if (!stored || isReplay || streams.length === 0) return;
   // A stored offset does not say its partition. But within one, a message that has not been read before has a higher offset.
-  const mayRepeat = streams.some(({ resets, isShared }) => resets > 0 || isShared);
   const deleted = await tombstonesOf(job, snapshot);
   const all = deleted.schema.length === key.length + 1 ? `${stored} UNION ALL (${deleted.sql})` : stored;
   const [moved] = await job.duck.rows<{ label: string }>(`
     SELECT ${keyLabel(key)} AS label FROM (${arriving}) a JOIN (${all}) s USING (${names})
-    WHERE a._hp_order < s._hp_order AND ${mayRepeat ? `_hp_sent >= ${lastRead(streams)}` : true} LIMIT 1`);
+    WHERE a._hp_order < s._hp_order AND ${mayRepeat(streams) ? `_hp_sent >= ${lastRead(streams)}` : true} LIMIT 1`);
   if (moved) {
     throw splitKey(
       `The key ${moved.label} has moved to a partition with lower offsets, and offsets order nothing across partitions.`,
     );
   }
 }
+
+/** For offsets under another name, or with other parts. Within one partition, a new message is never stale. */
+export function requireNoneStale(
+  sidecar: Sidecar,
+  { stale }: VerdictCounts,
+  { keepsLayouts: isReplay }: Loaded,
+) {
+  const streams = streamsOf(sidecar);
+  if (stale === 0 || isReplay || streams.length === 0 || mayRepeat(streams)) return;
+  throw splitKey('A key has moved to another partition, and offsets order nothing across partitions.');
+}
+
+const streamsOf = ({ streams = {} }: Sidecar) => Object.values(streams) as Progress[];
+
+const mayRepeat = (streams: readonly Progress[]) =>
+  streams.some(({ resets, isShared }) => resets > 0 || isShared);
 
 /** The key and `_hp_order` of the target's rows for the arriving keys. */
 async function storedOrders(job: Job, snapshot: Snapshot, key: Schema, sequence: string, arriving: string) {

@@ -18,6 +18,8 @@ export const MESSAGE_COLUMNS = [
   hidden('_timestamp', TIMESTAMP, '_hp_x_timestamp'),
 ];
 
+export const isPlaceInTopic = (column = '') => [OFFSET, '_partition'].includes(column.toLowerCase());
+
 /** For a rule that orders messages by their offsets, or by a `_position` that is no more than their order of reading. */
 export async function requireOrderedKeys(
   job: Job,

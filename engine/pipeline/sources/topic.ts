@@ -6,13 +6,14 @@ import type { Options } from '../../intake/options.ts';
 import type { Engine } from '../../workspace/context.ts';
 import type { Job } from '../../table/job.ts';
 import { FEED_FORMATS, readDecoding } from '../envelopes/decode.ts';
-import { requireOrderedKeys } from '../envelopes/partitions.ts';
+import { isPlaceInTopic, requireOrderedKeys } from '../envelopes/partitions.ts';
 import { openRegistry } from '../envelopes/registry.ts';
 import { COUNT, type Decoded, hidden, type Input, POSITION } from '../input.ts';
 import { type Connection, readConnection, withSecrets } from '../topics/connection.ts';
 import { type AvroVersions, type MessageFormat, readMessages } from '../topics/messages.ts';
 import {
   formatOffsets,
+  inTimeOrder,
   limited,
   offsetsFrom,
   parseOffsets,
@@ -134,7 +135,9 @@ export async function topicSource(
     replay: envelope && { envelope, decoding: options.format, locate: withOffsets },
     async next({ job }, state) {
       const { id, ranges: all } = await waiting(job, state);
-      const ranges = limited(all, options.limit ?? DEFAULT_BATCH);
+      const shares = limited(all, options.limit ?? DEFAULT_BATCH);
+      const isByOffset = all.length > 1 && isPlaceInTopic(remembering(options.format, state).sequence);
+      const ranges = isByOffset ? await inTimeOrder(topic, shares, all) : shares;
       const offsets = ranges.map(({ end }) => end);
       const { position: saved } = state;
       const isSameTopic = (saved?.id ?? id) === id;

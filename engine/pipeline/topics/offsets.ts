@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../core/errors.ts';
 import { badOption } from '../../intake/options.ts';
 import type { Job } from '../../table/job.ts';
-import type { OffsetRange, TopicState } from './topic.ts';
+import type { OffsetRange, Topic, TopicState } from './topic.ts';
 
 /** The next offset to read, by partition. */
 export interface TopicPosition {
@@ -92,6 +92,33 @@ export function limited(ranges: readonly OffsetRange[], limit: number): OffsetRa
     left -= share;
     return { start, end: start + share };
   });
+}
+
+/**
+ * Cuts a batch so that no message in it is newer than one that is left for later, since a rule that orders by offset
+ * believes the later batch. A partition whose times are out of order keeps its share.
+ */
+export async function inTimeOrder(topic: Topic, shares: readonly OffsetRange[], all: readonly OffsetRange[]) {
+  let oldest = Infinity;
+  // The partition that is furthest behind may have had no share.
+  const ranges = shares.map(({ start, end }, i) => ({
+    start,
+    end: Math.min(Math.max(end, start + 1), all[i]?.end ?? end),
+  }));
+  for (const [partition, { end }] of ranges.entries()) {
+    for await (const [next] of topic.read(partition, { start: end, end: all[partition]?.end ?? end })) {
+      if (!next) continue;
+      oldest = Math.min(oldest, next.timestamp);
+      break;
+    }
+  }
+  if (oldest === Infinity) return ranges;
+  const newer = await topic.offsetsAt(oldest + 1);
+  const cut = ranges.map(({ start, end }, i) => {
+    const first = newer[i] ?? end;
+    return { start, end: first < start ? end : Math.min(end, first) };
+  });
+  return sizeOf(cut) > 0 ? cut : ranges;
 }
 
 export function sizeOf(ranges: readonly OffsetRange[]): number {
