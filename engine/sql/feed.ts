@@ -22,7 +22,14 @@ export interface Feed {
   readonly omitsToast?: boolean;
   /** True when its events have no place in a log, so that `_position` is their order of arrival. */
   readonly isByArrival?: boolean;
+  /** The columns that some updates lack because they did not change. Its rows then have the hidden column SENT. */
+  readonly leftOut?: readonly string[];
+  /** True when those updates have no old values but their key, as under MySQL's binlog_row_image=MINIMAL. */
+  readonly isMinimal?: boolean;
 }
+
+/** The columns that an update has, in lower case. Null for other events. */
+export const SENT = '_sent_columns';
 
 /** What a rule tells the change feeds that it reads, and where they report back. */
 export interface Feeding {

@@ -147,3 +147,19 @@ test.each([
   await expect((await exported(engine, 'shared'))()).rejects.toThrow('carries only its key');
   expect(await lines('SELECT id FROM shared')).toEqual(['2']);
 });
+
+test("an exported job stops at one of MySQL's updates that leaves out columns", async () => {
+  const { write, here, there, engine } = await twins(
+    (name) => `APPLY CHANGES INTO ${name} USING delta
+      FROM STREAM read_files('in', format => 'debezium') KEYS (id) SEQUENCE BY _position`,
+  );
+  const row = { id: 1, v: 'a', n: 7 };
+  const event = (pos, before, after) =>
+    jsonLines([{ op: before ? 'u' : 'c', source: { file: 'b.000001', pos }, before, after }]);
+  await write({ 'in/1.json': event(1, null, row) });
+  await here();
+  await write({ 'in/2.json': event(2, row, { ...row, v: 'b' }) });
+  await there();
+  await write({ 'in/3.json': event(3, { id: 1 }, { id: 1, v: 'c' }) });
+  await expect((await exported(engine, 'shared'))()).rejects.toThrow('leaves out columns');
+});

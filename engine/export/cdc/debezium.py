@@ -100,6 +100,10 @@ class Debezium(JsonLines):
         lacks_values = some(is_placeholder(value, column.dataType) for value, column in zip(values, schema))
         moved = fail(*place, "The row changed its key and left out a TOAST value. Run this batch in Headpond.")
         extras["_position"] = F.when((op == "c") & lacks_values, moved).otherwise(extras["_position"])
+        old, new = (F.size(members_of(part(name))) for name in ("before", "after"))
+        is_minimal = (op == "u") & source["file"].isNotNull() & (old < new) & (new < len(schema))
+        partial = fail(*place, "The update leaves out columns. Run it in Headpond, or set binlog_row_image to FULL.")
+        records = records.where(F.when(is_minimal, partial).otherwise(True))
         for value, column in zip(values, schema):
             if is_among(column.name, self.computed_from):
                 computes = fail(*place, f"The query would compute from the placeholder in {column.name}.")

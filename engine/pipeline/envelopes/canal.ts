@@ -26,7 +26,7 @@ export function unwrapCanal(job: Job, documents: string, decoding: Decoding): Pr
   const changes = `
     SELECT ${CARRIED}, ${sourceOf({ db: at('database'), table: at('table'), ts_ms: at('es') })} AS _hp_x_source,
       TRY_CAST(${at('ts')} AS BIGINT) AS _hp_x_processed, row_spec, item, image, old,
-      ${exactDocument('image')} AS exact_image, ${exactDocument('old')} AS exact_old,
+      ${exactDocument('image')} AS exact_image, ${exactDocument('old')} AS exact_old, CASE WHEN _hp_x_op = 'u' THEN coalesce(old, '{}') END AS mysql_old,
       coalesce(${PROBLEM}, CASE WHEN ${at('type')} IS NULL THEN 'it has no type, so it is not one of Canal''s flat messages'
         WHEN _hp_x_op IS NULL THEN concat('its type is ', ${at('type')})
         WHEN _hp_x_op <> 't' AND NOT coalesce(starts_with(image, '{') AND json_valid(image), false) THEN 'it has no row in data' END) AS problem

@@ -10,6 +10,7 @@ import { placeEvents } from './arrival.ts';
 import { LOG_COLUMNS, orderEvents } from './debezium/order.ts';
 import type { Decoding } from './decode.ts';
 import { keepsTable, type SavedLogs, savedLogs, tablesIn } from './feed.ts';
+import { IMAGE_NAMES, withLeftOut } from './row-images.ts';
 import { typeBySchemas } from './schemas.ts';
 
 /*
@@ -22,6 +23,7 @@ import { typeBySchemas } from './schemas.ts';
  *   row_spec              its Connect schema, if it has one
  *   item                  its number within a message that holds several
  *   problem               why it is unusable
+ *   mysql_old             for one of MySQL's updates, which may leave out columns, its old values as JSON
  */
 
 const SOURCE = structOf([
@@ -65,7 +67,7 @@ export interface DecodedFeed extends Decoded {
 
 /** Runs the changes of the wanted tables into a working table, and gives its name. */
 export async function keepChanges(job: Job, changes: string, decoding: Decoding): Promise<string> {
-  const kept = `SELECT *, ${LOG_COLUMNS} FROM (${changes}) WHERE ${keepsTable(decoding, '_hp_x_source')}`;
+  const kept = `SELECT *, ${LOG_COLUMNS}, ${IMAGE_NAMES} FROM (${changes}) WHERE ${keepsTable(decoding, '_hp_x_source')}`;
   return (await job.duck.table(kept)).name;
 }
 
@@ -89,11 +91,12 @@ export async function readChanges(
     (spec) => spec.fields?.find((own) => own.field === 'after' && own.type === 'struct') ?? spec,
   );
   const { hasRestarted } = order;
-  return {
+  const decoded = {
     ...records,
     hidden: changeColumns(position),
     feed: { ...(await tablesIn(job, changes, typing)), logs, hasRestarted, isByArrival },
   };
+  return withLeftOut(job, changes, decoded, typing);
 }
 
 /**

@@ -42,6 +42,7 @@ export function unwrapMaxwell(job: Job, documents: string, decoding: Decoding): 
   const changes = `
     SELECT ${CARRIED}, ${source} AS _hp_x_source, ${time} AS _hp_x_processed, NULL::VARCHAR AS row_spec, 0::BIGINT AS item,
       ${at('data')} AS image, ${at('data', 'exact')} AS exact_image, ${at('old')} AS old, ${at('old', 'exact')} AS exact_old,
+      CASE WHEN _hp_x_op = 'u' THEN coalesce(old, '{}') END AS mysql_old,
       coalesce(${PROBLEM}, CASE WHEN ${at('type')} IS NULL THEN 'it has no type, so it is not one of Maxwell''s rows'
         WHEN _hp_x_op IS NULL THEN concat('its type is ', ${at('type')})
         WHEN NOT coalesce(starts_with(image, '{') AND json_valid(image), false) THEN 'it has no row in data' END) AS problem

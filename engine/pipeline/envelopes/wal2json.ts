@@ -61,7 +61,7 @@ export async function unwrapWal2json(job: Job, documents: string, decoding: Deco
     SELECT ${CARRIED}, ${source} AS _hp_x_source, ${time} AS _hp_x_processed, item,
       ${ofRow((paths) => specOfColumns(listOf('change', paths, 'name'), listOf('change', paths, 'type')))} AS row_spec,
       ${ofRow((paths) => objectOf('change', paths))} AS image, ${ofRow((paths) => objectOf('exact', paths))} AS exact_image,
-      ${objectOf('change', OLD_KEY)} AS old, ${objectOf('exact', OLD_KEY)} AS exact_old,
+      ${objectOf('change', OLD_KEY)} AS old, ${objectOf('exact', OLD_KEY)} AS exact_old, NULL::VARCHAR AS mysql_old,
       CASE WHEN _hp_x_op = 'u' THEN list_transform(${listOf('change', NEW_ROW, 'name')}, lambda name: lower(name)) END AS _hp_x_sent,
       coalesce(${PROBLEM}, CASE WHEN kind IS NULL THEN 'it has neither change nor action, so it is not from wal2json'
         WHEN _hp_x_op IS NULL THEN concat('its kind is ', kind) WHEN _hp_x_op <> 't' AND image IS NULL THEN 'it has no columns' END) AS problem

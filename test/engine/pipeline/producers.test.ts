@@ -1,5 +1,6 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { change, feedWorkspace, jsonLines, lsn, RULE } from './feeds.ts';
+import { change, feedWorkspace, jsonLines, lsn, RULE, WAYS } from './feeds.ts';
 import { pipelineWorkspace, TOPIC } from './support.ts';
 
 const TOPIC_PIPELINE = 'a pipeline of a topic';
@@ -311,6 +312,101 @@ test('offsets are not compared across partitions', async () => {
   await send([{ id: 1, v: 'new' }], { partition: 1 });
   await expect(run()).rejects.toThrow('offsets order nothing across partitions');
   await expect(sql(rule(''))).rejects.toThrow('turned up in partitions 1 and 0');
+});
+
+test.each([
+  ['STREAM % KEYS (id) SEQUENCE BY _offset'],
+  ['STREAM % KEYS (id) SEQUENCE BY _partition, _offset'],
+  ['(SELECT *, _offset AS at FROM STREAM %) KEYS (id) SEQUENCE BY at'],
+])('a backlog never lets a key’s message in its old partition win: %s', async (rule) => {
+  const { sql, send, run, lines } = await pipelineWorkspace(2);
+  const topic = `${TOPIC}, format => 'json', maxOffsetsPerTrigger => 2)`;
+  await sql(`CREATE PIPELINE p AS APPLY CHANGES INTO t USING delta FROM ${rule.replace('%', topic)}`);
+  await send(
+    [5, 4, 3, 2, 1].map((id) => ({ id, v: 'old' })),
+    { partition: 1 },
+  );
+  await setTimeout(5);
+  await send(
+    [1, 6, 7].map((id) => ({ id, v: 'new' })),
+    { partition: 0 },
+  );
+  await expect(run()).rejects.toThrow('offsets order nothing across partitions');
+  expect(await lines("SELECT id FROM t WHERE v = 'new'")).toEqual([]);
+});
+
+test('a backlog whose keys stay in their partitions is read whole by a rule that orders by offset', async () => {
+  const { sql, send, run, lines } = await pipelineWorkspace(3);
+  await sql(`CREATE PIPELINE p AS APPLY CHANGES INTO t USING delta
+    FROM STREAM ${TOPIC}, format => 'json', maxOffsetsPerTrigger => 2) KEYS (id) SEQUENCE BY _offset`);
+  for (const [v, id] of [2, 0, 0, 1, 0, 2, 0].entries()) await send([{ id, v }], { partition: id });
+  await run();
+  expect(await lines('SELECT id, v FROM t ORDER BY id')).toEqual(['0|6', '1|3', '2|5']);
+});
+
+/** An update has its key and the columns that it set, and only its key among its old values. */
+const MINIMAL = {
+  maxwell: (pos, row, id) => ({
+    type: id ? 'update' : 'insert',
+    data: row,
+    ...(id && id !== row.id && { old: { id } }),
+  }),
+  canal: (pos, row, id) => ({ type: id ? 'UPDATE' : 'INSERT', data: [row], old: id ? [{ id }] : null }),
+  debezium: (pos, row, id) => ({
+    op: id ? 'u' : 'c',
+    source: { file: 'b.000001', pos },
+    before: id ? { id } : null,
+    after: row,
+  }),
+};
+
+test.each(WAYS.flatMap((way) => Object.keys(MINIMAL).map((format) => [format, way])))(
+  "%s's minimal updates keep the columns that they leave out, through %s",
+  async (format, way) => {
+    const event = MINIMAL[format];
+    const { apply } = await feedWorkspace(way, format, { columns: 'id, v, n' });
+    const moves = format === 'debezium' ? [] : [[event(6, { id: 4 }, 3)]];
+    expect(
+      await apply(
+        [1, 2, 3].map((id) => event(id, { id, v: 'a', n: 7 })),
+        [event(4, { id: 1, v: 'b' }, 1), event(5, { id: 2, n: null }, 2)],
+        ...moves,
+      ),
+    ).toEqual(['1|b|7', '2|a|null', `${3 + moves.length}|a|7`]);
+  },
+);
+
+test('a minimal update stops a rule that would take a left-out column for null', async () => {
+  const { sql, write, lines } = await pipelineWorkspace();
+  const inserted = { type: 'insert', data: { id: 1, v: 'a', n: 7 } };
+  await write({
+    minimal: jsonLines([inserted, { type: 'update', data: { id: 1, v: 'b' } }]),
+    keyless: jsonLines([inserted, { type: 'update', data: { v: 'b' } }]),
+    // With output_nulls=false.
+    full: jsonLines([inserted, { type: 'update', data: { id: 1, v: 'a' }, old: { n: 7 } }]),
+  });
+  const feed = (name) => `read_files('${name}', format => 'maxwell')`;
+  const query = (name) => `(SELECT *, _op, _position FROM ${feed(name)})`;
+  const apply = async (from, clause = '') => {
+    await sql(
+      `DROP TABLE IF EXISTS t; APPLY CHANGES INTO t USING delta FROM ${from} KEYS (id) ${clause} SEQUENCE BY _position`,
+    );
+    return lines('SELECT id, v, n FROM t');
+  };
+  await expect(apply(query('minimal'))).rejects.toThrow(/leaves out n, .* would store null/);
+  await expect(apply(feed('minimal'), 'WHERE n > 0')).rejects.toThrow('a condition would take it for null');
+  await expect(apply(feed('keyless'))).rejects.toThrow('without its key column id');
+  expect(await apply(query('minimal'), 'IGNORE NULL UPDATES')).toEqual(['1|b|7']);
+  for (const from of [feed, query]) expect(await apply(from('full'))).toEqual(['1|a|null']);
+});
+
+test("a query can turn a placeholder of the user's own into Debezium's", async () => {
+  const { sql, write, lines } = await pipelineWorkspace();
+  await write({ feed: jsonLines([change('c', lsn(1), 1, 'long'), change('u', lsn(2), 1, 'mine')]) });
+  await sql(`APPLY CHANGES INTO t USING delta FROM (
+    SELECT id, CASE v WHEN 'mine' THEN '__debezium_unavailable_value' ELSE v END AS v, _op, _position
+    FROM read_files('feed', format => 'debezium')) ${RULE}`);
+  expect(await lines('SELECT v FROM t')).toEqual(['long']);
 });
 
 test('a run in which every record is unusable stops, even with a dead-letter table', async () => {

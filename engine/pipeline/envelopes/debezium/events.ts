@@ -104,6 +104,7 @@ function changesIn(documents: string): string {
         WHEN is_document AND _hp_x_op = 'u' THEN 'it has no whole document, so set the connector''s capture.mode to change_streams_update_full'
         ELSE concat('it has no row in ', CASE _hp_x_op WHEN 'd' THEN 'before' ELSE 'after' END) END AS problem,
       is_envelope AND _hp_x_op = 'u' AND ${part('before')} IS NULL AND origin.lsn IS NOT NULL AS omits_toast,
+      CASE WHEN is_envelope AND _hp_x_op = 'u' AND origin.file IS NOT NULL THEN ${part('before')} END AS mysql_old,
       is_flat AND ${added('deleted')} IS NULL AS lacks_deleted, 0::BIGINT AS item
     FROM (SELECT *, ${exactDocument('doc')} AS exact FROM (${described})) WHERE _hp_x_op IS DISTINCT FROM 'm'`;
 }

@@ -17,6 +17,7 @@ import { type InScope, translateCondition, translateExpression } from '../../tra
 import { duckDialect, filterOf } from './bare-deletes.ts';
 import { requireDeletesKept } from './dropped-deletes.ts';
 import { feedingOf, feedStateAfter, keyChangesIn } from './feeding.ts';
+import { requireLeftOutUnread, withColumnsLeftOut } from './left-out.ts';
 import { withNestedKeys } from './nested-keys.ts';
 import { requireNullsMeant, requirePlaceholdersKept } from './toast.ts';
 import { hasDeletes, requireOpSeen, unwrappedIn } from './unseen-deletes.ts';
@@ -76,6 +77,7 @@ export async function bindRule(
   const marks = unwrappedIn(feeding).length > 0 ? rows.schema : hidden;
   const unwrapped = findField(marks, OP) !== undefined && !statement.from.snapshot;
   const isHistory = statement.storedAs?.scdType === 2;
+  const placeholders = debeziumPlaceholders(stored.filter(({ name }) => !findField(key, name)));
   const rule: Rule = {
     key: key.map(({ name }) => name),
     sequence,
@@ -85,7 +87,7 @@ export async function bindRule(
     ignoreNullUpdates: statement.ignoreNullUpdates !== undefined,
     unchangedWhen: statement.from.snapshot
       ? undefined
-      : debeziumPlaceholders(stored.filter(({ name }) => !findField(key, name))),
+      : withColumnsLeftOut(placeholders, rows.schema, feeding),
     trackHistoryOn: isHistory
       ? chosen(statement.trackHistory, stored, stored).map(({ name }) => name)
       : undefined,
@@ -101,6 +103,7 @@ export async function bindRule(
   if (!rule.deleteWhen && !rule.fromSnapshot && !context.stream && (await hasDeletes(context.job, feeding)))
     requireOpSeen(statement, 'deletes', undefined, feeding);
   await requireDeletesKept(context, statement, feeding, rows);
+  requireLeftOutUnread(statement, rows.schema, feeding);
   await requirePlaceholdersKept(context, statement, feeding);
   await requireNullsMeant(context.job, rule, events, feeding);
   const keyChanges = keyChangesIn(rows, rule, feeding);
