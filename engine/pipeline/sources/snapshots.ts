@@ -63,12 +63,13 @@ export function relationSnapshots({ from }: ApplyChanges, policy: Policy): Sourc
 
 interface LastSnapshot {
   readonly name: string;
-  /** Changes when its files do. */
+  /** Changes when its files do, and starts with their number. */
   readonly stamp: string;
   /** How many snapshots lay before it. */
   readonly earlier: number;
   /** The digests of some of its keys. */
   readonly sample?: readonly string[];
+  readonly rows?: number;
 }
 
 export interface SnapshotReading extends FileReading {
@@ -77,6 +78,8 @@ export interface SnapshotReading extends FileReading {
 }
 
 const SAMPLE_SIZE = 100;
+/** A table with fewer rows may well lose a third of them between two snapshots. */
+const FEW_ROWS = 30;
 
 /** Each file or subfolder of a folder, in order of name. Files that are numbered as parts are one snapshot. */
 export function fileSnapshots(
@@ -106,6 +109,10 @@ export function fileSnapshots(
         return {
           found: { root: isFolder ? inside(root, name) : root, files: own },
           position: { name, stamp, earlier },
+          // Spark writes this last.
+          marker: isFolder
+            ? inside(inside(root, name), '_SUCCESS')
+            : name === 'part' && inside(root, '_SUCCESS'),
         };
       });
     if (!last) return all;
@@ -131,9 +138,12 @@ export function fileSnapshots(
     async next({ job }, state) {
       const [first, ...rest] = await waiting(job, state.position);
       if (!first) return undefined;
-      const { position, found } = first;
+      const { position, found, marker } = first;
       const input = await readFileInput(job, found, remembering(reading, state));
       const sample = await sampleOf(job, input, key);
+      const { rows } = await job.duck.row<{ rows: number }>(
+        `SELECT count(*)::DOUBLE AS rows FROM (${input.sql})`,
+      );
       if (!isWhole) {
         const { position: last } = state;
         if (last && last.name !== position.name && (await lacksAll(job, input, key, last.sample)))
@@ -143,9 +153,13 @@ export function fileSnapshots(
         const later = next && (await readFileInput(job, next.found, remembering(reading, state)));
         if (later && (await lacksAll(job, later, key, sample)))
           throw inParts(location, position.name, next.position.name);
+        const mayGrow = !next && found.files[0]?.location !== location;
+        const isDoubtful = last && mayGrow && mayLackParts(last, { ...position, rows });
+        if (isDoubtful && !(marker && (await job.storage.stat(marker))))
+          throw firstPart(location, last, { ...position, rows });
       }
       return {
-        position: { ...position, sample },
+        position: { ...position, sample, rows },
         checkpoint: position.name,
         covers: position.name,
         consumed: 1,
@@ -178,6 +192,28 @@ async function lacksAll({ duck }: Job, input: Input, key: readonly string[], sam
     `FROM (${digestsOf(input, key)}) WHERE digest IN (${sample.map(text).join()}) LIMIT 1`,
   );
   return shared.length === 0;
+}
+
+/** Nothing says that more files are to come, but a first part is small, and often has fewer files or a longer name. */
+function mayLackParts(last: LastSnapshot, own: LastSnapshot): boolean {
+  const [before = 0, rows = 0] = [last.rows, own.rows];
+  const files = ({ stamp }: LastSnapshot) => parseInt(stamp, 10);
+  const pieces = ({ name }: LastSnapshot) => name.match(/\d+|[a-z]+/gi)?.length ?? 0;
+  if (rows >= before) return false;
+  return (
+    files(own) < files(last) ||
+    (rows <= (before * 2) / 3 && (before >= FEW_ROWS || pieces(own) > pieces(last)))
+  );
+}
+
+function firstPart(location: string, last: LastSnapshot, { name, rows }: LastSnapshot): HeadpondError {
+  return new HeadpondError(
+    'bad-data',
+    `${name} in ${location} has ${rows} of the last snapshot's ${last.rows} rows, so it may be only the first part of an export. The other parts' rows would be deleted.`,
+    {
+      hint: 'Run again once all the parts are in one subfolder. If it is whole, run with --accept-data-loss, or pass wholeSnapshots => true.',
+    },
+  );
 }
 
 function inParts(location: string, first: string, second: string): HeadpondError {

@@ -219,6 +219,52 @@ test("the parts of one export never delete each other's rows", async () => {
   expect(await rows()).toEqual([]);
 });
 
+test.each([
+  ['numbered parts', ['1_part1.csv', '1_part2.csv'], ['2_part1.csv', '2_part2.csv'], 4],
+  ['parts in a subfolder', ['1/a.csv', '1/b.csv'], ['2/a.csv', '2/b.csv'], 4],
+  ['a table that outgrew one file', ['1.csv'], ['2_part1.csv', '2_part2.csv'], 40],
+  ['parts with a longer name', ['1.csv'], ['2-a.csv', '2-b.csv'], 4],
+])('the first part of an export deletes no rows when it comes alone: %s', async (_, first, [a, b], count) => {
+  const { sql, write, run, lines } = await pipelineWorkspace();
+  await sql(
+    "CREATE PIPELINE p AS APPLY CHANGES INTO t USING delta FROM SNAPSHOT STREAM read_files('in') KEYS (id)",
+  );
+  const part = (v, n, of) =>
+    `id,v\n${Array.from({ length: count / of }, (__, i) => `${i * of + n},${v}\n`).join('')}`;
+  const rows = () => lines('SELECT v, count(*) FROM t GROUP BY v');
+  await write(Object.fromEntries(first.map((name, n) => [`in/${name}`, part('old', n, first.length)])));
+  await run();
+  await write({ [`in/${a}`]: part('new', 0, 2) });
+  await expect(run()).rejects.toThrow('may be only the first part');
+  expect(await rows()).toEqual([`old|${count}`]);
+  await write({ [`in/${b}`]: part('new', 1, 2) });
+  const isGrouped = !b.includes('-');
+  await (isGrouped ? run() : expect(run()).rejects.toThrow('parts of one export'));
+  expect(await rows()).toEqual([`${isGrouped ? 'new' : 'old'}|${count}`]);
+});
+
+test('a snapshot that has shrunk is taken if it is small, marked as done or vouched for', async () => {
+  const { sql, write, run, lines } = await pipelineWorkspace();
+  await sql(
+    "CREATE PIPELINE p AS APPLY CHANGES INTO t USING delta FROM SNAPSHOT STREAM read_files('in') KEYS (id)",
+  );
+  for (const [name, count, marker, option] of [
+    [1, 200],
+    [2, 150],
+    [3, 50, '_SUCCESS'],
+    [4, 4, '', SET_ALL_ASIDE],
+    [5, 1],
+  ]) {
+    const ids = Array.from({ length: count }, (_, id) => id);
+    await write({
+      [`in/${name}/a.csv`]: `id\n${ids.join('\n')}\n`,
+      ...(marker && { [`in/${name}/${marker}`]: '' }),
+    });
+    await run(option);
+    expect(await lines('SELECT count(*) FROM t')).toEqual([`${count}`]);
+  }
+});
+
 test("DMS's Parquet keeps the digits of a decimal that is wider than 38", async () => {
   const { session, folder, sql, write, run, lines } = await pipelineWorkspace();
   const parquet = async (name, columns, digits) => {
