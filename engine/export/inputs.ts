@@ -1,6 +1,6 @@
-import { findField, sameName } from '../core/schema.ts';
+import { findField, hasName, sameName } from '../core/schema.ts';
 import { isFractional } from '../intake/csv-types.ts';
-import { partsOf } from '../pipeline/query-parts.ts';
+import { firstFree } from '../lab/notebook/notebook.ts';
 import { OP } from '../pipeline/input.ts';
 import type { Streamed } from '../pipeline/sources/open.ts';
 import { sourceRows } from '../sql/resolve.ts';
@@ -11,10 +11,10 @@ import { computedIn } from '../sql/statements/apply/toast.ts';
 import { targetsOf } from '../sql/jobs/stand-ins.ts';
 import { sourcesOf, statementsOf } from '../sql/syntax/jobs.ts';
 import { asApplyChanges } from '../sql/syntax/rule-body.ts';
-import { quoteName } from '../sql/syntax/names.ts';
+import { quoteName, quotePath } from '../sql/syntax/names.ts';
 import { textOf } from '../sql/syntax/place.ts';
-import { columnsIn } from '../sql/syntax/table-filter.ts';
 import type { ApplyChanges, Expression, RuleBody } from '../sql/syntax/tree.ts';
+import { lastName, partsOf } from '../sql/syntax/walk.ts';
 import { isView, requireTable, sourceId } from '../sql/tables.ts';
 import { type Draft, refused, sparkLocation } from './draft.ts';
 import { type Call, call } from './python.ts';
@@ -56,7 +56,7 @@ export async function inputsOf(
 
   const names = namesIn(body);
   const removals = feed?.removals ?? [];
-  const isNamed = (name: string) => names.some((own) => sameName(own, name));
+  const isNamed = (name: string) => hasName(names, name);
   const seesDeletes = isDirect || isNamed(OP);
   const extras = [
     ...(feed?.rows.hidden ?? []).filter(
@@ -94,8 +94,8 @@ export async function inputsOf(
           })
         : await otherInput(draft, source);
     if (!input) continue;
-    const taken = [...calls.keys(), ...commonNames(body)];
-    const name = freeName(/^[a-z]\w*$/i.test(own) ? own : source.stream ? 'events' : 'source', taken);
+    const taken = new Set([...calls.keys(), ...commonNames(body)].map((name) => name.toLowerCase()));
+    const name = firstFree(/^[a-z]\w*$/i.test(own) ? own : source.stream ? 'events' : 'source', taken);
     calls.set(name, input);
     if (rule) {
       const isMain = feed && source === main;
@@ -114,10 +114,8 @@ export async function inputsOf(
 
 /** The feed's columns in which some values make Headpond stop a rule, as the job must too. */
 function fragileColumns({ context }: Draft, apply: ApplyChanges, { rows, declared }: Feed) {
-  const namesOf = (expressions: readonly Expression[]) =>
-    columnsIn(expressions).flatMap(({ parts }) => parts.slice(-1));
-  const among = (names: readonly string[]) =>
-    rows.schema.filter(({ name }) => names.some((own) => sameName(own, name)));
+  const namesOf = (expressions: readonly Expression[]) => partsOf(expressions, 'column').map(lastName);
+  const among = (names: readonly string[]) => rows.schema.filter(({ name }) => hasName(names, name));
   const key = among(keyInSource(apply));
   const sequence = among(inSource(apply, namesOf(apply.sequenceBy?.expressions ?? [])));
   const exact = [
@@ -142,7 +140,7 @@ async function otherInput(draft: Draft, source: Streamed): Promise<Call | undefi
   if (isView(context, source.name)) {
     const name = textOf(context.text, source.name);
     notes.add(`${name} is a view here. The job reads Spark's own ${name}, unless you change its inputs.`);
-    return call('runner.CatalogTable', { name: source.name.parts.map(quoteName).join('.') });
+    return call('runner.CatalogTable', { name: quotePath(source.name.parts) });
   }
   const { format, location } = await requireTable(context, source.name);
   return call(sparkFor(context, format.name).tableClass, { location: sparkLocation(draft, location) });
@@ -150,26 +148,20 @@ async function otherInput(draft: Draft, source: Streamed): Promise<Call | undefi
 
 function namesIn(body: RuleBody): string[] {
   const listed = body.kind === 'apply-changes' ? [...body.keys.columns, ...(body.columns?.names ?? [])] : [];
-  const mentioned = partsOf(body).flatMap((part) => (part.kind === 'column' ? part.parts : []));
+  const mentioned = partsOf(body, 'column').flatMap(({ parts }) => parts);
   return [...listed.map(({ name }) => name), ...mentioned];
 }
 
 /** The names of a statement's own common tables and views. */
 function commonNames(body: RuleBody): string[] {
   const views = statementsOf(body).flatMap((own) => (own.kind === 'create-view' ? own.name.parts : []));
-  const common = partsOf(body).flatMap((part) => (part.kind === 'query' ? part.with : []));
+  const common = partsOf(body, 'query').flatMap((query) => query.with);
   return [...views, ...common.map(({ name }) => name.name)];
 }
 
 /** A `*` over two mentions of the stream is told once. */
 function uniqueEdits(edits: readonly Edit[]): Edit[] {
   return [...new Map(edits.map((edit) => [JSON.stringify(edit), edit])).values()];
-}
-
-function freeName(wanted: string, taken: readonly string[]): string {
-  let name = wanted;
-  for (let n = 2; taken.some((other) => sameName(other, name)); n++) name = `${wanted}_${n}`;
-  return name;
 }
 
 /** A table whose view has another name keeps its own as an alias. */

@@ -1,9 +1,9 @@
-import { sameName } from '../core/schema.ts';
-import { partsOf } from '../pipeline/query-parts.ts';
+import { hasName, sameName } from '../core/schema.ts';
 import type { Streamed } from '../pipeline/sources/open.ts';
 import type { Edit } from '../sql/syntax/edits.ts';
 import { INPUT_FILE_NAME, quoteName } from '../sql/syntax/names.ts';
-import type { Expression, Query, QueryBody, Select, Source } from '../sql/syntax/tree.ts';
+import type { Query, Select, Source } from '../sql/syntax/tree.ts';
+import { type Part, partsOf } from '../sql/syntax/walk.ts';
 import { hasAggregate } from '../sql/translate/expression/aggregate.ts';
 import { refused } from './draft.ts';
 
@@ -12,8 +12,6 @@ import { refused } from './draft.ts';
 /** The hidden column that breaks ties. */
 export const ARRIVAL = '_arrival';
 
-type Part = QueryBody | Source | Expression;
-
 /** The tables and table functions that a statement reads, leaving out its common tables. */
 export function sourcesIn(node: unknown, common: readonly string[] = []): Streamed[] {
   if (typeof node !== 'object' || node === null) return [];
@@ -21,7 +19,7 @@ export function sourcesIn(node: unknown, common: readonly string[] = []): Stream
   if (part.kind === 'function') return [part, ...sourcesIn(part.args, common)];
   if (part.kind === 'table') {
     const [name = '', more] = part.name.parts;
-    return !part.stream && !more && common.some((own) => sameName(own, name)) ? [] : [part];
+    return !part.stream && !more && hasName(common, name) ? [] : [part];
   }
   if (part.kind !== 'query') return Object.values(node).flatMap((child) => sourcesIn(child, common));
   const names = part.with.map(({ name }) => name.name);
@@ -94,7 +92,7 @@ export function hidingEdits(
   if (extras.length === 0) return [];
   if (feed.alias?.columns.length)
     throw refused(`Renaming the columns of a source whose ${extras[0]} is read`, { span: feed.span });
-  const selects = partsOf(statement).filter((part) => part.kind === 'select');
+  const selects = partsOf(statement, 'select');
   requireNoInnerStar(statement, selects);
   return selects.flatMap((select) => {
     const isDirect = itemsOf(select.from).includes(feed);
@@ -116,11 +114,10 @@ export function hidingEdits(
 }
 
 function requireNoInnerStar(statement: unknown, selects: readonly Select[]): void {
-  const parts = partsOf(statement);
   const harmless = new Set<Part>([
     ...selects.flatMap(({ items }) => items.map(({ expression }) => expression)),
-    ...parts.flatMap((part) => (part.kind === 'call' && part.name === 'count' ? part.args : [])),
+    ...partsOf(statement, 'call').flatMap(({ name, args }) => (name === 'count' ? args : [])),
   ]);
-  const star = parts.find((part) => part.kind === 'star' && !harmless.has(part));
+  const star = partsOf(statement, 'star').find((part) => !harmless.has(part));
   if (star) throw refused('A * inside an expression', { hint: 'List the columns.', span: star.span });
 }

@@ -42,7 +42,7 @@ export async function scriptWrite(draft: Draft, job: BatchJob, inputs: Inputs): 
     if (step.kind === 'if') {
       const branches = step.branches.map(({ condition, statements }) =>
         call('script.Branch', {
-          condition: condition && edited(context.text, condition.span, edits),
+          condition: condition && edited(context.text, edits, condition.span),
           steps: statements.flatMap(stepsOf),
         }),
       );
@@ -51,7 +51,7 @@ export async function scriptWrite(draft: Draft, job: BatchJob, inputs: Inputs): 
     return [
       call(`script.${classOf(step)}`, {
         id: statementId(context.text, job, step),
-        sql: edited(context.text, step.span, edits),
+        sql: edited(context.text, edits, step.span),
         name: step.kind === 'create-view' ? step.name.parts.join('.') : undefined,
       }),
     ];

@@ -54,7 +54,7 @@ export async function ruleWrite(draft: Draft, apply: ApplyChanges, inputs: Input
     });
   requireWritable(context, target, apply.target.span, { key: rule.key, ordering: keyingOf(rule).ordering });
 
-  const sqlOf = ({ span }: Pick<Expression, 'span'>) => edited(text, span, inputs.edits);
+  const sqlOf = ({ span }: Pick<Expression, 'span'>) => edited(text, inputs.edits, span);
   const seesOp = findField(events.schema, OP) !== undefined;
   const condition = (clause: ApplyChanges['where'], op?: 'd' | 't') => {
     if (clause) return sqlOf(clause.condition);
@@ -141,7 +141,7 @@ export async function insertWrite(draft: Draft, insert: Insert, inputs: Inputs):
   return {
     runner: 'runner.Job',
     work: {
-      query: edited(context.text, insert.query.span, inputs.edits),
+      query: edited(context.text, inputs.edits, insert.query.span),
       write: call('insert.Insert', { columns: names }),
     },
     location: target.location,

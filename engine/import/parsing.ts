@@ -3,8 +3,8 @@ import { openFormats } from '../formats/index.ts';
 import { Settings } from '../sql/settings.ts';
 import { sourcesOf, writesOf } from '../sql/syntax/jobs.ts';
 import { parseScript } from '../sql/syntax/parse.ts';
-import { nodesIn } from '../sql/syntax/table-filter.ts';
 import type { Block, QualifiedName, Statement, TableSource } from '../sql/syntax/tree.ts';
+import { partsOf } from '../sql/syntax/walk.ts';
 import { findFunction } from '../sql/translate/functions/table.ts';
 
 /** Each `${name}` is read as a name of the same length, so that spans hold for the text as it is. */
@@ -34,8 +34,8 @@ export const isFunction = (name: string): boolean => findFunction(name).length >
 export function objectionTo(sql: string): string | undefined {
   try {
     const settings = new Settings(Object.values(openFormats()).map(({ dialect }) => dialect));
-    for (const node of nodesIn(parseOpen(sql)) as Statement[])
-      if (node.kind === 'set' && node.key !== undefined && node.value !== undefined && !sql.includes('${'))
+    for (const node of partsOf(parseOpen(sql), 'set'))
+      if (node.key !== undefined && node.value !== undefined && !sql.includes('${'))
         settings.set(node.key, node.value);
     return undefined;
   } catch (error) {

@@ -1,4 +1,3 @@
-import type { Span } from '../core/errors.ts';
 import { quoteString } from '../sql/syntax/names.ts';
 import { tokenize } from '../sql/syntax/tokens.ts';
 
@@ -43,14 +42,3 @@ export function propertyList(properties: Iterable<readonly [string, string]>): s
 }
 
 export const pathName = (format: string, path: string) => `${format}.\`${path.replaceAll('`', '``')}\``;
-
-/** The spans must not overlap. */
-export function replaced(text: string, edits: readonly (readonly [Span, string])[]): string {
-  let [result, done] = ['', 0];
-  for (const [{ start, end }, replacement] of edits.toSorted(([a], [b]) => a.start - b.start)) {
-    if (start < done) continue;
-    result += text.slice(done, start) + replacement;
-    done = end;
-  }
-  return result + text.slice(done);
-}

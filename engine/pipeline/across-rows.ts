@@ -1,8 +1,8 @@
 import { type Span, unsupported } from '../core/errors.ts';
 import { sameName } from '../core/schema.ts';
 import type { ApplyChanges, CommonTable, CreatePipeline, Select } from '../sql/syntax/tree.ts';
+import { isColumn, lastName, type Part, partsOf } from '../sql/syntax/walk.ts';
 import { hasAggregate } from '../sql/translate/expression/aggregate.ts';
-import { isColumn, type Part, partsOf } from './query-parts.ts';
 import type { Source } from './sources/source.ts';
 
 /** A clause whose result for one row of the stream depends on others, so that one batch is too little for it. */
@@ -14,10 +14,9 @@ export interface AcrossRows {
 /** A MERGE or a block has none, since it is written for one batch at a time. */
 export function clauseAcrossRows({ body }: CreatePipeline): AcrossRows | undefined {
   if (body.kind === 'merge' || body.kind === 'block') return undefined;
-  const parts = partsOf(body);
-  const common = parts.flatMap((part) => (part.kind === 'query' ? part.with : []));
+  const common = partsOf(body, 'query').flatMap((query) => query.with);
   const rule = body.kind === 'insert' ? undefined : body;
-  for (const part of parts) {
+  for (const part of partsOf(body)) {
     const clause = clauseOf(part, (node) => readsStream(node, common), rule);
     if (clause) return { clause, span: part.span };
   }
@@ -47,7 +46,7 @@ function clauseOf(part: Part, streams: (node: unknown) => boolean, rule?: ApplyC
       if (!streams(part.from)) return undefined;
       if (part.groupBy || part.having || part.items.some(({ expression }) => hasAggregate(expression)))
         return 'An aggregate';
-      const windows = partsOf([part.items, part.qualify]).filter((own) => own.kind === 'call' && own.over);
+      const windows = partsOf([part.items, part.qualify], 'call').filter(({ over }) => over);
       if (!windows.every((call) => rule && picksRulesWinner(call, part, rule))) return 'A window function';
       // A rule ignores a repeat, in whichever batch.
       return part.distinct && !rule ? 'DISTINCT' : undefined;
@@ -89,7 +88,7 @@ function picksRulesWinner(call: Part, { items }: Select, rule: ApplyChanges): bo
     orderBy.length === sequence.length &&
     orderBy.every(
       ({ expression, descending }, i) =>
-        descending && expression.kind === 'column' && isColumn(sequence[i], expression.parts.at(-1) ?? ''),
+        descending && expression.kind === 'column' && isColumn(sequence[i], lastName(expression)),
     ) &&
     partsOf(rule).some(isFirst)
   );

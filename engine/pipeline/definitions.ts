@@ -1,4 +1,5 @@
 import { asHeadpondError, HeadpondError } from '../core/errors.ts';
+import { edited, replacing } from '../sql/syntax/edits.ts';
 import type { Engine } from '../workspace/context.ts';
 import type { Session } from '../workspace/session.ts';
 import { quoteName } from '../sql/syntax/names.ts';
@@ -60,9 +61,7 @@ export function copyDefinition(
   name: string,
   formerly: readonly string[],
 ): Promise<boolean> {
-  const { span } = statement.name;
-  const renamed =
-    text.slice(statement.span.start, span.start) + quoteName(name) + text.slice(span.end, statement.span.end);
+  const renamed = edited(text, [replacing(statement.name, quoteName(name))], statement.span);
   return saveDefinition(session, name, renamed, false, formerly);
 }
 

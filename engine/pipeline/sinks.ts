@@ -1,5 +1,6 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
+import { type Part, partsOf, readsColumn } from '../sql/syntax/walk.ts';
 import type { Context, Rows } from '../workspace/context.ts';
 import { fittingOf } from '../sql/fitting.ts';
 import { queryRows } from '../sql/resolve.ts';
@@ -27,7 +28,6 @@ import { jobSink } from './jobs/sink.ts';
 import { requireOpUnhidden, streaming } from './streaming.ts';
 import { checkSplitKeys, requireNoneStale } from './split-keys.ts';
 import { requireNotRestored, restarted } from './progress.ts';
-import { type Part, partsOf, readsColumn } from './query-parts.ts';
 import { streamedIn } from './sources/open.ts';
 import type { Source } from './sources/source.ts';
 

@@ -4,8 +4,9 @@ import type { Relation } from '../duck/relation.ts';
 import type { Snapshot } from '../table/format.ts';
 import type { FeedState, SourceTable } from '../table/sidecar.ts';
 import { textOf } from './syntax/place.ts';
-import { columnsIn, TABLE_PARTS, type TablePart, tablePartOf } from './syntax/table-filter.ts';
+import { TABLE_PARTS, type TablePart, tablePartOf } from './syntax/table-filter.ts';
 import type { Expression, FunctionSource, Join, Query } from './syntax/tree.ts';
+import { partsOf } from './syntax/walk.ts';
 import { type Environment, type Readable, translateCondition } from './translate/index.ts';
 
 /** What a read of a change feed, such as Debezium's, tells the statement that writes its events. */
@@ -65,7 +66,7 @@ export async function tableFilterOf(
   if (!tableFilter) return undefined;
   const conditions: string[] = [];
   for (const condition of tableFilter) {
-    const qualifier = columnsIn(condition)
+    const qualifier = partsOf(condition, 'column')
       .find(({ parts }) => parts.length > 2)
       ?.parts.slice(0, -2);
     const scope = { schema: [field('_source', SOURCE_TABLE)], qualifier };
@@ -83,5 +84,5 @@ export async function tableFilterOf(
 }
 
 export function tablePartsIn(expressions: readonly Expression[]): TablePart[] {
-  return columnsIn(expressions).flatMap((column) => tablePartOf(column) ?? []);
+  return partsOf(expressions, 'column').flatMap((column) => tablePartOf(column) ?? []);
 }

@@ -4,15 +4,16 @@ import { type EventColumn, type EventTable, formatEvents } from '../../lab/noteb
 import { type CellContent, firstFree } from '../../lab/notebook/notebook.ts';
 import { requireOnlyRowChanges } from '../../sql/jobs/stand-ins.ts';
 import { typeText } from '../../sql/metadata.ts';
+import { edited } from '../../sql/syntax/edits.ts';
 import { sourcesOf } from '../../sql/syntax/jobs.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import { parseSchema } from '../../sql/syntax/parse.ts';
-import { columnsIn, nodesIn } from '../../sql/syntax/table-filter.ts';
 import type { CreateTable, Insert, Merge, QualifiedName, Statement } from '../../sql/syntax/tree.ts';
+import { lastName, partsOf } from '../../sql/syntax/walk.ts';
 import type { Draft } from '../draft.ts';
 import { asBlock, keyOf, tablesRead, tablesWritten } from '../parsing.ts';
 import { own } from '../python/values.ts';
-import { block, bracketed, propertyList, replaced } from '../sql-text.ts';
+import { block, bracketed, propertyList } from '../sql-text.ts';
 import { type Clues, guessColumns, guessExpectation, guessType, literalEvents, sampleOf } from './guess.ts';
 import { type Input, type Part, type Plan, planOf, sourceKey, sourceText } from './plan.ts';
 
@@ -68,13 +69,9 @@ export function checkOf(draft: Draft, given: Readonly<Record<string, string>> = 
     plan.inputs.length > 1 && `FOR EACH BATCH OF ${names.get(plan.batch.key)}`,
     guessExpectation(clues, batch),
   ];
-  const innerViews = plan.job.flatMap((part) =>
-    part.statement.kind === 'block'
-      ? (nodesIn(part.statement) as Statement[])
-          .filter(({ kind }) => kind === 'create-view')
-          .map(({ span }) => local(part, span))
-      : [],
-  );
+  const innerViews = plan.job
+    .filter(({ statement }) => statement.kind === 'block')
+    .flatMap((part) => partsOf(part.statement, 'create-view').map(({ span }) => local(part, span)));
   return {
     inputs: [...tables].flatMap(([input, { columns }]) =>
       literalOf(input) ? [] : [{ text: input.text, columns: columnList(columns) }],
@@ -110,16 +107,11 @@ const literalOf = ({ definition }: Input) =>
 /** A plain name for each table and input, from the end of its own name or path. */
 function localNames({ targets, inputs, job }: Plan): Map<string, string> {
   const names = new Map<string, string>();
-  const inner = nodesIn(job.map(({ statement }) => statement)) as Statement[];
-  const taken = new Set(
-    inner.flatMap((node) =>
-      node.kind === 'create-view'
-        ? [keyOf(node.name)]
-        : node.kind === 'query'
-          ? node.with.map(({ name }) => name.name.toLowerCase())
-          : [],
-    ),
-  );
+  const statements = job.map(({ statement }) => statement);
+  const taken = new Set([
+    ...partsOf(statements, 'create-view').map(({ name }) => keyOf(name)),
+    ...partsOf(statements, 'query').flatMap((query) => query.with.map(({ name }) => name.name.toLowerCase())),
+  ]);
   for (const key of [...targets.map(keyOf), ...inputs.map((input) => input.key)]) {
     const stem = (key.endsWith(')') ? undefined : /([a-z_]\w*)\W*$/.exec(key)?.[1]) ?? 'changes';
     const name = firstFree(quoteName(stem) === stem ? stem : `${stem}_rows`, taken);
@@ -133,30 +125,22 @@ function withLocalNames({ sql, statement }: Part, names: ReadonlyMap<string, str
   const sources = sourcesOf(asBlock([statement])).map((source) => {
     const start = source.stream?.start ?? source.span.start;
     const text = sourceText(sql, source);
-    return [
-      { start, end: source.stream?.end ?? sql.indexOf(text, start) + text.length },
-      sourceKey(sql, source),
-    ] as const;
+    const end = source.stream?.end ?? sql.indexOf(text, start) + text.length;
+    return { start, end, key: sourceKey(sql, source) };
   });
-  const edits = [
-    ...sources,
-    ...tablesWritten([statement]).map((table) => [table.span, keyOf(table)] as const),
-  ].flatMap(([{ start, end }, key]) => {
-    const name = names.get(key);
-    return name && start >= within.start && end <= within.end
-      ? [[{ start: start - within.start, end: end - within.start }, name] as const]
-      : [];
+  const targets = tablesWritten([statement]).map((table) => ({ ...table.span, key: keyOf(table) }));
+  const edits = [...sources, ...targets].flatMap(({ start, end, key }) => {
+    const text = names.get(key);
+    return text ? { start, end, text } : [];
   });
-  return replaced(sql.slice(within.start, within.end), edits);
+  return edited(sql, edits, within);
 }
 
 type Definition = Part & { readonly statement: CreateTable };
 
 function definitionOf({ parts }: Plan, table: QualifiedName): Definition | undefined {
   const definitions = parts.flatMap((part) =>
-    (nodesIn(part.statement) as Statement[]).flatMap((statement) =>
-      statement.kind === 'create-table' ? [{ ...part, statement }] : [],
-    ),
+    partsOf(part.statement, 'create-table').map((statement) => ({ ...part, statement })),
   );
   return definitions.findLast(
     ({ statement: { name, location } }) => keyOf(name) === keyOf(table) || location === table.parts.at(-1),
@@ -176,17 +160,15 @@ function cluesOf({ job }: Plan, table: CreateTable | undefined): Clues {
       ...fields(/partition(path)?\.field/i),
       ...(table?.partitionBy.map(({ name }) => name) ?? []),
     ],
-    declared:
-      table?.columns.map(({ name, type }) => ({ name: name.parts.join(), type: typeText(type) })) ?? [],
+    declared: table ? declaredColumns(table) : [],
   };
 }
 
+const declaredColumns = ({ columns }: CreateTable) =>
+  columns.map(({ name, type }) => ({ name: name.parts.join(), type: typeText(type) }));
+
 const mergesOf = ({ job }: Plan) =>
-  job.flatMap((part) =>
-    (nodesIn(part.statement) as Statement[]).flatMap((statement) =>
-      statement.kind === 'merge' || statement.kind === 'insert' ? [{ part, statement }] : [],
-    ),
-  );
+  job.flatMap((part) => partsOf(part.statement, 'merge', 'insert').map((statement) => ({ part, statement })));
 
 function columnsOf(input: Input, plan: Plan, clues: Clues, known: string | undefined): EventColumn[] {
   try {
@@ -199,12 +181,12 @@ function columnsOf(input: Input, plan: Plan, clues: Clues, known: string | undef
     plan.job.flatMap(({ sql, statement }) =>
       sourcesOf(asBlock([statement])).flatMap((source) =>
         isWanted(sourceKey(sql, source))
-          ? [source.alias?.name.name ?? (source.kind === 'table' ? (source.name.parts.at(-1) ?? '') : '')]
+          ? [source.alias?.name.name ?? (source.kind === 'table' ? lastName(source.name) : '')]
           : [],
       ),
     );
   const targets = mergesOf(plan).flatMap(({ statement }) =>
-    statement.kind === 'merge' ? [statement.alias?.name ?? statement.table.parts.at(-1) ?? ''] : [],
+    statement.kind === 'merge' ? [statement.alias?.name ?? lastName(statement.table)] : [],
   );
   return guessColumns(
     clues,
@@ -238,10 +220,7 @@ function creationOf(
   const properties = Object.entries(table?.properties ?? {}).filter(([key]) => key !== 'path');
   const creating = (columns: string, query = '') =>
     `CREATE OR REPLACE TABLE ${names.get(keyOf(target))}${columns && ` (${columns})`} USING ${format}${partitions ? ` PARTITIONED BY (${partitions})` : ''}${propertyList(properties)}${query && `\nAS ${query.endsWith('LIMIT 0') ? query : `SELECT * FROM ${query} LIMIT 0`}`}`;
-  if (table?.columns.length)
-    return creating(
-      columnList(table.columns.map(({ name, type }) => ({ name: name.parts.join(), type: typeText(type) }))),
-    );
+  if (table?.columns.length) return creating(columnList(declaredColumns(table)));
 
   const reads = (statement: Statement) => tablesRead([statement]).map(({ name }) => keyOf(name));
   const writes = mergesOf(plan).filter(({ statement }) => keyOf(statement.table) === keyOf(target));
@@ -293,13 +272,13 @@ function targetColumns(merge: Merge): { name: string; from: string }[] {
   const assigned = merge.clauses
     .toReversed()
     .flatMap(({ assignments }) => (assignments === '*' ? [] : assignments));
-  const read = columnsIn([merge.on, merge.clauses]).filter(
+  const read = partsOf([merge.on, merge.clauses], 'column').filter(
     ({ parts }) => parts.length > 1 && sameName(parts[0] ?? '', merge.alias?.name ?? ''),
   );
   return [
     ...assigned.map(({ column, value }) => ({
-      name: column.parts.at(-1) ?? '',
-      from: value.kind === 'column' ? (value.parts.at(-1) ?? '') : '',
+      name: lastName(column),
+      from: value.kind === 'column' ? lastName(value) : '',
     })),
     ...read.map(({ parts }) => ({ name: parts[1] ?? '', from: '' })),
   ];

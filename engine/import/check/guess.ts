@@ -1,20 +1,18 @@
-import { sameName } from '../../core/schema.ts';
+import { hasName, sameName } from '../../core/schema.ts';
 import type { EventColumn, EventTable } from '../../lab/notebook/events.ts';
 import { isOperationName, operationOf } from '../../lab/preview/operations.ts';
 import { typeText } from '../../sql/metadata.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
-import { columnsIn, nodesIn } from '../../sql/syntax/table-filter.ts';
-import type { Expression, Merge, Query, Select, Source, Statement } from '../../sql/syntax/tree.ts';
+import type { Expression, Query, Statement } from '../../sql/syntax/tree.ts';
+import { lastName, partsOf } from '../../sql/syntax/walk.ts';
 import { bareFunction } from '../../sql/translate/functions/table.ts';
 
 /* A pasted job seldom says what its events look like. These go by how its SQL uses them, and the user can correct them. */
 
-type Part = Statement | Expression | Select | Source;
-const partsOf = (tree: unknown) => nodesIn(tree) as Part[];
 const unique = (names: readonly string[]) =>
   names.filter((name, i) => names.findIndex((other) => sameName(name, other)) === i);
 const namesIn = (tree: unknown) =>
-  columnsIn(tree).flatMap((column) => (bareFunction(column) ? [] : column.parts.slice(-1)));
+  partsOf(tree, 'column').flatMap((column) => (bareFunction(column) ? [] : column.parts.slice(-1)));
 
 const ORDERS = /(^|_)(seq\w*|lsn|version|offset|scn|ts|ts_ms|position)$/i;
 const TIMES = /(_at|time|timestamp|_dt|updated|modified)$/i;
@@ -30,8 +28,7 @@ export interface Clues {
   readonly declared: readonly EventColumn[];
 }
 
-const merges = ({ statements }: Clues) =>
-  partsOf(statements).filter((part): part is Merge => part.kind === 'merge');
+const merges = ({ statements }: Clues) => partsOf(statements, 'merge');
 
 export function keysOf(clues: Clues): string[] {
   return unique([...clues.key, ...merges(clues).flatMap(({ on }) => namesIn(on))]);
@@ -75,13 +72,11 @@ export function guessColumns(
   isBatch: boolean,
 ): EventColumn[] {
   const parts = partsOf(clues.statements);
-  const made = parts.flatMap((part) =>
-    part.kind === 'select'
-      ? part.items.flatMap(({ alias, expression }) =>
-          alias && !namesIn(expression).some((name) => sameName(name, alias.name)) ? [alias.name] : [],
-        )
-      : [],
-  );
+  const made = partsOf(clues.statements, 'select')
+    .flatMap(({ items }) => items)
+    .flatMap(({ alias, expression }) =>
+      alias && !hasName(namesIn(expression), alias.name) ? [alias.name] : [],
+    );
   const aliases = parts.flatMap((part) =>
     'alias' in part && part.alias
       ? [typeof part.alias.name === 'string' ? part.alias.name : part.alias.name.name]
@@ -91,18 +86,15 @@ export function guessColumns(
     ...aliases,
     ...own,
     ...foreign,
-    ...parts.flatMap((part) =>
-      part.kind === 'table' || part.kind === 'merge'
-        ? (part.kind === 'table' ? part.name : part.table).parts.slice(-1)
-        : [],
-    ),
+    ...partsOf(clues.statements, 'table').map(({ name }) => lastName(name)),
+    ...merges(clues).map(({ table }) => lastName(table)),
   ];
-  const among = (list: readonly string[], name = '') => list.some((other) => sameName(other, name));
+  const among = (list: readonly string[], name = '') => hasName(list, name);
   const copiesAll = merges(clues).every(({ clauses }) =>
     clauses.some(({ assignments }) => assignments === '*'),
   );
 
-  const paths = columnsIn(clues.statements).flatMap((column) => {
+  const paths = partsOf(clues.statements, 'column').flatMap((column) => {
     const isQualified = column.parts.length > 1 && among(relations, column.parts[0]);
     const isOwn = isQualified && among(own, column.parts[0]);
     if (
@@ -188,7 +180,7 @@ export function sampleOf(clues: Clues, columns: readonly EventColumn[], isBatch:
   const fixed = [...keysOf(clues), ...clues.partitions];
   const valueOf = ({ name, type }: EventColumn, step: number): string | null => {
     if (name === operations?.name) return operations.values[step] ?? null;
-    const n = fixed.some((key) => sameName(key, name)) ? 1 : step + 1;
+    const n = hasName(fixed, name) ? 1 : step + 1;
     if (/^timestamp/i.test(type)) return `2026-03-02 09:0${n}:00`;
     if (/^date$/i.test(type)) return `2026-03-0${n}`;
     if (/^boolean$/i.test(type)) return 'false';
@@ -207,28 +199,21 @@ export function sampleOf(clues: Clues, columns: readonly EventColumn[], isBatch:
 
 /** What the events seem to mean, as CHECK's EXPECT clause. */
 export function guessExpectation(clues: Clues, events: EventTable): string | undefined {
-  const parts = partsOf(clues.statements);
   const own = (names: readonly string[]) =>
     unique(names).filter(
-      (name) =>
-        events.columns.some((column) => sameName(column.name, name)) &&
-        !keysOf(clues).some((key) => sameName(key, name)),
+      (name) => events.columns.some((column) => sameName(column.name, name)) && !hasName(keysOf(clues), name),
     );
-  const windows = parts.map((part) =>
-    own(part.kind === 'call' ? namesIn(part.over?.orderBy.map(({ expression }) => expression)) : []),
-  );
-  const guards = merges(clues).flatMap(({ clauses }) => partsOf(clauses.map(({ condition }) => condition)));
+  const windows = partsOf(clues.statements, 'call').map(({ over }) => own(namesIn(over?.orderBy)));
+  const conditions = merges(clues).flatMap(({ clauses }) => clauses.map(({ condition }) => condition));
+  const guards = partsOf(conditions, 'binary').filter(({ operator }) => /^[<>]=?$/.test(operator));
+  const likely = events.columns
+    .map(({ name }) => name)
+    .filter((name) => ORDERS.test(name) || TIMES.test(name));
   const candidates = [
     ...windows,
     own(clues.ordering),
-    own(namesIn(guards.filter((part) => part.kind === 'binary' && /^[<>]=?$/.test(part.operator)))).slice(
-      0,
-      1,
-    ),
-    own(events.columns.flatMap(({ name }) => (ORDERS.test(name) || TIMES.test(name) ? [name] : []))).slice(
-      0,
-      1,
-    ),
+    own(namesIn(guards)).slice(0, 1),
+    own(likely).slice(0, 1),
   ];
   const order = candidates.find((names) => names.length > 0);
   const deletes = operationsOf(clues, events)?.deletes;

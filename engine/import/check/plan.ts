@@ -1,9 +1,9 @@
 import { sourcesOf } from '../../sql/syntax/jobs.ts';
 import { textOf } from '../../sql/syntax/place.ts';
 import type { CreateView, QualifiedName, Statement } from '../../sql/syntax/tree.ts';
+import { partsOf } from '../../sql/syntax/walk.ts';
 import type { Step } from '../draft.ts';
 import { asBlock, keyOf, parseOpen, tablesWritten } from '../parsing.ts';
-import { nodesIn } from '../../sql/syntax/table-filter.ts';
 import type { NamedSource } from '../../sql/syntax/jobs.ts';
 
 /** A step, parsed. Its spans point into its own `sql`. */
@@ -46,7 +46,7 @@ export function sourceText(sql: string, source: NamedSource): string {
 export const sourceKey = (sql: string, source: NamedSource) =>
   source.kind === 'table' ? keyOf(source.name) : sourceText(sql, source).toLowerCase();
 const writtenBy = ({ statement }: Part) => tablesWritten([statement]);
-const has = ({ statement }: Part, kind: string) => nodesIn(statement).some((node) => node.kind === kind);
+const has = ({ statement }: Part, kind: 'merge' | 'if') => partsOf(statement, kind).length > 0;
 
 /** `isSource` tells the views that stand for a job's events, and so are not looked into. */
 export function planOf(steps: readonly Step[], isSource: (name: string) => boolean): Plan | undefined {

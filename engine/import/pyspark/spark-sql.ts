@@ -1,8 +1,10 @@
-import { nodesIn } from '../../sql/syntax/table-filter.ts';
-import type { FunctionSource, Query, Statement } from '../../sql/syntax/tree.ts';
+import { edited, replacing } from '../../sql/syntax/edits.ts';
+import { textOf } from '../../sql/syntax/place.ts';
+import type { Query, Statement } from '../../sql/syntax/tree.ts';
+import { partsOf } from '../../sql/syntax/walk.ts';
 import { keyOf, objectionTo, parseOpen, tablesRead } from '../parsing.ts';
 import { NotUnderstood, Unknown } from '../python/values.ts';
-import { replaced, tidy } from '../sql-text.ts';
+import { tidy } from '../sql-text.ts';
 import { type Facts, Frame } from './frame.ts';
 import type { Script } from './script.ts';
 import { outputsOf } from './transformations.ts';
@@ -23,23 +25,19 @@ export function runSql(script: Script, typed: string): Frame | Unknown | undefin
   const statements = parsed(() => parseOpen(text));
   const [statement] = statements;
   const sources = tablesRead(statements);
-  const frames = sources.map(({ name }) =>
-    relationOf(script, text.slice(name.span.start, name.span.end), name.parts.join('.')),
-  );
+  const frames = sources.map(({ name }) => relationOf(script, textOf(text, name), name.parts.join('.')));
   const renamed = sources.flatMap(({ name, alias }) => {
     const view = script.views.get(keyOf(name));
     return view && view.name.toLowerCase() !== keyOf(name)
-      ? [[name.span, alias ? view.name : `${view.name} ${name.parts.join()}`] as const]
+      ? [replacing(name, alias ? view.name : `${view.name} ${name.parts.join()}`)]
       : [];
   });
-  const sql = replaced(text, renamed);
+  const sql = edited(text, renamed);
   const facts = {
     reads: new Set(frames.flatMap((frame) => [...frame.facts.reads])),
     pins: new Map([...script.pinsIn(sql), ...frames.flatMap((frame) => [...frame.facts.pins])]),
   };
-  script.hasInputs ||= nodesIn(statements).some(
-    (node) => node.kind === 'function' && (node as FunctionSource).name.startsWith('read_'),
-  );
+  script.hasInputs ||= partsOf(statements, 'function').some(({ name }) => name.startsWith('read_'));
   const columnsOf = (query: Query) =>
     outputsOf(query, () =>
       query.body.kind === 'select' && query.body.from?.kind === 'table' && query.with.length === 0
@@ -56,7 +54,7 @@ export function runSql(script: Script, typed: string): Frame | Unknown | undefin
   if (statement?.kind === 'create-view' && statement.temporary && statement.body.kind === 'query') {
     const known = script.views.get(keyOf(statement.name));
     const name = known ? script.newName(keyOf(statement.name)) : keyOf(statement.name);
-    script.emit(replaced(text, [...renamed, [statement.name.span, name]]));
+    script.emit(edited(text, [...renamed, replacing(statement.name, name)]));
     script.views.set(keyOf(statement.name), {
       name,
       ...facts,

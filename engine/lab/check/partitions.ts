@@ -1,9 +1,10 @@
-import { findField, sameName } from '../../core/schema.ts';
+import { findField, hasName } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import { shownTuple } from '../../merge/reasons.ts';
-import { quoteName } from '../../sql/syntax/names.ts';
+import { quoteName, quoteString } from '../../sql/syntax/names.ts';
 import { textOf } from '../../sql/syntax/place.ts';
 import { fieldOf } from '../../table/apply/events.ts';
+import type { Properties, TableFormat } from '../../table/format.ts';
 import type { Experiment } from '../preview/experiment.ts';
 import { usingClause } from '../rules/edit.ts';
 import type { Evidence } from './evidence.ts';
@@ -16,15 +17,16 @@ import { keyName, listed, phrase, tuple, value } from './words.ts';
 export async function movingPartitions(evidence: Evidence, target: Target): Promise<Finding | undefined> {
   const { k, key, experiment } = evidence;
   const { rule } = experiment.changes;
-  const { title, globalIndex: index } = target.format;
+  const { format, properties } = target;
+  const index = missingIndex(format, properties);
   const columns = target.partitionBy.flatMap((name) => findField(rule.columns, name) ?? []);
-  if (columns.length === 0 || index?.accepted.test(target.properties[index.property] ?? '')) return undefined;
+  if (columns.length === 0 || (format.globalIndex && !index)) return undefined;
 
   const values = columns.map(({ name }) => fieldOf('content', name));
   const given = rule.ignoreNullUpdates ? values.map((sql) => `AND ${sql} IS NOT NULL`).join(' ') : '';
   const by = tuple(columns.map(({ name }) => name));
   const risk = index
-    ? `but the table's index looks in one partition only, so a ${title} upsert from Spark would keep a copy in each`
+    ? `but the table's index looks in one partition only, so a ${format.title} upsert from Spark would keep a copy in each`
     : `which rewrites files in both, and a MERGE that matches on ${by} would keep a copy in each`;
   return findingOf(
     evidence,
@@ -38,10 +40,7 @@ export async function movingPartitions(evidence: Evidence, target: Target): Prom
         the row, ${risk}.`,
       ids: 'ids',
     },
-    () =>
-      index
-        ? globalIndex(experiment, target, index.property, index.value)
-        : unpartitioned(experiment, target, by),
+    () => (index ? globalIndex(experiment, target, index) : unpartitioned(experiment, target, by)),
   );
 }
 
@@ -51,7 +50,7 @@ export async function movingPartitions(evidence: Evidence, target: Target): Prom
  */
 export async function partitionsInKey(evidence: Evidence, target: Target): Promise<Finding | undefined> {
   const { k, key, contenders, s } = evidence;
-  const moving = key.filter(({ name }) => target.partitionBy.some((part) => sameName(part, name)));
+  const moving = key.filter(({ name }) => hasName(target.partitionBy, name));
   const rest = key.filter((column) => !moving.includes(column));
   if (moving.length === 0 || rest.length === 0) return undefined;
   const partsOf = (columns: Schema) => columns.map((column) => `${k[key.indexOf(column)]}`);
@@ -80,33 +79,32 @@ export async function partitionsInKey(evidence: Evidence, target: Target): Promi
 
 /** The fix for a key that holds a partition column. */
 export function withoutPartitions({ key }: Evidence, { partitionBy, exists }: Target): Fix {
-  const isPartition = (name: string) => partitionBy.some((part) => sameName(part, name));
   const names = key.map(({ name }) => name);
+  const kept = names.filter((name) => !hasName(partitionBy, name));
   return {
-    label: `Take ${listed(names.filter(isPartition))} out of the key`,
-    clauses: {
-      keys: `KEYS (${names
-        .filter((name) => !isPartition(name))
-        .map(quoteName)
-        .join(', ')})`,
-    },
+    label: `Take ${listed(names.filter((name) => !kept.includes(name)))} out of the key`,
+    clauses: { keys: `KEYS (${kept.map(quoteName).join(', ')})` },
     rebuilds: exists,
   };
 }
 
-function globalIndex(experiment: Experiment, target: Target, property: string, type: string): Fix {
+type Index = NonNullable<TableFormat['globalIndex']>;
+
+/** The index that would find a key in any partition, if the format needs one and the table lacks it. */
+export function missingIndex({ globalIndex: index }: TableFormat, properties: Properties): Index | undefined {
+  return index?.accepted.test(properties[index.property] ?? '') ? undefined : index;
+}
+
+export function addIndex(table: string, index: Index): string {
+  return `ALTER TABLE ${table} SET TBLPROPERTIES (${quoteString(index.property)} = ${quoteString(index.value)})`;
+}
+
+function globalIndex(experiment: Experiment, target: Target, index: Index): Fix {
+  const { text, apply } = experiment;
   const label = 'Use a global index';
-  const table = textOf(experiment.text, experiment.apply.target);
-  const using = usingClause(experiment, {
-    format: target.format.name,
-    properties: { ...experiment.apply.using?.properties, [property]: type },
-  });
-  if (!target.exists) return { label, clauses: { using } };
-  return {
-    label,
-    clauses: {},
-    statement: `ALTER TABLE ${table} SET TBLPROPERTIES ('${property}' = '${type}')`,
-  };
+  if (target.exists) return { label, clauses: {}, statement: addIndex(textOf(text, apply.target), index) };
+  const properties = { ...apply.using?.properties, [index.property]: index.value };
+  return { label, clauses: { using: usingClause(experiment, { format: target.format.name, properties }) } };
 }
 
 function unpartitioned(experiment: Experiment, target: Target, by: string): Fix {

@@ -1,9 +1,10 @@
+import { tableId } from '../../sql/jobs/stand-ins.ts';
 import { createTableText } from '../../sql/statements/inspect/show-create.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import type { QualifiedName } from '../../sql/syntax/tree.ts';
 import type { JobReport } from '../check/job-report.ts';
 import { checkJob } from '../check/search/check-job.ts';
-import { restated, tableId } from '../check/search/subject.ts';
+import { restated } from '../check/search/subject.ts';
 import { LSN } from '../simulate/subject.ts';
 import { statedClauses } from '../rules/stated.ts';
 import { truthName } from '../simulate/view.ts';

@@ -3,7 +3,8 @@ import { shown } from '../../merge/reasons.ts';
 import type { Merging } from '../../sql/statements/merge/matching.ts';
 import { textOf } from '../../sql/syntax/place.ts';
 import type { Expression, MergeClause } from '../../sql/syntax/tree.ts';
-import { conjunctsOf, translateCondition, translateExpression } from '../../sql/translate/index.ts';
+import { conjunctsOf } from '../../sql/syntax/walk.ts';
+import { translateCondition, translateExpression } from '../../sql/translate/index.ts';
 
 /* Why a MERGE's clause took a source row, or none did. The results are SQL over the source `s` and the table `t`. */
 
@@ -49,7 +50,7 @@ async function testsOf(merging: Merging, { when, condition }: MergeClause): Prom
     const sign = `CASE WHEN ${await is('<')} THEN ' < ' WHEN ${await is('>')} THEN ' > ' WHEN (${test.holds}) IS NULL THEN ' and ' ELSE ' = ' END`;
     return { ...test, values: `${left} || ${sign} || ${right}` };
   };
-  return Promise.all((condition ? conjunctsOf(condition) : []).map(testOf));
+  return Promise.all(conjunctsOf(condition).map(testOf));
 }
 
 const leadOf = (when: MergeClause['when']) => (when === 'matched' ? 'matched' : 'no row matched');

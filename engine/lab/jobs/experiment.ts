@@ -4,17 +4,16 @@ import { field, sameType, type Schema } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
 import { duckType } from '../../duck/types.ts';
-import { environmentOf } from '../../sql/resolve.ts';
-import { quoteName } from '../../sql/syntax/names.ts';
-import { parseExpression } from '../../sql/syntax/parse.ts';
+import { quoteName, quotePath } from '../../sql/syntax/names.ts';
 import type { BatchJob } from '../../sql/syntax/tree.ts';
 import { requireTable, type Table } from '../../sql/tables.ts';
 import { translateExpression } from '../../sql/translate/index.ts';
 import type { Context } from '../../workspace/context.ts';
 import type { Clauses } from '../check/search/check-job.ts';
 import { directLeaves, type KeyPart, type Meaning, readMeaning } from '../check/search/meaning.ts';
+import { keyText } from '../check/search/mend-source.ts';
 import { deleteMarker } from '../check/search/soft-delete.ts';
-import { openSubject, type Subject } from '../check/search/subject.ts';
+import { openSubject, overEvents, type Subject } from '../check/search/subject.ts';
 import { type Events, type Experiment, readEvents, ROW, withRule } from '../preview/experiment.ts';
 import { requireRule, sequenceClause, withExpectedOrder } from '../rules/edit.ts';
 import { IS_DELETE } from './event-verdicts.ts';
@@ -106,24 +105,13 @@ interface Computed {
   readonly sql: string;
 }
 
-async function keyInEvents(
-  { context, judged, rows }: Subject,
-  { lineage }: Meaning,
-  part: KeyPart,
-): Promise<Computed> {
-  const column = requireField(judged.definition.schema, part.column);
+async function keyInEvents(subject: Subject, { lineage }: Meaning, part: KeyPart): Promise<Computed> {
+  const column = requireField(subject.judged.definition.schema, part.column);
   // The job may work its key out, as with a hash of several columns.
   const spelled = lineage.nameOverBatch({ parts: [part.column] });
   const isFromLeaves = part.leaves.every((leaf) => directLeaves(lineage, spelled).includes(leaf));
-  const text =
-    spelled !== undefined && isFromLeaves
-      ? spelled
-      : `coalesce(${part.leaves.map((leaf) => leaf.text).join(', ')})`;
-  const { sql } = await translateExpression(
-    parseExpression(text),
-    [{ schema: rows.schema }],
-    environmentOf(context),
-  );
+  const text = spelled !== undefined && isFromLeaves ? spelled : keyText(part);
+  const { sql } = await overEvents(subject, translateExpression, text);
   return { column, sql: `TRY_CAST(${sql} AS ${duckType(column.type)})` };
 }
 
@@ -157,7 +145,7 @@ async function asRule(
 
   const names = (columns: Schema) => columns.map(({ name }) => quoteName(name)).join(', ');
   const clauses = [
-    `APPLY CHANGES INTO ${subject.judged.name.parts.map(quoteName).join('.')} FROM ${subject.batchName}`,
+    `APPLY CHANGES INTO ${quotePath(subject.judged.name.parts)} FROM ${subject.batchName}`,
     `KEYS (${names(key.map(({ column }) => column))})`,
     meaning.deleteWhen && `APPLY AS DELETE WHEN ${meaning.deleteWhen}`,
     sequenceClause(order.length > 0 ? order : [ROW]),

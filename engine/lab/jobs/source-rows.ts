@@ -9,7 +9,8 @@ import { allowsSeveralMatches, readSource } from '../../sql/statements/merge/mer
 import { planInsert } from '../../sql/statements/write/insert.ts';
 import type { Target } from '../../sql/statements/write/target.ts';
 import type { Expression, Insert, Merge, MergeClause } from '../../sql/syntax/tree.ts';
-import { cast, conjunctsOf } from '../../sql/translate/index.ts';
+import { conjunctsOf } from '../../sql/syntax/walk.ts';
+import { cast } from '../../sql/translate/index.ts';
 import { ADDRESS } from '../../table/change-set.ts';
 import { clauseLabel, takenBecause, whyNotTaken } from './clause-reasons.ts';
 

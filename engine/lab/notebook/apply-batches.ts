@@ -33,7 +33,9 @@ export async function applyBatches(
   try {
     const events = await sourceRows(
       context,
-      statement.kind === 'apply-changes' ? statement.from.source : viewNamed(statement, name),
+      statement.kind === 'apply-changes'
+        ? statement.from.source
+        : required(viewNamed(statement, name), 'the source of a job'),
     );
     const held = await duck.table(events.sql);
     const found = await duck.rows<{ batch: number | bigint }>(
@@ -75,11 +77,11 @@ export async function applyBatches(
   }
 }
 
-function viewNamed(job: BatchJob, name: string): NamedSource {
+export function viewNamed(job: BatchJob, name: string): NamedSource | undefined {
   const source = sourcesOf(job).find(
     (own) => own.kind === 'table' && sameName(own.name.parts.join('.'), name),
   );
-  return { ...required(source, 'the source of a job'), alias: undefined };
+  return source && { ...source, alias: undefined };
 }
 
 function partWay({ code, message, hint, span, place }: HeadpondError, batch: number): HeadpondError {

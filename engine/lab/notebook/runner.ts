@@ -3,13 +3,12 @@ import { DEFAULT_DATABASE } from '../../state/catalog.ts';
 import type { Engine } from '../../workspace/context.ts';
 import type { JobOptions, Result, Session } from '../../workspace/session.ts';
 import { isBatchJob } from '../../sql/syntax/grammar/job.ts';
-import { sourcesOf } from '../../sql/syntax/jobs.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import { parseScript } from '../../sql/syntax/parse.ts';
 import { locating } from '../../sql/syntax/place.ts';
 import type { BatchJob, Statement, StatementKind } from '../../sql/syntax/tree.ts';
 import { viewFrom } from '../../sql/resolve.ts';
-import { applyBatches, sourceName } from './apply-batches.ts';
+import { applyBatches, sourceName, viewNamed } from './apply-batches.ts';
 import { answerCell, type Exercise, type Expectation, parseExpectation } from './expectation.ts';
 import { type CellContent, definesView, givesEvents, type Notebook } from './notebook.ts';
 import { clearTarget, emptyTargets } from './rebuild.ts';
@@ -179,12 +178,8 @@ export class Runner {
         options,
       );
     const source = cellReadBy(cell, cells)?.name.toLowerCase();
-    const isRead = sourcesOf(job).some(
-      (own) => own.kind === 'table' && own.name.parts.join('.').toLowerCase() === source,
-    );
-    return source && isRead
-      ? applyBatches(session, text, job, source, options)
-      : session.execute(text, job, options);
+    const isRead = source && viewNamed(job, source);
+    return isRead ? applyBatches(session, text, job, source, options) : session.execute(text, job, options);
   }
 
   async #execute(text: string, statement: Statement, options: RunOptions): Promise<Result> {

@@ -1,4 +1,5 @@
 import { HeadpondError } from '../../core/errors.ts';
+import { edited } from '../../sql/syntax/edits.ts';
 import { isBatchJob } from '../../sql/syntax/grammar/job.ts';
 import { quoteString } from '../../sql/syntax/names.ts';
 import { parseScript } from '../../sql/syntax/parse.ts';
@@ -72,15 +73,13 @@ export function withClauses({ text, apply }: RuleText, clauses: Clauses): string
   const edits = CLAUSES.flatMap((name, order) => {
     const [clause, span] = [clauses[name], apply[name]?.span];
     if (clause === undefined) return [];
-    if (span && clause !== null) return [{ ...span, order, insert: clause }];
-    if (span) return [{ start: startOfGap(text, span.start), end: span.end, order, insert: '' }];
+    if (span && clause !== null) return [{ ...span, text: clause }];
+    if (span) return [{ start: startOfGap(text, span.start), end: span.end, text: '' }];
     const after = CLAUSES.slice(0, order).findLast((earlier) => apply[earlier]);
     const { end } = (after && apply[after]?.span) ?? apply.target.span;
-    return clause === null ? [] : [{ start: end, end, order, insert: gap + clause }];
+    return clause === null ? [] : [{ start: end, end, text: gap + clause }];
   });
-  return edits
-    .sort((a, b) => b.start - a.start || b.end - a.end || b.order - a.order)
-    .reduce((edited, { start, end, insert }) => edited.slice(0, start) + insert + edited.slice(end), text);
+  return edited(text, edits);
 }
 
 /** The line break that ends a comment must stay, or the comment would swallow the next clause. */

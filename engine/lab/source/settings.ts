@@ -1,5 +1,6 @@
 import { HeadpondError, type Span } from '../../core/errors.ts';
 import { oneOf } from '../../core/words.ts';
+import { edited, replacing } from '../../sql/syntax/edits.ts';
 import { DIALS, wantedOf } from '../simulate/settings.ts';
 
 /* A source cell's settings are comments at its top, such as `-- late: 0.2`, so that the cell stays plain SQL. */
@@ -66,7 +67,10 @@ export function withSourceSetting<Name extends keyof SourceSettings>(
   value: SourceSettings[Name],
 ): string {
   const own = settingLines(text).filter((line) => line.name === name);
-  const rest = own.reduceRight((left, { span }) => left.slice(0, span.start) + left.slice(span.end), text);
+  const rest = edited(
+    text,
+    own.map((line) => replacing(line, '')),
+  );
   const at = own[0]?.span.start ?? 0;
   return value === DEFAULTS[name] ? rest : `${rest.slice(0, at)}-- ${name}: ${value}\n${rest.slice(at)}`;
 }

@@ -3,12 +3,12 @@ import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
 import { sameName } from '../../core/schema.ts';
 import { dispatch } from '../../sql/dispatch.ts';
 import { type Edit, edited } from '../../sql/syntax/edits.ts';
-import { quoteName } from '../../sql/syntax/names.ts';
+import { quoteName, quotePath } from '../../sql/syntax/names.ts';
 import { parseStatement } from '../../sql/syntax/parse.ts';
 import { textOf } from '../../sql/syntax/place.ts';
 import type { ApplyChanges, FunctionSource, QualifiedName, Query } from '../../sql/syntax/tree.ts';
+import { type Part, partsOf } from '../../sql/syntax/walk.ts';
 import type { Context } from '../../workspace/context.ts';
-import { type Part, partsOf } from '../query-parts.ts';
 
 const RESCUED = '_rescued_data';
 
@@ -22,7 +22,7 @@ export function withoutLive({ engine }: Context, name: QualifiedName): Qualified
   return isLive ? { ...name, parts: rest } : name;
 }
 
-export const nameSql = ({ parts }: QualifiedName): string => parts.map(quoteName).join('.');
+export const nameSql = ({ parts }: QualifiedName): string => quotePath(parts);
 
 /** `options` pairs each name with SQL for its value. */
 export function streamOfFiles(path: string, options: readonly (readonly [string, string])[]): string {
@@ -51,7 +51,7 @@ export function ownSql(context: Context, node: Query | ApplyChanges, { rescues =
     return rescues ? rescuedData(part) : [];
   });
   if (node.kind === 'apply-changes') edits.push(...renamed(node.target));
-  return edited(context.text, node.span, edits);
+  return edited(context.text, edits, node.span);
 }
 
 function cloudFiles({ text }: Context, { args, named, alias, span }: FunctionSource): string {

@@ -3,12 +3,12 @@ import { findField, requireField, sameName } from '../../core/schema.ts';
 import type { Field, Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
 import { duckType } from '../../duck/types.ts';
+import { partsOf, readsColumn } from '../../sql/syntax/walk.ts';
 import type { Context, Rows } from '../../workspace/context.ts';
 import type { ApplyChanges } from '../../sql/syntax/tree.ts';
 import type { Changes } from '../../table/apply/events.ts';
 import type { Snapshot } from '../../table/format.ts';
 import { type Loaded, OP, POSITION, type TableChanges } from '../input.ts';
-import { partsOf, readsColumn } from '../query-parts.ts';
 import { reconcile, type SourceView } from './reconcile.ts';
 import { liveKeys, requireKeysFit, withStoredSequence } from './target.ts';
 
@@ -98,7 +98,7 @@ export async function followTable(
  * partner, and then its key is known only this way.
  */
 function keysIn(rows: Rows, { from }: ApplyChanges, key: Schema): string | undefined {
-  const items = partsOf(from).flatMap((part) => (part.kind === 'select' ? part.items : []));
+  const items = partsOf(from, 'select').flatMap((select) => select.items);
   const inSource = ({ name, type }: Field) => {
     const { expression } = items.find(({ alias }) => alias && sameName(alias.name, name)) ?? {};
     const own = expression ? expression.kind === 'column' && expression.parts.at(-1) : name;

@@ -1,4 +1,4 @@
-import { quoteName, quoteString } from '../../sql/syntax/names.ts';
+import { quotePath, quoteString } from '../../sql/syntax/names.ts';
 import type { Context } from '../../workspace/context.ts';
 import type { Capture } from './capture.ts';
 import { readLedger } from './ledger.ts';
@@ -10,7 +10,7 @@ export async function overviewOf(context: Context, capture: Capture) {
   const { url = '', options = {} } = (await savedCapture(engine, capture.name)) ?? {};
   const asText = options.asText ? `, asText => ${quoteString(options.asText)}` : '';
   const tables = (await capture.mirrors(context)).map(({ name, target, progress }) => {
-    const table = target.parts.map(quoteName).join('.');
+    const table = quotePath(target.parts);
     return {
       name,
       table,

@@ -1,6 +1,7 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { sameName } from '../../core/schema.ts';
 import { badOption, Options } from '../../intake/options.ts';
+import { partsOf, readsColumn } from '../../sql/syntax/walk.ts';
 import type { Arguments, Context } from '../../workspace/context.ts';
 import { argumentsOf } from '../../sql/resolve.ts';
 import { keyInSource, sequenceInSource } from '../../sql/statements/apply/feeding.ts';
@@ -11,7 +12,6 @@ import { isFormatName, pathOf, requireTable } from '../../sql/tables.ts';
 import { clauseAcrossRows } from '../across-rows.ts';
 import { deadLetterTable } from '../dead-letters.ts';
 import { pathArgument, requireOnlyNamed } from '../functions.ts';
-import { partsOf, readsColumn } from '../query-parts.ts';
 import { readFileOptions } from './file-input.ts';
 import { filesSource, readStreamOptions } from './files.ts';
 import { fileSnapshots, relationSnapshots, requireWholeSnapshots } from './snapshots.ts';

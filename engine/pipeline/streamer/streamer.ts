@@ -3,7 +3,7 @@ import { an } from '../../core/words.ts';
 import { FORMATS } from '../../formats/descriptions.ts';
 import type { Engine } from '../../workspace/context.ts';
 import type { JobOptions, Session } from '../../workspace/session.ts';
-import { quoteName } from '../../sql/syntax/names.ts';
+import { quotePath } from '../../sql/syntax/names.ts';
 import { toLocation } from '../../storage/location.ts';
 import type { Flow } from '../flow.ts';
 import { catalogSync, syncedName } from './catalog-sync.ts';
@@ -56,7 +56,7 @@ export async function withStreamer<T>(
     operation,
     name: flags.targetTable,
     schema: schemas.target,
-    syncAs: flags.enableSync ? syncedName(config).map(quoteName).join('.') : undefined,
+    syncAs: flags.enableSync ? quotePath(syncedName(config)) : undefined,
     transformers: [...(sourceClass.shape ? [sourceClass.shape] : []), ...transformers],
   });
   // A backfill must not disturb what the regular job remembers.

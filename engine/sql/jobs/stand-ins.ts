@@ -5,7 +5,8 @@ import type { Context, Rows } from '../../workspace/context.ts';
 import { dispatch } from '../dispatch.ts';
 import { isWrite, type NamedSource, sourcesOf, statementsOf, writesOf } from '../syntax/jobs.ts';
 import { textOf } from '../syntax/place.ts';
-import type { BatchJob, Statement } from '../syntax/tree.ts';
+import { writtenNames } from '../syntax/rule-body.ts';
+import type { BatchJob, QualifiedName, RuleBody, Statement } from '../syntax/tree.ts';
 import { requireTable, sourceId, type Table } from '../tables.ts';
 import { runJob, type RunStatement } from './block.ts';
 
@@ -46,15 +47,18 @@ export async function targetsOf(context: Context, job: BatchJob): Promise<Table[
   return [...new Map(tables.map((table) => [table.location, table])).values()];
 }
 
-/** The relations that a job reads and does not write, each once. Its batch is one of them. */
-export function inputsOf(context: Context, job: BatchJob): NamedSource[] {
-  const written = writesOf(job).map(({ table: name }) =>
-    sourceId(context, { kind: 'table', name, span: name.span }),
-  );
-  const read = sourcesOf(job).map((source) => [sourceId(context, source), source] as const);
-  return read.flatMap(([id, source], i) =>
-    written.includes(id) || read.findIndex(([other]) => other === id) < i ? [] : [source],
-  );
+export function tableId(context: Context, name: QualifiedName): string {
+  return sourceId(context, { kind: 'table', name, span: name.span });
+}
+
+export function writtenIds(context: Context, body: RuleBody): string[] {
+  return writtenNames(body).map((name) => tableId(context, name));
+}
+
+/** Each place where a rule or a job reads a relation that it does not write. Its batch is one of them. */
+export function inputMentions(context: Context, body: RuleBody): NamedSource[] {
+  const written = writtenIds(context, body);
+  return sourcesOf(body).filter((source) => !written.includes(sourceId(context, source)));
 }
 
 /** Anything else, such as DROP TABLE or CALL, would act on the workspace itself, and once for each batch. */

@@ -4,12 +4,26 @@ export interface Edit extends Span {
   readonly text: string;
 }
 
-export function edited(text: string, { start, end }: Span, edits: readonly Edit[]): string {
-  const inside = edits.filter((edit) => edit.start >= start && edit.end <= end);
-  return inside
-    .toSorted((a, b) => b.start - a.start)
-    .reduce(
-      (so, edit) => so.slice(0, edit.start - start) + edit.text + so.slice(edit.end - start),
-      text.slice(start, end),
-    );
+export function replacing({ span }: { readonly span: Span }, text: string): Edit {
+  return { start: span.start, end: span.end, text };
+}
+
+/**
+ * The text within `range`, with the edits that fall inside it. Insertions at one place keep their order. Of two edits
+ * that overlap, the outer one stands.
+ */
+export function edited(
+  text: string,
+  edits: readonly Edit[],
+  range: Span = { start: 0, end: text.length },
+): string {
+  const replaces = ({ start, end }: Edit) => Number(end > start);
+  const inOrder = edits.toSorted((a, b) => a.start - b.start || replaces(a) - replaces(b) || b.end - a.end);
+  let [result, at] = ['', range.start];
+  for (const edit of inOrder) {
+    if (edit.start < at || edit.end > range.end) continue;
+    result += text.slice(at, edit.start) + edit.text;
+    at = edit.end;
+  }
+  return result + text.slice(at, range.end);
 }

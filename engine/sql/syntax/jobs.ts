@@ -1,14 +1,6 @@
 import { sameName } from '../../core/schema.ts';
-import { nodesIn } from './table-filter.ts';
-import type {
-  BatchJob,
-  FunctionSource,
-  Query,
-  Statement,
-  Step,
-  TableSource,
-  WriteStatement,
-} from './tree.ts';
+import type { BatchJob, FunctionSource, Statement, Step, TableSource, WriteStatement } from './tree.ts';
+import { partsOf } from './walk.ts';
 
 export type NamedSource = TableSource | FunctionSource;
 
@@ -32,9 +24,7 @@ export function writesOf(job: BatchJob): WriteStatement[] {
 
 /** What a job reads from outside itself, once for each mention: not its own views or common tables. */
 export function sourcesOf(job: Statement): NamedSource[] {
-  const parts = nodesIn(job) as (Statement | NamedSource)[];
-  const views = parts.flatMap((part) => (part.kind === 'create-view' ? [part] : []));
-  const queries = parts.filter((part): part is Query => part.kind === 'query');
+  const [views, queries] = [partsOf(job, 'create-view'), partsOf(job, 'query')];
   const isOwn = ({ name: { parts: names }, span }: TableSource) => {
     const isCalled = (name: string | undefined) => names.length === 1 && sameName(names.join(), name ?? '');
     const follows = ({ end }: { end: number }) => end <= span.start;
@@ -49,8 +39,7 @@ export function sourcesOf(job: Statement): NamedSource[] {
       )
     );
   };
-  return parts.filter(
-    (part): part is NamedSource =>
-      (part.kind === 'table' && !isOwn(part)) || (part.kind === 'function' && !GENERATORS.test(part.name)),
+  return partsOf(job, 'table', 'function').filter((part) =>
+    part.kind === 'table' ? !isOwn(part) : !GENERATORS.test(part.name),
   );
 }

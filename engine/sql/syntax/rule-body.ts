@@ -6,9 +6,14 @@ export function asApplyChanges(body: RuleBody): ApplyChanges | undefined {
   return body.kind === 'apply-changes' ? body : undefined;
 }
 
-/** The table that a rule fills, or the first that a job writes. Undefined for a block that writes none. */
+/** The table that a rule fills, or those that a job writes, once for each write. */
+export function writtenNames(body: RuleBody): QualifiedName[] {
+  return body.kind === 'apply-changes' ? [body.target] : writesOf(body).map(({ table }) => table);
+}
+
+/** The first of them. Undefined for a block that writes none. */
 export function targetNameOf(body: RuleBody): QualifiedName | undefined {
-  return body.kind === 'apply-changes' ? body.target : writesOf(body)[0]?.table;
+  return writtenNames(body)[0];
 }
 
 /** The table or lasting view that a statement creates, or that the rule which it saves would. */

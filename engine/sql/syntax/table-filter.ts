@@ -1,29 +1,9 @@
-import type { Column, Expression, Node, Source, Select } from './tree.ts';
+import type { Column, Expression, Source } from './tree.ts';
+import { conjunctsOf, partsOf } from './walk.ts';
 
 /** The members of `_source` that say which table of which database a change came from. */
 export const TABLE_PARTS = ['name', 'db', 'schema', 'table'] as const;
 export type TablePart = (typeof TABLE_PARTS)[number];
-
-export function nodesIn(tree: unknown): Node<string>[] {
-  if (typeof tree !== 'object' || tree === null) return [];
-  const inner = Object.values(tree).flatMap(nodesIn);
-  return 'kind' in tree ? [tree as Node<string>, ...inner] : inner;
-}
-
-export function columnsIn(tree: unknown): Column[] {
-  return nodesIn(tree).filter((node): node is Column => node.kind === 'column');
-}
-
-/** Leaves out a column that a SELECT only passes on under its own name. */
-export function columnsUsedIn(tree: unknown) {
-  const items = selectsOf(tree).flatMap((select) => select.items);
-  const passedOn = new Set(items.flatMap(({ expression, alias }) => (alias ? [] : [expression])));
-  return columnsIn(tree).filter((column) => !passedOn.has(column));
-}
-
-export function selectsOf(tree: unknown): Select[] {
-  return nodesIn(tree).filter((node): node is Select => node.kind === 'select');
-}
 
 export function tablePartOf({ parts }: Column): TablePart | undefined {
   const [column, member] = parts.slice(-2).map((part) => part.toLowerCase());
@@ -35,21 +15,13 @@ export function tablePartOf({ parts }: Column): TablePart | undefined {
  * infers a schema, since the other tables' columns must have no say in that. The WHERE itself still applies.
  */
 export function withTableFilter(source: Source, where: Expression | undefined): Source {
-  const conditions = where ? conjuncts(where).filter(choosesTables) : [];
+  const conditions = conjunctsOf(where).filter(choosesTables);
   return conditions.length > 0 ? pushInto(source, conditions) : source;
 }
 
-export function conjuncts(where: Expression): Expression[] {
-  return where.kind === 'logical' && where.operator === 'and' ? where.operands.flatMap(conjuncts) : [where];
-}
-
 function choosesTables(condition: Expression): boolean {
-  const columns = columnsIn(condition);
-  return (
-    columns.length > 0 &&
-    columns.every(tablePartOf) &&
-    !nodesIn(condition).some(({ kind }) => kind === 'query')
-  );
+  const columns = partsOf(condition, 'column');
+  return columns.length > 0 && columns.every(tablePartOf) && partsOf(condition, 'query').length === 0;
 }
 
 function pushInto(source: Source, conditions: readonly Expression[]): Source {
@@ -65,7 +37,7 @@ function pushInto(source: Source, conditions: readonly Expression[]): Source {
 
   const alias = source.alias?.name.name.toLowerCase();
   const isOwn = ({ parts }: Column) => parts.length === 2 || parts[0]?.toLowerCase() === alias;
-  const own = conditions.filter((condition) => columnsIn(condition).every(isOwn));
+  const own = conditions.filter((condition) => partsOf(condition, 'column').every(isOwn));
   return own.length > 0 ? filtered(source, own) : source;
 }
 
@@ -81,7 +53,7 @@ function filtered(source: Source, conditions: readonly Expression[]): Source {
     ({ expression, alias }) =>
       !alias && expression.kind === 'column' && expression.parts.at(-1)?.toLowerCase() === '_source',
   );
-  const hasWindow = nodesIn(body.items).some((node) => 'over' in node && node.over);
+  const hasWindow = partsOf(body.items, 'call').some(({ over }) => over);
   if (!passesSource || hasWindow) return source;
   return { ...source, query: { ...query, body: { ...body, from: filtered(body.from, conditions) } } };
 }

@@ -24,7 +24,6 @@ export { assign } from './cast/assign.ts';
 export { cast } from './cast/cast.ts';
 export { widerType } from './coercion.ts';
 export { isRandom } from './expression/constant.ts';
-export { conjunctsOf } from './expression/tree.ts';
 export type { Environment, InScope, Readable, SqlFunction, Typed } from './environment.ts';
 export { type FunctionEntry, listFunctions } from './functions/table.ts';
 

@@ -16,7 +16,8 @@ import { type Assigned, memberOf } from '../../../sql/statements/write/assignmen
 import { stored } from '../../../sql/statements/write/target.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
 import type { Expression, MergeClause } from '../../../sql/syntax/tree.ts';
-import { conjunctsOf, translateExpression, type Typed } from '../../../sql/translate/index.ts';
+import { conjunctsOf } from '../../../sql/syntax/walk.ts';
+import { translateExpression, type Typed } from '../../../sql/translate/index.ts';
 import type { Job } from '../../../table/job.ts';
 import { setting } from '../config/settings.ts';
 import { type TableConfig, tableConfig } from '../config/table-config.ts';

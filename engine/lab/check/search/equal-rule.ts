@@ -1,11 +1,11 @@
-import { findField } from '../../../core/schema.ts';
+import { findField, visibleColumns } from '../../../core/schema.ts';
 import { GENERATED, metadataText } from '../../../sql/metadata.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
-import { conjunctsOf } from '../../../sql/translate/index.ts';
+import { conjunctsOf, partsOf } from '../../../sql/syntax/walk.ts';
 import { requireRule, sequenceClause, withClauses } from '../../rules/edit.ts';
-import { isTargets, partsOf, readsTarget } from './lineage.ts';
+import { isTargets, readsTarget } from './lineage.ts';
 import { directLeaves, type OrderPart } from './meaning.ts';
 import { isPlumbing } from './mend-merge.ts';
 import { batchText, isWatermark } from './mend-source.ts';
@@ -23,17 +23,14 @@ export function equalRule(
   const { lineage, key } = plan.meaning;
   const conditions = filtersOf(subject, plan);
   if (order.length === 0 || order.some(({ descending }) => descending) || !conditions) return undefined;
-  const merges = partsOf(body).filter((part) => part.kind === 'merge');
+  const merges = partsOf(body, 'merge');
   const isSnapshot = merges.some(({ clauses }) =>
     clauses.some(({ when }) => when === 'not-matched-by-source'),
   );
   if (lookups(subject).length > 0 || tables.length > 1 || isSnapshot) return undefined;
   const keepsOnNull = merges.some((merge) =>
-    partsOf(merge.clauses).some(
-      (part) =>
-        part.kind === 'call' &&
-        /^(coalesce|nvl|ifnull)$/.test(part.name) &&
-        part.args.some((arg) => isTargets(merge, arg)),
+    partsOf(merge.clauses, 'call').some(
+      ({ name, args }) => /^(coalesce|nvl|ifnull)$/.test(name) && args.some((arg) => isTargets(merge, arg)),
     ),
   );
 
@@ -62,8 +59,7 @@ export function equalRule(
     ...passed.map(quoteName),
   ];
   const from = `FROM ${computed.length > 0 ? `(SELECT ${items.join(', ')} FROM ${batchText(subject)})` : batchText(subject)}`;
-  const visible =
-    computed.length > 0 ? items : rows.schema.filter(({ name }) => !rows.hidden?.includes(name));
+  const visible = computed.length > 0 ? items : visibleColumns(rows);
   const clauses = {
     from,
     keys: `KEYS (${key.map(({ column }) => quoteName(column)).join(', ')})`,
@@ -89,13 +85,12 @@ function sequencePart({ text, breaksTies }: OrderPart): string {
 function filtersOf({ body }: Subject, plan: Plan): string[] | undefined {
   const { meaning } = plan;
   const conditions = partsOf(body).flatMap((part) => {
-    if (part.kind === 'select')
-      return part.where ? conjunctsOf(part.where).map((one) => ({ one, isFilter: true })) : [];
+    if (part.kind === 'select') return conjunctsOf(part.where).map((one) => ({ one, isFilter: true }));
     if (part.kind === 'apply-changes')
       return part.where ? [{ one: part.where.condition, isFilter: true }] : [];
     if (part.kind !== 'merge') return [];
     return part.clauses
-      .flatMap(({ condition }) => (condition ? conjunctsOf(condition) : []))
+      .flatMap(({ condition }) => conjunctsOf(condition))
       .filter((one) => !readsTarget(part, one))
       .map((one) => ({ one, isFilter: false }));
   });

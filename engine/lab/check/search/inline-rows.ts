@@ -1,13 +1,13 @@
 import { columnList } from '../../../duck/quote.ts';
 import { queryRows } from '../../../sql/resolve.ts';
+import { edited, replacing } from '../../../sql/syntax/edits.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
 import { parseQuery } from '../../../sql/syntax/parse.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
-import { nodesIn } from '../../../sql/syntax/table-filter.ts';
-import type { Derived, Insert, RuleBody } from '../../../sql/syntax/tree.ts';
+import type { RuleBody } from '../../../sql/syntax/tree.ts';
+import { partsOf } from '../../../sql/syntax/walk.ts';
 import { openTable } from '../../../sql/tables.ts';
 import type { Context } from '../../../workspace/context.ts';
-import { edited, replacing } from './edits.ts';
 
 /** The view that stands for a job's VALUES while it is checked. */
 export const INLINE_ROWS = '_hp_values';
@@ -23,8 +23,8 @@ export interface InlineRows {
 
 /** A job that reads nothing else takes its events from its one VALUES. Undefined if it has none, or several. */
 export async function inlineRows(context: Context, body: RuleBody): Promise<InlineRows | undefined> {
-  const [holder, another] = (nodesIn(body) as (Derived | Insert)[]).filter(
-    (part) => (part.kind === 'derived' || part.kind === 'insert') && part.query.body.kind === 'values',
+  const [holder, another] = partsOf(body, 'derived', 'insert').filter(
+    ({ query }) => query.body.kind === 'values',
   );
   if (!holder || another) return undefined;
   const given = holder.kind === 'derived' ? (holder.alias?.columns ?? []) : holder.columns;

@@ -1,7 +1,7 @@
 import { BOOLEAN, type DataType, type Field, type Schema } from '../../../core/types.ts';
 import { ident } from '../../../duck/quote.ts';
 import { member } from '../../../duck/reshape.ts';
-import { quoteName } from '../../../sql/syntax/names.ts';
+import { quotePath } from '../../../sql/syntax/names.ts';
 
 /** A column of the events, or a field inside one. A struct is a leaf too: a boolean that says whether it is there. */
 export interface Leaf {
@@ -26,7 +26,7 @@ export function leavesOf(schema: Schema): Leaf[] {
     sql: string,
   ): Omit<Leaf, 'index' | 'column'>[] => {
     const path = [...parent, name];
-    const common = { path, name, text: path.map(quoteName).join('.') };
+    const common = { path, name, text: quotePath(path) };
     if (type.kind !== 'struct') return [{ ...common, type, isStruct: false, sql }];
     return [
       { ...common, type: BOOLEAN, isStruct: true, sql: `nullif(${sql} IS NOT NULL, false)` },

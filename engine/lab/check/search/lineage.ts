@@ -1,30 +1,12 @@
 import { sameName } from '../../../core/schema.ts';
+import { tableId } from '../../../sql/jobs/stand-ins.ts';
+import { edited, replacing } from '../../../sql/syntax/edits.ts';
 import { writesOf } from '../../../sql/syntax/jobs.ts';
-import { nodesIn } from '../../../sql/syntax/table-filter.ts';
-import type {
-  Column,
-  Expression,
-  Merge,
-  QueryBody,
-  Source,
-  Statement,
-  Step,
-  WriteStatement,
-} from '../../../sql/syntax/tree.ts';
+import type { Column, Expression, Merge, WriteStatement } from '../../../sql/syntax/tree.ts';
+import { lastName, type Part, partsOf } from '../../../sql/syntax/walk.ts';
 import { hasAggregate } from '../../../sql/translate/expression/aggregate.ts';
-import { edited, replacing } from './edits.ts';
 import { type Leaf, leavesOf } from './leaves.ts';
-import { type Subject, tableId } from './subject.ts';
-
-export type Part = QueryBody | Source | Expression | Statement | Step;
-
-export function partsOf(tree: unknown): Part[] {
-  return nodesIn(tree) as Part[];
-}
-
-export function lastName(column: { readonly parts: readonly string[] }): string {
-  return column.parts.at(-1) ?? '';
-}
+import type { Subject } from './subject.ts';
 
 /** Whether a column of a MERGE is one of its target's. A bare name is taken to be the source's. */
 export function isTargets({ alias, table }: Merge, part: Part): boolean {
@@ -42,6 +24,10 @@ export function judgedWrites({ context, body, judged }: Subject): WriteStatement
   return writesOf(body).filter(({ table }) => tableId(context, table) === tableId(context, judged.name));
 }
 
+export function judgedMerges(subject: Subject): Merge[] {
+  return judgedWrites(subject).filter((write) => write.kind === 'merge');
+}
+
 /**
  * Follows the job's names back to the events' columns. It goes by name and not by scope, so it may find more
  * origins than there are. That only guides which events are made up: every finding comes from running the job.
@@ -56,18 +42,17 @@ export class Lineage {
   readonly #spread: string[];
 
   constructor(subject: Subject) {
-    const parts = partsOf(subject.body);
     this.leaves = leavesOf(subject.rows.schema);
     this.#text = subject.text;
-    this.#aliases = parts
-      .flatMap((part) => (part.kind === 'select' || part.kind === 'row' ? part.items : []))
+    this.#aliases = partsOf(subject.body, 'select', 'row')
+      .flatMap(({ items }) => items)
       .flatMap(({ alias, expression }) => {
         if (alias) return [[alias.name, expression] as const];
         const isField = expression.kind === 'column' && (this.leafOf(expression)?.path.length ?? 0) > 1;
         return isField ? [[lastName(expression), expression] as const] : [];
       });
     this.#stored = judgedWrites(subject).flatMap((write) => storedBy(write, subject));
-    this.#spread = parts.flatMap((part) => (part.kind === 'star' ? part.qualifier.slice(-1) : []));
+    this.#spread = partsOf(subject.body, 'star').flatMap(({ qualifier }) => qualifier.slice(-1));
   }
 
   /** The leaf that a column names directly, whatever alias comes before it. */
@@ -102,18 +87,13 @@ export class Lineage {
 
   /** An expression as Spark SQL over the events' own columns. Undefined if it needs more than one event. */
   overBatch(expression: Expression, within: readonly Expression[] = []): string | undefined {
-    const parts = partsOf(expression);
-    if (
-      parts.some(
-        (part) => part.kind === 'query' || (part.kind === 'call' && (part.over || hasAggregate(part))),
-      )
-    )
-      return undefined;
+    const parts = partsOf(expression, 'query', 'call');
+    if (parts.some((part) => part.kind === 'query' || part.over || hasAggregate(part))) return undefined;
     const edits = [];
     for (const column of allColumns(expression)) {
-      const insert = this.nameOverBatch(column, [...within, expression]);
-      if (insert === undefined) return undefined;
-      edits.push(replacing(column, insert));
+      const name = this.nameOverBatch(column, [...within, expression]);
+      if (name === undefined) return undefined;
+      edits.push(replacing(column, name));
     }
     return edited(this.#text, edits, expression.span);
   }

@@ -1,19 +1,19 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import { findField, sameName } from '../../../core/schema.ts';
+import { findField, hasName, sameName } from '../../../core/schema.ts';
 import { isNumeric, type Schema } from '../../../core/types.ts';
 import { asText } from '../../../results/as-text.ts';
 import { quoteString } from '../../../sql/syntax/names.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
 import type { Expectation, Expression, Merge } from '../../../sql/syntax/tree.ts';
-import { conjunctsOf } from '../../../sql/translate/index.ts';
+import { conjunctsOf, lastName, partsOf } from '../../../sql/syntax/walk.ts';
 import { isOperationName, operationOf, SPELLINGS } from '../../preview/operations.ts';
 import { LSN } from '../../simulate/subject.ts';
 import { truthName } from '../../simulate/view.ts';
 import { isSpelled } from '../evidence.ts';
 import { LOG_NAME, RANK_NAME } from '../tiebreak.ts';
 import type { Leaf } from './leaves.ts';
-import { isTargets, judgedWrites, lastName, Lineage, partsOf, readsTarget } from './lineage.ts';
+import { isTargets, judgedMerges, Lineage, readsTarget } from './lineage.ts';
 import { batchLabel, type Subject } from './subject.ts';
 
 /** An EXPECT clause, and the text that its spans point into. */
@@ -105,9 +105,7 @@ export async function readMeaning(subject: Subject, expect?: Expected): Promise<
 /** A partition column in ON is only there to skip files, if the user's events show a row moving from one to another. */
 export async function withoutMovingPartitions(subject: Subject, meaning: Meaning): Promise<Meaning> {
   const { key, operation } = meaning;
-  const moving = key.filter(({ column }) =>
-    subject.judged.definition.partitionBy.some((name) => sameName(name, column)),
-  );
+  const moving = key.filter(({ column }) => hasName(subject.judged.definition.partitionBy, column));
   const rest = key.filter((part) => !moving.includes(part));
   if (moving.length === 0 || rest.length === 0 || subject.body.kind === 'apply-changes') return meaning;
   const isInsert = operation ? isSpelled(`CAST(${operation.sql} AS VARCHAR)`, SPELLINGS.insert) : 'false';
@@ -131,7 +129,7 @@ async function spellingsOf({ context, rows }: Subject, { sql }: Leaf) {
 function keyOf(subject: Subject, lineage: Lineage, expect: Expected | undefined): KeyPart[] {
   const { body, judged } = subject;
   const { schema } = judged.definition;
-  const merge = judgedWrites(subject).findLast((write) => write.kind === 'merge');
+  const merge = judgedMerges(subject).at(-1);
   const matched = merge ? equalitiesOf(merge, lineage) : [];
   const byName = (name: string): KeyPart => {
     const own = matched.find(({ column }) => sameName(column, name));
@@ -178,19 +176,16 @@ function naturalParts(part: KeyPart, schema: Schema): KeyPart[] {
 /** Reads `t.column = something of the source's`, either way round. */
 export function equalityOf(merge: Merge, condition: Expression) {
   if (condition.kind !== 'binary' || !['=', '<=>'].includes(condition.operator)) return undefined;
-  const stored = (side: Expression) =>
-    partsOf(side).find((part) => part.kind === 'column' && isTargets(merge, part));
+  const stored = (side: Expression) => partsOf(side, 'column').find((part) => isTargets(merge, part));
   const [left, right] = [stored(condition.left), stored(condition.right)];
   const column = left && right ? undefined : (left ?? right);
-  return column?.kind === 'column'
-    ? { column: lastName(column), value: left ? condition.right : condition.left }
-    : undefined;
+  return column && { column: lastName(column), value: left ? condition.right : condition.left };
 }
 
 function equalitiesOf(merge: Merge, lineage: Lineage): KeyPart[] {
   return conjunctsOf(merge.on).flatMap((condition) => {
     const found = equalityOf(merge, condition);
-    const isConstant = !partsOf(found?.value).some(({ kind }) => kind === 'column');
+    const isConstant = partsOf(found?.value, 'column').length === 0;
     return !found || isConstant ? [] : [{ column: found.column, leaves: lineage.origins(found.value) }];
   });
 }
@@ -225,8 +220,8 @@ function statedOrder(
 
 /** The leaves of an expression that is already over the events' own columns. */
 export function directLeaves(lineage: Lineage, expression: Expression | string | undefined): Leaf[] {
-  const parts = partsOf(typeof expression === 'string' ? parseExpression(expression) : expression);
-  return [...new Set(parts.flatMap((part) => (part.kind === 'column' ? (lineage.leafOf(part) ?? []) : [])))];
+  const tree = typeof expression === 'string' ? parseExpression(expression) : expression;
+  return [...new Set(partsOf(tree, 'column').flatMap((column) => lineage.leafOf(column) ?? []))];
 }
 
 function plainPart(leaf: Leaf): OrderPart {
@@ -234,9 +229,8 @@ function plainPart(leaf: Leaf): OrderPart {
 }
 
 function sortingOf({ body, judged }: Subject, lineage: Lineage): Leaf[] {
-  const parts = partsOf(body);
-  const hasColumn = (side: Expression) => partsOf(side).some(({ kind }) => kind === 'column');
-  const picked = parts.flatMap((part): unknown[] => {
+  const hasColumn = (side: Expression) => partsOf(side, 'column').length > 0;
+  const picked = partsOf(body).flatMap((part): unknown[] => {
     if (part.kind === 'apply-changes') return [part.sequenceBy?.expressions];
     if (part.kind === 'select') return part.windows.map(({ spec }) => spec.orderBy);
     if (part.kind !== 'call') return [];
@@ -244,12 +238,8 @@ function sortingOf({ body, judged }: Subject, lineage: Lineage): Leaf[] {
     if (part.name === 'max' && first?.kind === 'row') return [first.items[0]];
     return [part.over?.orderBy, part.name === 'max_by' && second];
   });
-  const compared = parts.filter(
-    (part) =>
-      part.kind === 'binary' &&
-      /^[<>]=?$/.test(part.operator) &&
-      hasColumn(part.left) &&
-      hasColumn(part.right),
+  const compared = partsOf(body, 'binary').filter(
+    ({ operator, left, right }) => /^[<>]=?$/.test(operator) && hasColumn(left) && hasColumn(right),
   );
   const stored = (judged.snapshot?.ordering ?? []).flatMap((name) => lineage.originsOfStored(name));
   return [...new Set([...lineage.origins(picked), ...stored, ...lineage.origins(compared)])];
@@ -271,13 +261,11 @@ function likelyOrder({ body }: Subject, sortedBy: readonly Leaf[], free: readonl
 function jobsDeletes(subject: Subject, lineage: Lineage, sortedBy: readonly Leaf[]): string | undefined {
   const { body } = subject;
   if (body.kind === 'apply-changes') return body.deleteWhen && lineage.overBatch(body.deleteWhen.condition);
-  const conditions = judgedWrites(subject).flatMap((write) => {
-    if (write.kind !== 'merge') return [];
+  const conditions = judgedMerges(subject).flatMap((write) => {
     const isOwn = (condition: Expression) =>
       !readsTarget(write, condition) && !lineage.reads(condition).some((leaf) => sortedBy.includes(leaf));
     return write.clauses.flatMap(({ when, action, condition }) => {
-      const own =
-        when === 'matched' && action === 'delete' && condition ? conjunctsOf(condition).filter(isOwn) : [];
+      const own = when === 'matched' && action === 'delete' ? conjunctsOf(condition).filter(isOwn) : [];
       return own.flatMap((part) => lineage.overBatch(part) ?? []).join(' AND ') || [];
     });
   });

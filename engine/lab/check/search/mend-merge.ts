@@ -1,14 +1,14 @@
 import { findField, sameName } from '../../../core/schema.ts';
-import { BOOLEAN, type Field, field } from '../../../core/types.ts';
-import { GENERATED, metadataText, typeText } from '../../../sql/metadata.ts';
+import { BOOLEAN, type Field, field, type Schema } from '../../../core/types.ts';
+import { GENERATED, metadataText } from '../../../sql/metadata.ts';
+import { type Edit, edited, replacing } from '../../../sql/syntax/edits.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
 import type { Expression, Merge, MergeClause } from '../../../sql/syntax/tree.ts';
-import { conjunctsOf } from '../../../sql/translate/index.ts';
+import { conjunctsOf, lastName, partsOf } from '../../../sql/syntax/walk.ts';
 import { tuple } from '../words.ts';
-import { type Edit, edited, replacing } from './edits.ts';
-import { lastName, partsOf, readsTarget } from './lineage.ts';
+import { readsTarget } from './lineage.ts';
 import { directLeaves, equalityOf, type Meaning, type OrderPart } from './meaning.ts';
 import type { Goal } from './mends.ts';
 import type { Plan } from './plan.ts';
@@ -28,7 +28,7 @@ export interface MendedMerge {
   readonly edits: readonly Edit[];
   readonly labels: readonly string[];
   /** What the table must have. */
-  readonly columns: readonly { readonly field: Field; readonly definition: string }[];
+  readonly columns: Schema;
 }
 
 type Values = readonly (readonly [column: string, value: string])[];
@@ -65,7 +65,7 @@ export function mendedMerge(
   if (!s || !first || !last || clauses.some(({ when }) => when === 'not-matched-by-source')) return undefined;
   const t = quoteName(merge.alias?.name ?? lastName(merge.table));
   const ofSource = (sql: string) => {
-    const columns = partsOf(parseExpression(sql)).filter((part) => part.kind === 'column');
+    const columns = partsOf(parseExpression(sql), 'column');
     return edited(
       sql,
       columns.map((column) => replacing(column, `${quoteName(s)}.${textOf(sql, column)}`)),
@@ -134,13 +134,12 @@ export function mendedMerge(
   const written = (when: MergeClause['when'], conditions: readonly string[], then: string) =>
     `WHEN ${[when === 'matched' ? 'MATCHED' : 'NOT MATCHED', ...conditions].join(' AND ')} THEN ${then}`;
   const conditionsOf = ({ condition }: MergeClause, keeps: (part: Expression) => boolean) =>
-    (condition ? conjunctsOf(condition) : [])
+    conjunctsOf(condition)
       .filter((part) => !readsTarget(merge, part) && keeps(part))
       .map(bracketed);
 
-  const [inserts = [], updates = []] = (['insert', 'update'] as const).map((wanted) =>
-    clauses.filter((clause) => clause.action === wanted),
-  );
+  const inserts = clauses.filter((clause) => clause.action === 'insert');
+  const updates = clauses.filter((clause) => clause.action === 'update');
   const insert = inserts[0];
   let rewritten: string[];
   if (steps.keepsDeletes || updates.length === 0) {
@@ -166,7 +165,7 @@ export function mendedMerge(
     );
   }
   const gap = /\s*$/.exec(text.slice(0, first.span.start))?.[0] || ' ';
-  edits.push({ start: first.span.start, end: last.span.end, insert: rewritten.join(gap) });
+  edits.push({ start: first.span.start, end: last.span.end, text: rewritten.join(gap) });
   const hadGuard = clauses.some(
     ({ condition }) => condition && textOf(text, condition).replaceAll('>=', '>').includes(newer),
   );
@@ -175,14 +174,7 @@ export function mendedMerge(
     ...(steps.keepsDeletes ? ['mark deleted rows'] : []),
   );
   const columns = [...added.map(({ column }) => column), ...(steps.keepsDeletes ? [marker] : [])];
-  return {
-    edits,
-    labels,
-    columns: columns.map((own) => ({
-      field: own,
-      definition: `${quoteName(own.name)} ${typeText(own.type)}`,
-    })),
-  };
+  return { edits, labels, columns };
 }
 
 /** Where the table keeps a part of the order, or would, and what the MERGE's source calls it. */

@@ -1,10 +1,9 @@
-import { findField, sameName } from '../../../core/schema.ts';
+import { findField, hasName, sameName } from '../../../core/schema.ts';
+import { type Edit, replacing } from '../../../sql/syntax/edits.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
 import type { Expression } from '../../../sql/syntax/tree.ts';
-import { conjunctsOf } from '../../../sql/translate/index.ts';
-import { type Edit, replacing } from './edits.ts';
-import { partsOf } from './lineage.ts';
+import { conjunctsOf, partsOf } from '../../../sql/syntax/walk.ts';
 import type { KeyPart } from './meaning.ts';
 import type { Goal } from './mends.ts';
 import type { Plan } from './plan.ts';
@@ -31,11 +30,10 @@ function newestFirst({ meaning }: Plan, { order }: Goal): string {
 /** Corrects the window with which the job already ranks its batch. Undefined unless it has exactly one. */
 export function mendedWindow(subject: Subject, plan: Plan, goal: Goal): Edit[] | undefined {
   const mentions: unknown[] = batchMentions(subject);
-  const [call, another] = partsOf(subject.body)
-    .flatMap((part) =>
-      part.kind === 'select' && mentions.includes(part.from) ? partsOf([part.items, part.qualify]) : [],
-    )
-    .filter((part) => part.kind === 'call' && part.over && /^(row_number|(dense_)?rank)$/.test(part.name));
+  const [call, another] = partsOf(subject.body, 'select')
+    .filter(({ from }) => mentions.includes(from))
+    .flatMap(({ items, qualify }) => partsOf([items, qualify], 'call'))
+    .filter(({ name, over }) => over && /^(row_number|(dense_)?rank)$/.test(name));
   if (!call || another) return undefined;
   const right = newestFirst(plan, goal);
   return sameName(textOf(subject.text, call), right) ? [] : [replacing(call, right)];
@@ -46,10 +44,8 @@ export function filteredBatch(subject: Subject, plan: Plan, goal: Goal, dedupes:
   const { filters } = goal;
   if (!dedupes && filters.length === 0) return [];
   const { rows, body } = subject;
-  const mentioned = partsOf(body).flatMap((part) => (part.kind === 'column' ? part.parts : []));
-  const hidden = (rows.hidden ?? [])
-    .filter((name) => mentioned.some((other) => sameName(other, name)))
-    .map(quoteName);
+  const mentioned = partsOf(body, 'column').flatMap(({ parts }) => parts);
+  const hidden = (rows.hidden ?? []).filter((name) => hasName(mentioned, name)).map(quoteName);
   const where = filters.length > 0 ? ` WHERE ${filters.join(' AND ')}` : '';
   const all = ['*', ...hidden].join(', ');
   const rank = findField(rows.schema, 'newest') ? '_newest' : 'newest';
@@ -67,21 +63,20 @@ export function filteredBatch(subject: Subject, plan: Plan, goal: Goal, dedupes:
 /** Whether a condition compares when an event happened with a value that a subquery gives for all keys. */
 export function isWatermark({ meaning }: Plan, condition: Expression): boolean {
   if (condition.kind !== 'binary' || !/^[<>]=?$/.test(condition.operator)) return false;
-  const hasSubquery = partsOf(condition).some(({ kind }) => kind === 'subquery');
+  const hasSubquery = partsOf(condition, 'subquery').length > 0;
   return hasSubquery && meaning.lineage.origins(condition).some((leaf) => meaning.sortedBy.includes(leaf));
 }
 
 export function withoutWatermarks({ text, body }: Subject, plan: Plan): Edit[] {
   const marks = (condition: Expression) =>
-    partsOf(condition).some((part) => part.kind === 'binary' && isWatermark(plan, part));
-  return partsOf(body).flatMap((part) => {
-    if (part.kind !== 'select' || !part.where) return [];
-    const { where } = part;
+    partsOf(condition, 'binary').some((part) => isWatermark(plan, part));
+  return partsOf(body, 'select').flatMap(({ where }) => {
+    if (!where) return [];
     const kept = conjunctsOf(where).filter((condition) => !marks(condition));
     if (kept.length === conjunctsOf(where).length) return [];
     if (kept.length > 0)
       return [replacing(where, kept.map((condition) => textOf(text, condition)).join(' AND '))];
     const keyword = /\s*WHERE\s*$/i.exec(text.slice(0, where.span.start));
-    return [keyword ? { start: keyword.index, end: where.span.end, insert: '' } : replacing(where, 'true')];
+    return [keyword ? { start: keyword.index, end: where.span.end, text: '' } : replacing(where, 'true')];
   });
 }

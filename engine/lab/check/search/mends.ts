@@ -1,11 +1,14 @@
 import { findField } from '../../../core/schema.ts';
 import type { Field } from '../../../core/types.ts';
-import { quoteString } from '../../../sql/syntax/names.ts';
+import { capitalized } from '../../../core/words.ts';
+import { typeText } from '../../../sql/metadata.ts';
+import { type Edit, edited } from '../../../sql/syntax/edits.ts';
+import { quoteName } from '../../../sql/syntax/names.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
 import type { TableDefinition } from '../../../table/format.ts';
 import type { JobFindingKind } from '../job-report.ts';
+import { addIndex, missingIndex } from '../partitions.ts';
 import { listed } from '../words.ts';
-import { type Edit, edited } from './edits.ts';
 import { equalRule } from './equal-rule.ts';
 import { isUndecided } from './faults.ts';
 import { judgedWrites } from './lineage.ts';
@@ -145,13 +148,8 @@ function mended(
   const merge =
     write?.kind === 'merge' && !another ? mendedMerge(subject, plan, goal, write, steps, marker) : undefined;
   if (!merge && steps.keepsDeletes) return undefined;
-  const index = judged.format.globalIndex;
   const { properties, schema, partitionBy } = judged.definition;
-  const needsIndex =
-    index &&
-    steps.matchesByKey &&
-    partitionBy.length > 0 &&
-    !index.accepted.test(properties[index.property] ?? '');
+  const index = steps.matchesByKey && partitionBy.length > 0 && missingIndex(judged.format, properties);
   const dedupes = steps.dedupes && goal.order.length > 0;
   const window = dedupes && !steps.addsWindow ? mendedWindow(subject, plan, goal) : undefined;
   const source = [...(window ?? []), ...filteredBatch(subject, plan, goal, dedupes && !window)];
@@ -160,28 +158,23 @@ function mended(
     goal.filters.length > 0 && 'skip the events that it cannot use',
     dedupes && window?.length !== 0 && "keep each key's newest event in a batch",
     ...(merge?.labels ?? []),
-    needsIndex && 'use a global index',
+    index && 'use a global index',
   ].filter((label) => typeof label === 'string');
   if (labels.length === 0) return undefined;
 
   const table = textOf(text, judged.name);
-  const added = (merge?.columns ?? []).filter(({ field }) => !findField(schema, field.name));
+  const added = (merge?.columns ?? []).filter(({ name }) => !findField(schema, name));
+  const definitions = added.map(({ name, type }) => `${quoteName(name)} ${typeText(type)}`);
   return {
-    label: listed(labels).replace(/^./, (first) => first.toUpperCase()),
+    label: capitalized(listed(labels)),
     statements: [
-      ...(added.length > 0
-        ? [`ALTER TABLE ${table} ADD COLUMNS (${added.map(({ definition }) => definition).join(', ')})`]
-        : []),
-      ...(needsIndex
-        ? [
-            `ALTER TABLE ${table} SET TBLPROPERTIES (${quoteString(index.property)} = ${quoteString(index.value)})`,
-          ]
-        : []),
+      ...(added.length > 0 ? [`ALTER TABLE ${table} ADD COLUMNS (${definitions.join(', ')})`] : []),
+      ...(index ? [addIndex(table, index)] : []),
     ],
     job: edited(text, [...watermarks, ...source, ...(merge?.edits ?? [])], body.span),
     table: {
-      schema: [...schema, ...added.map(({ field }) => field)],
-      properties: needsIndex ? { ...properties, [index.property]: index.value } : properties,
+      schema: [...schema, ...added],
+      properties: index ? { ...properties, [index.property]: index.value } : properties,
     },
     deleteWhen: goal.deleteWhen,
   };

@@ -1,8 +1,8 @@
 import { sameName } from '../../../core/schema.ts';
 import type { Column, Expression, Select } from '../../../sql/syntax/tree.ts';
+import { conjunctsOf, lastName, type Part, partsOf } from '../../../sql/syntax/walk.ts';
 import { hasAggregate } from '../../../sql/translate/expression/aggregate.ts';
-import { conjunctsOf } from '../../../sql/translate/index.ts';
-import { lastName, Lineage, type Part, partsOf } from './lineage.ts';
+import { Lineage } from './lineage.ts';
 import type { Meaning } from './meaning.ts';
 import { lookups, type Subject } from './subject.ts';
 
@@ -14,9 +14,7 @@ export function mayMixKeys(subject: Subject, { key }: Meaning): boolean {
   const lineage = new Lineage(subject);
   const outside: Part[] = lookups(subject);
   const readsOnlyLookups = (tree: unknown) =>
-    partsOf(tree).every(
-      (part) => (part.kind !== 'table' && part.kind !== 'function') || outside.includes(part),
-    );
+    partsOf(tree, 'table', 'function').every((part) => outside.includes(part));
 
   const coversKey = (expressions: readonly Expression[]) => {
     const columns = expressions.flatMap(wholeColumns);
@@ -30,7 +28,7 @@ export function mayMixKeys(subject: Subject, { key }: Meaning): boolean {
   };
   const equatesKey = (condition: Expression | undefined) =>
     coversKey(
-      (condition ? conjunctsOf(condition) : []).flatMap((part) =>
+      conjunctsOf(condition).flatMap((part) =>
         part.kind === 'binary' && ['=', '<=>'].includes(part.operator) ? [part.left, part.right] : [],
       ),
     );
@@ -51,7 +49,7 @@ export function mayMixKeys(subject: Subject, { key }: Meaning): boolean {
         if (readsOnlyLookups(part.from)) return false;
         const windows = [
           ...part.windows.map(({ spec }) => spec),
-          ...partsOf([part.items, part.qualify]).flatMap((call) => (call.kind === 'call' && call.over) || []),
+          ...partsOf([part.items, part.qualify], 'call').flatMap(({ over }) => over ?? []),
         ];
         if (windows.some(({ base, partitionBy }) => !base && !coversKey(partitionBy))) return true;
         const isGrouped =

@@ -1,16 +1,17 @@
-import { findField, sameName } from '../../../core/schema.ts';
+import { sum } from '../../../core/collections.ts';
+import { findField, hasName, sameName } from '../../../core/schema.ts';
 import { field, STRING } from '../../../core/types.ts';
 import { count } from '../../../core/words.ts';
 import { columnList } from '../../../duck/quote.ts';
 import { textRows } from '../../../results/text.ts';
 import { typeText } from '../../../sql/metadata.ts';
+import { lastName, partsOf } from '../../../sql/syntax/walk.ts';
 import type { Row } from '../../notebook/pipe-table.ts';
 import type { JobExample, JobFinding, JobFindingKind } from '../job-report.ts';
 import { listed } from '../words.ts';
 import { type Baseline, isReference } from './baseline.ts';
 import type { Fault } from './faults.ts';
 import type { Twist } from './histories.ts';
-import { lastName, partsOf } from './lineage.ts';
 import { keySql } from './meaning.ts';
 import type { Plan } from './plan.ts';
 import { RowReader, type Run } from './run.ts';
@@ -80,9 +81,7 @@ async function keysOf({ context }: Subject, { meaning }: Plan, { trials, batches
   const keys: Row[] = [];
   for (const [i, { shape }] of trials.entries()) {
     const round = shape.batches.findIndex(({ length }) => length > 0);
-    const before = trials
-      .slice(0, i)
-      .reduce((sum, other) => sum + (other.shape.batches[round]?.length ?? 0), 0);
+    const before = sum(trials.slice(0, i), (other) => other.shape.batches[round]?.length);
     const sql = `SELECT ${meaning.key.map((part, at) => `${keySql(part)} AS k${at}`).join(', ')}
       FROM (${batches[round]?.sql ?? batches[0]?.sql}) LIMIT 1 OFFSET ${before}`;
     const [key = []] = await textRows(context.job.duck, {
@@ -104,11 +103,10 @@ async function exampleOf(
   error: string | undefined,
 ): Promise<JobExample> {
   const { duck } = subject.context.job;
-  const mentioned = partsOf(subject.body).flatMap((part) => (part.kind === 'column' ? part.parts : []));
+  const mentioned = partsOf(subject.body, 'column').flatMap(({ parts }) => parts);
   const isShown = (name: string) =>
     !subject.rows.hidden?.includes(name) ||
-    (!meaning.arrival.some(({ text }) => text === name) &&
-      [...mentioned, '_op'].some((other) => sameName(other, name)));
+    (!meaning.arrival.some(({ text }) => text === name) && hasName([...mentioned, '_op'], name));
   const schema = subject.rows.schema.filter(({ name }) => isShown(name));
   const batches: Row[][] = [];
   for (const { sql } of run.batches)
@@ -150,22 +148,19 @@ async function storyOf(
   names: readonly string[],
 ): Promise<string> {
   const { clocks, places, payload, nullable, branches } = plan.roles;
-  const size = trials.reduce((sum, { shape }) => sum + shape.size, 0);
+  const size = sum(trials, ({ shape }) => shape.size);
   if (size > MOST_EVENTS_TOLD)
     return `Its ${size} events arrive in ${count(batches.length, 'batch', 'batches')}.`;
-  const telling: Record<Twist | 'none', typeof clocks> = {
+  const telling: Partial<Record<Twist | 'none', typeof clocks>> = {
     none: clocks.length === 0 ? payload.slice(0, 1) : [],
-    tie: [],
-    restart: [],
     move: places,
     return: payload.slice(0, 1),
     blank: nullable.slice(0, 1),
-    gap: [],
     branch: branches.map(({ leaf }) => leaf),
   };
   const history = trials[0]?.history;
   const extra = history?.isUsers ? [...places, ...payload.slice(0, 1)] : telling[history?.twist ?? 'none'];
-  const leaves = [...new Set([...clocks, ...extra])].slice(0, MOST_COLUMNS);
+  const leaves = [...new Set([...clocks, ...(extra ?? [])])].slice(0, MOST_COLUMNS);
   const ids = trials.flatMap((trial) => trial.history.events.map(({ id }) => id));
   const rows = await textRows(context.job.duck, {
     sql: `SELECT ${['id', ...leaves.map(({ column }) => column)].join(', ')} FROM ${plan.events} WHERE id IN (${ids.join(', ')})`,

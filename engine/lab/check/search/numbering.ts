@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import { findField } from '../../../core/schema.ts';
+import { findField, hasName } from '../../../core/schema.ts';
 import { type DataType, digitsOf, isFloating } from '../../../core/types.ts';
 import { duckType } from '../../../duck/types.ts';
 import { BOUNDED_TEXT, metadataText } from '../../../sql/metadata.ts';
@@ -32,8 +32,7 @@ export function numberedParts(
   { judged: { definition } }: Subject,
   key: readonly KeyPart[],
 ): [KeyPart, ...KeyPart[]] {
-  const isPartition = ({ column }: KeyPart) =>
-    definition.partitionBy.some((name) => name.toLowerCase() === column.toLowerCase());
+  const isPartition = ({ column }: KeyPart) => hasName(definition.partitionBy, column);
   const [first, ...rest] = key
     .filter(({ column, leaves }) => {
       const stored = findField(definition.schema, column);

@@ -1,14 +1,13 @@
+import { groupBy } from '../../../core/collections.ts';
 import { findField } from '../../../core/schema.ts';
 import { isIntegral } from '../../../core/types.ts';
 import { ident, text } from '../../../duck/quote.ts';
-import { environmentOf } from '../../../sql/resolve.ts';
-import { parseExpression } from '../../../sql/syntax/parse.ts';
 import { translateExpression } from '../../../sql/translate/index.ts';
 import { operationOf } from '../../preview/operations.ts';
 import type { Event, History } from './histories.ts';
 import { keySql, type Meaning } from './meaning.ts';
 import { isInOrder, placesOf, type Shape, shapeOf, shapesOf } from './shapes.ts';
-import type { Subject } from './subject.ts';
+import { overEvents, type Subject } from './subject.ts';
 import { deleteTest } from './templates.ts';
 
 /** The user's own events, as histories. */
@@ -29,14 +28,10 @@ const MOST_EVENTS = 2000;
 const MOST_BATCHES = 5;
 
 /** An ORDER BY list over the events' own columns, oldest first. Undefined where nothing orders them. */
-export async function rankingOf({ context, rows }: Subject, { order }: Meaning): Promise<string | undefined> {
+export async function rankingOf(subject: Subject, { order }: Meaning): Promise<string | undefined> {
   const keys: string[] = [];
   for (const { text: part, descending } of order) {
-    const { sql, type } = await translateExpression(
-      parseExpression(part),
-      [{ schema: rows.schema }],
-      environmentOf(context),
-    );
+    const { sql, type } = await overEvents(subject, translateExpression, part);
     // Whoever orders by a number that is held as text means the number.
     const sorts =
       type.kind === 'string'
@@ -101,8 +96,7 @@ export async function usersEvents(
       _hp_batch::DOUBLE AS batch, _hp_deletes AS deletes, _hp_spelling AS spelling
     FROM ${chosen.name} ORDER BY key, rank, arrival`);
 
-  const keys = new Map<number | null, Found[]>();
-  for (const row of found) keys.set(row.key, [...(keys.get(row.key) ?? []), row]);
+  const keys = groupBy(found, ({ key }) => key);
   const eventOf = ({ id, rank, jobsRank, isUnordered, deletes, spelling }: Found, place: number): Event => {
     const spelled = operation ? operationOf(spelling) : place === 0 ? 'insert' : 'update';
     return {

@@ -1,10 +1,11 @@
-import { sameName } from '../../../core/schema.ts';
+import { findField } from '../../../core/schema.ts';
 import { isIntegral } from '../../../core/types.ts';
 import { GENERATED, metadataText } from '../../../sql/metadata.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
+import { lastName, type Part, partsOf } from '../../../sql/syntax/walk.ts';
 import { RANK_NAME } from '../tiebreak.ts';
 import type { Leaf } from './leaves.ts';
-import { isTargets, judgedWrites, lastName, type Part, partsOf } from './lineage.ts';
+import { isTargets, judgedMerges, judgedWrites } from './lineage.ts';
 import { isLogPosition, isTime, literalsFor, type Meaning } from './meaning.ts';
 import { lookups, type Subject } from './subject.ts';
 import type { Templates } from './templates.ts';
@@ -117,12 +118,10 @@ function isWithin(leaf: Leaf, whole: Leaf): boolean {
 
 function partitionLeaves({ judged: { definition } }: Subject, { lineage }: Meaning): Leaf[] {
   const leaves = definition.partitionBy.flatMap((name) => {
-    const column = definition.schema.find((found) => sameName(found.name, name));
+    const column = findField(definition.schema, name);
     const generated = column && metadataText(column, GENERATED);
-    const inputs = generated
-      ? partsOf(parseExpression(generated)).filter((part) => part.kind === 'column')
-      : [];
-    return (generated ? inputs.map(lastName) : [name]).flatMap((input) => lineage.originsOfStored(input));
+    const inputs = generated ? partsOf(parseExpression(generated), 'column').map(lastName) : [name];
+    return inputs.flatMap((input) => lineage.originsOfStored(input));
   });
   return [...new Set(leaves)];
 }
@@ -157,10 +156,8 @@ function steeringLeaves(subject: Subject, { lineage }: Meaning): Leaf[] {
   return [...tested, ...flags, ...lineage.origins([constraints, joins, bounded])];
 }
 
-const mergesOf = (subject: Subject) => judgedWrites(subject).filter((write) => write.kind === 'merge');
-
 function measuredLeaves(subject: Subject, { lineage }: Meaning): Leaf[] {
-  const measures = mergesOf(subject).flatMap(({ on, clauses }) => [
+  const measures = judgedMerges(subject).flatMap(({ on, clauses }) => [
     on,
     ...partsOf(clauses.map(({ condition }) => condition)).filter(
       (part) =>
@@ -174,7 +171,7 @@ function measuredLeaves(subject: Subject, { lineage }: Meaning): Leaf[] {
 
 /** A value that is also filtered by, or looked for in the stored row, is part of what the job means, as a final state is. */
 function branchesOf(subject: Subject, { lineage }: Meaning, leaves: readonly Leaf[]): Roles['branches'] {
-  const conditions = mergesOf(subject).flatMap((merge) =>
+  const conditions = judgedMerges(subject).flatMap((merge) =>
     merge.clauses.flatMap(({ when, condition }) =>
       when === 'matched' && condition ? [{ merge, condition }] : [],
     ),
@@ -197,7 +194,7 @@ function branchesOf(subject: Subject, { lineage }: Meaning, leaves: readonly Lea
 /** Undefined unless the job is made of MERGEs that name the columns that they update. */
 function updatedLeaves(subject: Subject, { lineage }: Meaning): Leaf[] | undefined {
   const writes = judgedWrites(subject);
-  const clauses = writes.flatMap((write) => (write.kind === 'merge' ? write.clauses : []));
+  const clauses = judgedMerges(subject).flatMap((merge) => merge.clauses);
   const updates = clauses.filter(({ action }) => action === 'update').map(({ assignments }) => assignments);
   if (updates.length === 0 || updates.includes('*') || writes.some(({ kind }) => kind !== 'merge'))
     return undefined;

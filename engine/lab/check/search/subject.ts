@@ -1,22 +1,26 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
 import { findField } from '../../../core/schema.ts';
 import type { Schema } from '../../../core/types.ts';
-import { requireOnlyRowChanges } from '../../../sql/jobs/stand-ins.ts';
-import { sourceRows } from '../../../sql/resolve.ts';
+import { inputMentions, requireOnlyRowChanges, tableId, writtenIds } from '../../../sql/jobs/stand-ins.ts';
+import { environmentOf, sourceRows } from '../../../sql/resolve.ts';
 import { bindRule } from '../../../sql/statements/apply/bind.ts';
 import { definedBy, findTarget } from '../../../sql/statements/apply/target.ts';
+import { edited, replacing } from '../../../sql/syntax/edits.ts';
 import { type NamedSource, sourcesOf, writesOf } from '../../../sql/syntax/jobs.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
+import { parseExpression } from '../../../sql/syntax/parse.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
+import { writtenNames } from '../../../sql/syntax/rule-body.ts';
 import type { ApplyChanges, QualifiedName, RuleBody } from '../../../sql/syntax/tree.ts';
+import { lastName } from '../../../sql/syntax/walk.ts';
 import { requireTable, sourceId, type Table } from '../../../sql/tables.ts';
+import { translateExpression } from '../../../sql/translate/index.ts';
 import { keyingOf, schemaOf } from '../../../table/apply/layout.ts';
 import type { Snapshot, TableDefinition } from '../../../table/format.ts';
 import type { Context, Rows } from '../../../workspace/context.ts';
 import type { Format } from '../../../workspace/format.ts';
 import { type BodyText, requireBody } from '../../rules/edit.ts';
 import { listed } from '../words.ts';
-import { edited, replacing } from './edits.ts';
 import { inlineRows } from './inline-rows.ts';
 import { withViewsInlined } from './views.ts';
 
@@ -71,6 +75,15 @@ export async function openSubject(outer: Context, given: RuleBody, named?: Named
   };
 }
 
+/** Translates Spark SQL that reads the events' own columns. */
+export function overEvents<T>(
+  { context, rows }: Subject,
+  translate: (...args: Parameters<typeof translateExpression>) => T,
+  sql: string,
+): T {
+  return translate(parseExpression(sql), [{ schema: rows.schema }], environmentOf(context));
+}
+
 /** What messages call the batch. */
 export function batchLabel({ batchName, inlineQuery }: Subject): string {
   return inlineQuery ? "the job's VALUES" : batchName;
@@ -95,20 +108,6 @@ export function withJudged(subject: Subject, change: Partial<TableDefinition>): 
   };
 }
 
-export function writtenNames(body: RuleBody): QualifiedName[] {
-  return body.kind === 'apply-changes' ? [body.target] : writesOf(body).map(({ table }) => table);
-}
-
-export function tableId(context: Context, name: QualifiedName): string {
-  return sourceId(context, { kind: 'table', name, span: name.span });
-}
-
-/** Each place where the job reads a relation that it does not write. */
-export function inputMentions(context: Context, body: RuleBody): NamedSource[] {
-  const written = writtenNames(body).map((name) => tableId(context, name));
-  return sourcesOf(body).filter((source) => !written.includes(sourceId(context, source)));
-}
-
 export function batchMentions({ context, body, batch }: Subject): NamedSource[] {
   return sourcesOf(body).filter((source) => sourceId(context, source) === sourceId(context, batch));
 }
@@ -129,7 +128,7 @@ export function aliasFor(source: NamedSource): string {
 /** The job's text with other names for its batch and its tables, as an example's cells need. */
 export function restated(subject: Subject, names: { batch: string; table(name: QualifiedName): string }) {
   const { context, text, body } = subject;
-  const written = writtenNames(body).map((name) => tableId(context, name));
+  const written = writtenIds(context, body);
   const reads = sourcesOf(body).flatMap((source) =>
     source.kind === 'table' && written.includes(sourceId(context, source))
       ? [replacing(source, names.table(source.name) + aliasFor(source))]
@@ -138,7 +137,7 @@ export function restated(subject: Subject, names: { batch: string; table(name: Q
   const writes = (body.kind === 'apply-changes' ? [] : writesOf(body)).map((write) => {
     const needsAlias =
       ['merge', 'update', 'delete'].includes(write.kind) && !('alias' in write && write.alias);
-    const alias = needsAlias ? ` ${quoteName(write.table.parts.at(-1) ?? '')}` : '';
+    const alias = needsAlias ? ` ${quoteName(lastName(write.table))}` : '';
     return replacing(write.table, names.table(write.table) + alias);
   });
   const target = body.kind === 'apply-changes' ? [replacing(body.target, names.table(body.target))] : [];

@@ -1,17 +1,17 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { field, isNumeric } from '../../../core/types.ts';
-import { environmentOf } from '../../../sql/resolve.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
-import { conjunctsOf, translateCondition } from '../../../sql/translate/index.ts';
+import { conjunctsOf, partsOf } from '../../../sql/syntax/walk.ts';
+import { translateCondition } from '../../../sql/translate/index.ts';
 import { textRows } from '../../../results/text.ts';
 import type { Row } from '../../notebook/pipe-table.ts';
 import { typedRows } from '../../notebook/typed-rows.ts';
 import { type Operation, operationOf } from '../../preview/operations.ts';
 import { RANK_NAME } from '../tiebreak.ts';
 import { assembled, type Leaf } from './leaves.ts';
-import { judgedWrites, partsOf } from './lineage.ts';
+import { judgedMerges } from './lineage.ts';
 import { directLeaves, literalsFor, type Meaning } from './meaning.ts';
-import { batchLabel, type Subject } from './subject.ts';
+import { batchLabel, overEvents, type Subject } from './subject.ts';
 import { defaultValue } from './values.ts';
 
 /** An event of each operation, as its leaves' text. Made-up events are these with other keys, times and values. */
@@ -46,35 +46,21 @@ export function leafRows({ context }: Subject, leaves: readonly Leaf[], rows: re
 }
 
 /** DuckDB SQL over the events' own columns. */
-export async function deleteTest(
-  { context, rows }: Subject,
-  { deleteWhen = 'false' }: Meaning,
-): Promise<string> {
-  const sql = await translateCondition(
-    parseExpression(deleteWhen),
-    [{ schema: rows.schema }],
-    environmentOf(context),
-  );
-  return `coalesce(${sql}, false)`;
+export async function deleteTest(subject: Subject, { deleteWhen = 'false' }: Meaning): Promise<string> {
+  return `coalesce(${await overEvents(subject, translateCondition, deleteWhen)}, false)`;
 }
 
 /** DuckDB SQL for whether an event passes the job's own filters, as in a feed of several tables. */
-async function keptTest(
-  { body, context, rows }: Subject,
-  { lineage }: Meaning,
-  marks: readonly Leaf[],
-): Promise<string> {
-  const filters = partsOf(body).flatMap((part) => {
-    const where =
-      part.kind === 'apply-changes' ? part.where?.condition : part.kind === 'select' ? part.where : undefined;
-    return where ? conjunctsOf(where) : [];
-  });
+async function keptTest(subject: Subject, { lineage }: Meaning, marks: readonly Leaf[]): Promise<string> {
+  const filters = partsOf(subject.body, 'apply-changes', 'select').flatMap((part) =>
+    conjunctsOf(part.kind === 'select' ? part.where : part.where?.condition),
+  );
   const own = filters
     .filter((filter) => !lineage.reads(filter).some((leaf) => marks.includes(leaf)))
     .flatMap((filter) => lineage.overBatch(filter) ?? []);
-  const condition = parseExpression(own.map((filter) => `(${filter})`).join(' AND ') || 'true');
+  const condition = own.map((filter) => `(${filter})`).join(' AND ') || 'true';
   // A filter may be about another relation that has columns of the same names.
-  return translateCondition(condition, [{ schema: rows.schema }], environmentOf(context)).catch(() => 'true');
+  return overEvents(subject, translateCondition, condition).catch(() => 'true');
 }
 
 export async function templatesOf(subject: Subject, meaning: Meaning): Promise<Templates> {
@@ -189,7 +175,7 @@ function clauseLiterals(
   { lineage, operation }: Meaning,
   wanted: 'insert' | 'update',
 ): string[] {
-  const clauses = judgedWrites(subject).flatMap((write) => (write.kind === 'merge' ? write.clauses : []));
+  const clauses = judgedMerges(subject).flatMap((merge) => merge.clauses);
   const conditions = clauses.filter(({ action }) => action === wanted).map(({ condition }) => condition);
   return operation ? literalsFor(conditions, lineage, operation) : [];
 }

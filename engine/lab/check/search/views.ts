@@ -1,18 +1,20 @@
-import { type NamedSource, sourcesOf, writesOf } from '../../../sql/syntax/jobs.ts';
+import { writtenIds } from '../../../sql/jobs/stand-ins.ts';
+import { edited, replacing } from '../../../sql/syntax/edits.ts';
+import { type NamedSource, sourcesOf } from '../../../sql/syntax/jobs.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
-import { nodesIn } from '../../../sql/syntax/table-filter.ts';
-import type { CreateView, Expression, Query, QueryBody, RuleBody, Source } from '../../../sql/syntax/tree.ts';
+import { textOf } from '../../../sql/syntax/place.ts';
+import type { CreateView, Query, RuleBody } from '../../../sql/syntax/tree.ts';
+import { lastName, partsOf } from '../../../sql/syntax/walk.ts';
 import { entryName, pathOf, sourceId, temporaryView } from '../../../sql/tables.ts';
 import { hasAggregate } from '../../../sql/translate/expression/aggregate.ts';
 import { definitionOf } from '../../../sql/views.ts';
 import type { Context } from '../../../workspace/context.ts';
-import { edited, replacing } from './edits.ts';
 
 const MOST_DEPTH = 100;
 
 /** Whether a row's result can depend on other rows, as in a step that removes duplicates. */
 export function looksAcrossRows(tree: unknown): boolean {
-  return (nodesIn(tree) as (QueryBody | Source | Expression)[]).some((part) => {
+  return partsOf(tree).some((part) => {
     if (part.kind === 'call') return part.over !== undefined || hasAggregate(part);
     if (part.kind === 'select') return part.distinct || part.groupBy !== undefined;
     return part.kind === 'query' && part.limit !== undefined;
@@ -24,9 +26,7 @@ export function looksAcrossRows(tree: unknown): boolean {
  * gives the job's text with such views written out, or undefined if it has none.
  */
 export function withViewsInlined(context: Context, body: RuleBody, batch?: NamedSource): string | undefined {
-  const written = (
-    body.kind === 'apply-changes' ? [body.target] : writesOf(body).map(({ table }) => table)
-  ).map((name) => sourceId(context, { kind: 'table', name, span: name.span }));
+  const written = writtenIds(context, body);
   const batchId = batch && sourceId(context, batch);
 
   function inline(text: string, tree: RuleBody | Query, depth: number): string | undefined {
@@ -42,11 +42,11 @@ export function withViewsInlined(context: Context, body: RuleBody, batch?: Named
         reads.some((id) => id === batchId || written.includes(id)) ||
         (!batch && reads.length > 0 && looksAcrossRows(query));
       if (!isPartOfJob) return [];
-      const name = source.alias?.name.name ?? view.statement.name.parts.at(-1) ?? '';
+      const name = source.alias?.name.name ?? lastName(view.statement.name);
       const columns = source.alias?.columns.length ? source.alias.columns : view.statement.columns;
       const list =
         columns.length > 0 ? `(${columns.map((column) => quoteName(column.name)).join(', ')})` : '';
-      return [replacing(source, `(${inner ?? edited(view.text, [], query.span)}) ${quoteName(name)}${list}`)];
+      return [replacing(source, `(${inner ?? textOf(view.text, query)}) ${quoteName(name)}${list}`)];
     });
     return edits.length > 0 ? edited(text, edits, tree.span) : undefined;
   }

@@ -5,8 +5,8 @@ import type { Context, Rows } from '../../../workspace/context.ts';
 import { environmentOf } from '../../resolve.ts';
 import { quoteName } from '../../syntax/names.ts';
 import { parseExpression } from '../../syntax/parse.ts';
-import { columnsIn, conjuncts } from '../../syntax/table-filter.ts';
 import type { ApplyChanges, Expression } from '../../syntax/tree.ts';
+import { conjunctsOf, partsOf } from '../../syntax/walk.ts';
 import { type InScope, translateCondition } from '../../translate/index.ts';
 
 /*
@@ -52,7 +52,7 @@ export const isAllBlank = (data: Schema) => data.map(isBlank).join(' AND ');
 
 /** The columns and fields that a condition reads, apart from where the event came from. */
 export function namesIn(condition: unknown): string[] {
-  return columnsIn(condition).flatMap(({ parts }) => (parts.includes('_source') ? [] : parts));
+  return partsOf(condition, 'column').flatMap(({ parts }) => (parts.includes('_source') ? [] : parts));
 }
 
 /** Spark SQL for whether a delete lacks a value that a condition reads. Undefined if it reads none, or sees to deletes itself. */
@@ -84,7 +84,7 @@ export async function filterOf(
   if (!where) return undefined;
   const isFeed = readsFeed || looksLikeFeed(rows.schema);
   const mayBeBare = isFeed && deleteWhen !== undefined;
-  const conditions = conjuncts(where.condition);
+  const conditions = conjunctsOf(where.condition);
   const lacking = conditions.map((own) => mayBeBare && lacksValueFor(namesIn(own), dataColumns(rows, key)));
   if (!lacking.some(Boolean)) return dialect.condition(where.condition);
   const parts: string[] = [];

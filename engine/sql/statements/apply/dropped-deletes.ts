@@ -5,8 +5,8 @@ import type { Context, Rows } from '../../../workspace/context.ts';
 import type { Feeding } from '../../feed.ts';
 import { quoteName } from '../../syntax/names.ts';
 import { textOf } from '../../syntax/place.ts';
-import { columnsIn, conjuncts, nodesIn, selectsOf } from '../../syntax/table-filter.ts';
-import type { ApplyChanges, Expression, Select, Source } from '../../syntax/tree.ts';
+import type { ApplyChanges, Expression, Select } from '../../syntax/tree.ts';
+import { conjunctsOf, partsOf } from '../../syntax/walk.ts';
 import {
   dataColumns,
   duckDialect,
@@ -102,7 +102,9 @@ export async function droppedDeletes(
     : deleteWhen && (await dialect.condition(deleteWhen.condition, schema));
   if (!isDelete) return [];
 
-  const items = selectsOf([from.source, views.map(({ query }) => query)]).flatMap((select) => select.items);
+  const items = partsOf([from.source, views.map(({ query }) => query)], 'select').flatMap(
+    (select) => select.items,
+  );
   const marks = madeOf(namesIn(deleteWhen), items);
   const notData = isUnwrapped ? key : madeOf([...key, ...marks, ...namesIn(sequenceBy)], items);
   const data = dataColumns(events, notData);
@@ -135,12 +137,12 @@ export async function droppedDeletes(
 }
 
 function filtersOf(where: Expression | undefined): Filter[] {
-  const conditions = where ? conjuncts(where) : [];
+  const conditions = conjunctsOf(where);
   return conditions.map((condition) => ({ condition, names: namesIn(condition), span: condition.span }));
 }
 
 function filtersIn(query: unknown, joins: Feeding['joins']): Filter[] {
-  const nodes = nodesIn(query) as (Source | Expression)[];
+  const nodes = partsOf(query);
   const outer = nodes.flatMap((node) => (node.kind === 'lateral-view' && node.outer ? [node.generator] : []));
   const others = nodes.flatMap((node): Filter[] => {
     const { span } = node;
@@ -149,7 +151,7 @@ function filtersIn(query: unknown, joins: Feeding['joins']): Filter[] {
     if (node.kind !== 'join' || !['inner', 'cross', 'semi'].includes(node.type)) return [];
     return node.on ? filtersOf(node.on) : [{ names: joins.get(node) ?? [], span }];
   });
-  const clauses = selectsOf(query).flatMap(({ where, having, qualify }) => [where, having, qualify]);
+  const clauses = partsOf(query, 'select').flatMap(({ where, having, qualify }) => [where, having, qualify]);
   return [...clauses.flatMap(filtersOf), ...others];
 }
 
@@ -165,7 +167,7 @@ function madeOf(names: readonly string[], items: Select['items']): string[] {
 
 /** The condition over these columns, under the alias that it gives them. Undefined if it needs others. */
 export async function translated(context: Context, condition: Expression, schema: Schema) {
-  const qualified = columnsIn(condition).find(
+  const qualified = partsOf(condition, 'column').find(
     ({ parts }) => parts.length > 1 && !findField(schema, `${parts[0]}`),
   );
   try {

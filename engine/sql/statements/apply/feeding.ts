@@ -7,8 +7,8 @@ import type { Snapshot } from '../../../table/format.ts';
 import { type FeedState, readSidecar } from '../../../table/sidecar.ts';
 import type { Context } from '../../../workspace/context.ts';
 import { type Feeding, tablePartsIn } from '../../feed.ts';
-import { columnsIn, selectsOf } from '../../syntax/table-filter.ts';
 import type { ApplyChanges, Expression, Select } from '../../syntax/tree.ts';
+import { partsOf } from '../../syntax/walk.ts';
 import { requireOneTable, tablesReaching } from './source-tables.ts';
 import { findTarget } from './target.ts';
 
@@ -56,7 +56,7 @@ export function inSource(
   names: readonly string[],
   views: Feeding['views'] = [],
 ): string[] {
-  const items = selectsOf([statement.from.source, views.map(({ query }) => query)]).flatMap(
+  const items = partsOf([statement.from.source, views.map(({ query }) => query)], 'select').flatMap(
     (select) => select.items,
   );
   return [...new Set(names.flatMap((name) => traced(name, items)))];
@@ -65,7 +65,10 @@ export function inSource(
 function traced(name: string, items: Select['items']): string[] {
   const own = items.filter((item) => defines(item, [name]));
   const rest = items.filter((item) => !own.includes(item));
-  const columns = columnsIn(own.map(({ expression }) => expression)).flatMap(({ parts }) => parts.slice(-1));
+  const columns = partsOf(
+    own.map(({ expression }) => expression),
+    'column',
+  ).flatMap(({ parts }) => parts.slice(-1));
   return columns.length > 0 ? columns.flatMap((column) => traced(column, rest)) : [name];
 }
 
@@ -98,13 +101,13 @@ function tellingApart(statement: ApplyChanges): Expression[] {
   );
   const names = [
     ...statement.keys.columns.map(({ name }) => name),
-    ...columnsIn(wheres).flatMap(({ parts }) => parts.slice(-1)),
+    ...partsOf(wheres, 'column').flatMap(({ parts }) => parts.slice(-1)),
   ];
   return [...wheres, ...definitionsOf(statement, names)];
 }
 
 export function selectsIn({ from }: ApplyChanges): Select[] {
-  return selectsOf(from.source);
+  return partsOf(from.source, 'select');
 }
 
 function definitionsOf(statement: ApplyChanges, names: readonly string[]): Expression[] {

@@ -10,8 +10,8 @@ import type { Job } from '../../../table/job.ts';
 import type { Context } from '../../../workspace/context.ts';
 import type { Feeding } from '../../feed.ts';
 import { textOf } from '../../syntax/place.ts';
-import { columnsIn, selectsOf } from '../../syntax/table-filter.ts';
 import type { ApplyChanges, Expression, Select } from '../../syntax/tree.ts';
+import { partsOf } from '../../syntax/walk.ts';
 import { selectsIn } from './feeding.ts';
 
 // Stops where a rule could not tell that an update left a TOAST value unchanged, and would overwrite it.
@@ -22,11 +22,11 @@ export async function requirePlaceholdersKept(
   statement: ApplyChanges,
   { feeds, views }: Feeding,
 ): Promise<void> {
-  const inViews = views.flatMap((view) => computedBy(view.text, selectsOf(view.query)));
+  const inViews = views.flatMap((view) => computedBy(view.text, partsOf(view.query, 'select')));
   const computed = [...computedIn(text, statement), ...inViews];
   for (const { rows } of feeds) {
     for (const expression of computed) {
-      const read = columnsIn(expression).flatMap(
+      const read = partsOf(expression, 'column').flatMap(
         ({ parts }) => findField(rows.schema, parts.at(-1) ?? '') ?? [],
       );
       for (const [name, isPlaceholder] of Object.entries(debeziumPlaceholders(read) ?? {})) {

@@ -2,8 +2,8 @@ import { HeadpondError } from '../../../core/errors.ts';
 import { findField } from '../../../core/schema.ts';
 import type { Job } from '../../../table/job.ts';
 import type { Feeding } from '../../feed.ts';
-import { columnsIn, columnsUsedIn } from '../../syntax/table-filter.ts';
 import type { RuleBody } from '../../syntax/tree.ts';
+import { columnsUsedIn, partsOf } from '../../syntax/walk.ts';
 import type { Readable } from '../../translate/index.ts';
 import { MARKS, namesIn } from './bare-deletes.ts';
 
@@ -31,7 +31,7 @@ export function requireOpSeen(
   const isRule = body.kind === 'apply-changes';
   const queries = [body, feeding?.views.map(({ query }) => query)];
   // A rule is asked only once its rows lack the column, so an inner query that passed it on does not count.
-  const looked = namesIn(isRule ? columnsUsedIn(queries) : columnsIn(queries));
+  const looked = namesIn(isRule ? columnsUsedIn(queries) : partsOf(queries, 'column'));
   const marks = feeding?.feeds.length ? [...MARKS, '_debezium_op'] : ['_op'];
   if (looked.some((name) => marks.includes(name.toLowerCase()))) return;
   const message = `The source has ${what}, but the ${isRule ? 'rule' : 'pipeline'} does not look at _op.`;

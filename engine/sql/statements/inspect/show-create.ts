@@ -5,7 +5,7 @@ import type { Snapshot } from '../../../table/format.ts';
 import type { Context } from '../../../workspace/context.ts';
 import type { Format } from '../../../workspace/format.ts';
 import { columnText } from '../../metadata.ts';
-import { quoteName, quoteString } from '../../syntax/names.ts';
+import { quoteName, quotePath, quoteString } from '../../syntax/names.ts';
 import { quoteTerm } from '../../syntax/partition-terms.ts';
 import type { AboutTable } from '../../syntax/tree.ts';
 import { entryName, openTable, pathOf } from '../../tables.ts';
@@ -33,12 +33,12 @@ export function createTableText(
   { comment, location }: { readonly comment?: string; readonly location?: string } = {},
 ): string {
   const { [CLUSTER_BY]: clustering = '[]', ...defining } = format.dialect.definingProperties(snapshot);
-  const clusterBy = parseClusterBy(clustering).map((path) => path.map(quoteName).join('.'));
+  const clusterBy = parseClusterBy(clustering).map(quotePath);
   const properties = Object.entries(defining).map((pair) => pair.map(quoteString).join(' = '));
   const terms = snapshot.hiddenPartitioning?.terms.map(quoteTerm) ?? snapshot.partitionBy.map(quoteName);
   const block = (items: readonly string[]) => `(\n  ${items.join(',\n  ')})`;
   const lines = [
-    `CREATE TABLE ${parts.map(quoteName).join('.')}${snapshot.schema.length > 0 ? ` ${block(snapshot.schema.map(columnText))}` : ''}`,
+    `CREATE TABLE ${quotePath(parts)}${snapshot.schema.length > 0 ? ` ${block(snapshot.schema.map(columnText))}` : ''}`,
     `USING ${format.name}`,
     terms.length > 0 && `PARTITIONED BY (${terms.join(', ')})`,
     clusterBy.length > 0 && `CLUSTER BY (${clusterBy.join(', ')})`,

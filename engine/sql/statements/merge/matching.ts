@@ -4,9 +4,9 @@ import { ident } from '../../../duck/quote.ts';
 import type { Relation } from '../../../duck/relation.ts';
 import type { ScanOptions } from '../../../table/format.ts';
 import type { Expression, Merge } from '../../syntax/tree.ts';
+import { conjunctsOf } from '../../syntax/walk.ts';
 import {
   boundsOf,
-  conjunctsOf,
   type InScope,
   translateCondition,
   translateExpression,

@@ -1,6 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { BOOLEAN, typeName } from '../../../core/types.ts';
 import type { Binary, Case, Column, Expression, Row } from '../../syntax/tree.ts';
+import { conjunctsOf } from '../../syntax/walk.ts';
 import { cast } from '../cast/cast.ts';
 import { bareFunction } from '../functions/table.ts';
 import { pathValue } from '../json/path.ts';
@@ -16,7 +17,7 @@ import { intervalValue, literalValue, namedTime } from './literal.ts';
 import { ownName } from './names.ts';
 import { predicateValue } from './predicate.ts';
 import { scalarSubquery } from './subquery.ts';
-import { conjunctsOf, contains } from './tree.ts';
+import { contains } from './tree.ts';
 
 const MAX_SQL_LENGTH = 8_000_000;
 

@@ -2,8 +2,8 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import { sameName } from '../../../core/schema.ts';
 import { count } from '../../../core/words.ts';
-import { nodesIn } from '../../syntax/table-filter.ts';
 import type { Call } from '../../syntax/tree.ts';
+import { partsOf } from '../../syntax/walk.ts';
 import { cast } from '../cast/cast.ts';
 import type { Context } from '../context.ts';
 import type { SqlFunction } from '../environment.ts';
@@ -67,7 +67,7 @@ export function bodyValue(called: SqlFunction, args: readonly Value[], outer: Co
   const context = inside(called, outer);
   const fallbacks = parameters.flatMap(({ fallback }) => fallback ?? []);
   // A call with constant arguments counts as a constant.
-  if (nodesIn([body, fallbacks]).some(({ kind }) => kind === 'query'))
+  if (partsOf([body, fallbacks], 'query').length > 0)
     throw unsupported('A query in a function', { span: body.span });
   if ([body, ...fallbacks].some(isRandom))
     throw unsupported('A function that gives random values', { span: body.span });

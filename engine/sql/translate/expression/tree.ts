@@ -73,12 +73,6 @@ export function spelling(expression: Expression): string {
   );
 }
 
-export function conjunctsOf(condition: Expression): readonly Expression[] {
-  return condition.kind === 'logical' && condition.operator === 'and'
-    ? condition.operands.flatMap(conjunctsOf)
-    : [condition];
-}
-
 /** A copy of some syntax, with each expression that `change` answers for replaced. Subqueries are left alone. */
 export function rewrite<T>(tree: T, change: (node: Expression) => Expression | undefined): T {
   if (Array.isArray(tree)) return tree.map((item: unknown) => rewrite(item, change)) as T;

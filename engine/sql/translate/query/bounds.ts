@@ -1,11 +1,11 @@
 import { isFloating, isNested, isNumeric, sameType } from '../../../core/types.ts';
 import type { Bound } from '../../../table/format.ts';
 import type { Expression } from '../../syntax/tree.ts';
+import { conjunctsOf } from '../../syntax/walk.ts';
 import { cast } from '../cast/cast.ts';
 import { comparisonType } from '../expression/comparison.ts';
 import { isConstant } from '../expression/constant.ts';
 import { translate } from '../expression/expression.ts';
-import { conjunctsOf } from '../expression/tree.ts';
 import { findColumn, type Scope } from '../scope.ts';
 
 type Operator = Bound['operator'];

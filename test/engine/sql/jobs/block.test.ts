@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inputsOf, runJobOn, targetsOf } from '../../../../engine/sql/jobs/stand-ins.ts';
+import { inputMentions, runJobOn, targetsOf } from '../../../../engine/sql/jobs/stand-ins.ts';
 import { queryRows } from '../../../../engine/sql/resolve.ts';
 import { parseQuery, parseScript, parseStatement } from '../../../../engine/sql/syntax/parse.ts';
 import { textOf } from '../../../../engine/sql/syntax/place.ts';
@@ -61,7 +61,7 @@ test('a job runs on a substitute table and batch, also through views', async () 
   END`;
   const job = parseStatement(text);
   await session.withContext(text, async (context) => {
-    const inputs = inputsOf(context, job);
+    const inputs = inputMentions(context, job);
     expect(inputs.map((source) => textOf(text, source))).toEqual(['changes', 'doubled']);
     const [target, other] = await targetsOf(context, job);
     expect([target.label, other]).toEqual(['default.t', undefined]);
