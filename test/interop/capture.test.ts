@@ -230,6 +230,40 @@ test('copies again when a type inside a column prints other values', async () =>
   }
 });
 
+test('a copy has the same text as the log, also where a cast to text gives another', async () => {
+  const { w, psql, url, capture, run } = await setUp(`
+    CREATE FUNCTION concat(inet) RETURNS text LANGUAGE sql AS 'SELECT ''wrong''';
+    CREATE TYPE pair AS (a int, b int); CREATE DOMAIN yes AS boolean; CREATE DOMAIN moment AS timestamptz;
+    CREATE TABLE t (id int PRIMARY KEY, host inet, pair pair, flag boolean, sure yes, object oid, first date, last date,
+      at moment, words text[], hosts inet[])`);
+  const insert = (id: number) =>
+    psql(`INSERT INTO t VALUES (${id}, '10.0.0.1', (NULL, NULL), true, false, 4294967295, '-infinity', '5874897-12-31',
+      '-infinity', ARRAY['a b', '', 'NULL', NULL, '{}'], '{10.0.0.1,NULL}')`);
+  insert(1);
+  await capture('t', '', ", asText => 'flag'");
+  await run();
+  insert(2);
+  await run();
+  expect(await w.tuples('SELECT host, pair, flag, sure, object, words, hosts FROM shop.t')).toEqual(
+    Array(2).fill([
+      '10.0.0.1',
+      '(,)',
+      't',
+      false,
+      4294967295n,
+      ['a b', '', 'NULL', null, '{}'],
+      ['10.0.0.1', null],
+    ]),
+  );
+  expect(await w.tuples('SELECT count(*) FROM shop.t GROUP BY first, last, at')).toEqual([[2n]]);
+  await expect(
+    w.sql(
+      `SELECT * FROM read_postgres('${url}', query => 'SELECT make_timestamp(294276, 1, 1, 0, 0, 0) AS far')`,
+    ),
+  ).rejects.toThrow('The column far of the query holds a time after 294247');
+  await w.sql('DROP PIPELINE shop');
+});
+
 test.each(['delta', 'json'])('captures into a new database called %s, and not into a path', async (name) => {
   const { w, url } = await setUp('CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)');
   await w.sql(

@@ -2,17 +2,13 @@ import { gzipSync } from 'node:zlib';
 import { sum } from '../../core/collections.ts';
 import { required } from '../../core/errors.ts';
 import { CODEC, COLUMN, columnsOf, FILE, leavesOf, STATISTICS } from './footer.ts';
+import { DATA_PAGE, DICTIONARY_PAGE, PAGE, pageHeader, PLAIN, RLE, RLE_DICTIONARY } from './page.ts';
 import { type Filling, lengthOf } from './recode.ts';
 import { snappyHead, unsnappy } from './snappy.ts';
 import { Struct, varint, writeStruct } from './thrift.ts';
 
 // Chunks of an optional text column whose values follow from a rule, made without encoding each row.
 
-/** Field ids and enum values of parquet.thrift. */
-const PAGE = { type: 1, plainSize: 2, size: 3 };
-const DATA_PAGE = { type: 0, header: 5 };
-const DICTIONARY_PAGE = { type: 2, header: 7 };
-const [PLAIN, RLE, RLE_DICTIONARY] = [0, 3, 8];
 /** A frame's magic number, and flags that say that its length follows in four bytes. */
 const ZSTD_START = Buffer.from('28b52ffda0', 'hex');
 const ZSTD_BLOCK = 2 ** 17;
@@ -116,15 +112,8 @@ function chunkOf(column: Struct, pages: readonly Page[], sorted: readonly string
   return { pieces, dataStart: lengthOf(pieces.slice(0, -2)) };
 }
 
-/** `facts` are the fields of the kind's own header: the number of values, and then their encodings. */
 function page(kind: typeof DATA_PAGE, facts: readonly number[], plainSize: number, content: Buffer): Page {
-  const [header, own] = [new Struct(), new Struct()];
-  facts.forEach((fact, i) => own.setInt(i + 1, fact));
-  header.setInt(PAGE.type, kind.type);
-  header.setInt(PAGE.plainSize, plainSize);
-  header.setInt(PAGE.size, content.length);
-  header.setStruct(kind.header, own);
-  return { header, content };
+  return { header: pageHeader(kind, facts, plainSize, content.length), content };
 }
 
 function compressed(plain: Buffer, codec: number | undefined): Buffer {

@@ -226,7 +226,7 @@ export class Capture {
           time,
           millis: time - since,
           records:
-            'rows' in delivery ? delivery.rows.count : sum(delivery.changes, ({ spool }) => spool.lines),
+            'rows' in delivery ? delivery.rows.count : sum(delivery.changes, ({ spool }) => spool.rows),
           counts: plan.counts ?? {},
         },
       };

@@ -1,12 +1,12 @@
 import { type Field, type Schema } from '../../core/types.ts';
-import { ident, text } from '../../duck/quote.ts';
+import { ident } from '../../duck/quote.ts';
 import { typedNull } from '../../duck/types.ts';
 import type { Column } from './catalog.ts';
-import { type Changes, LINE_START, UNCHANGED } from './pgoutput.ts';
+import { type Changes, ROW_START, UNCHANGED } from './pgoutput.ts';
 import type { ChangesDelivery } from './subscription.ts';
 import { valueOf } from './values.ts';
 
-/** Beside the table's columns, each event has these: the cells that start its line. */
+/** Beside the table's columns, each event has these: the cells that start its row in the spool. */
 export const EVENT = {
   op: '_hp_x_op',
   number: '_hp_x_number',
@@ -39,7 +39,7 @@ export function eventsOf(
   const select = (run: Changes) => {
     const cell = ({ source }: Column) => `s.c${run.names.indexOf(source)}`;
     const isSame = (column: Column) =>
-      omits(run, column) ? `(${cell(column)} IS NOT DISTINCT FROM ${text(UNCHANGED)})` : 'false';
+      omits(run, column) ? `(${cell(column)} IS NOT DISTINCT FROM chr(${UNCHANGED}))` : 'false';
     const value = (column: Column) => {
       if (!run.names.includes(column.source)) return typedNull(column.type);
       const given = valueOf(cell(column), column, table.name);
@@ -49,13 +49,12 @@ export function eventsOf(
     };
     const list = [
       ...columns.map((column) => `${value(column)} AS ${ident(column.name)}`),
-      ...LINE_START.map(([name]) => `s.${name} AS ${EVENT[name]}`),
+      ...ROW_START.map((name) => `s.${name} AS ${EVENT[name]}`),
       ...columns.flatMap((column, place) =>
         unchanged.includes(place) ? `${isSame(column)} AS ${isUnchanged(place)}` : [],
       ),
     ];
-    const cells = run.names.map((_, i) => [`c${i}`, 'VARCHAR'] as const);
-    return `SELECT ${list.join(', ')} FROM ${run.spool.read([...LINE_START, ...cells])} s WHERE s.lsn >= ${from}`;
+    return `SELECT ${list.join(', ')} FROM (${run.spool.read()}) s WHERE s.lsn >= ${from}`;
   };
   return {
     sql: changes.map(select).join(' UNION ALL '),

@@ -54,7 +54,7 @@ export class Log {
     const names = pgName(publication).replaceAll("'", "''");
     const command = `START_REPLICATION SLOT ${pgName(slot)} LOGICAL ${lsnText(from)} (proto_version '1', publication_names '${names}')`;
     this.#ended = connection
-      .copy(command, (bytes) => this.#receive(bytes))
+      .copy(command, (bytes, start, end) => this.#receive(bytes.subarray(start, end)))
       .then(
         () => new HeadpondError('storage', `PostgreSQL at ${connection.server.label} is shutting down.`),
         (error: Error) => error,
@@ -86,8 +86,8 @@ export class Log {
 
   /** The next transactions: up to `target` at least, unless they are too many. The last segment's files go. */
   async take(target: Lsn, signal: AbortSignal): Promise<Segment & { readonly lag: number }> {
-    const files = [...(this.#taken?.changes.values() ?? [])].flat().map(({ spool }) => spool.file);
-    await Promise.all(files.map(removeScratch));
+    const folders = [...(this.#taken?.changes.values() ?? [])].flat().map(({ spool }) => spool.folder);
+    await Promise.all(folders.map(removeScratch));
     this.#wanted = target;
     let [heard, heardAt] = [this.#heard, Date.now()];
     let isStalled = false;

@@ -1,33 +1,27 @@
 import path from 'node:path';
 import { HeadpondError } from '../../core/errors.ts';
-import { type Lsn, readInt64 } from './lsn.ts';
+import { field, LONG, STRING } from '../../core/types.ts';
+import { EPOCH_MICROS, type Lsn, readInt64, writeInt64 } from './lsn.ts';
 import { Spool } from './spool.ts';
 
 // Version 1 of the protocol in "Logical Replication Message Formats", in PostgreSQL's manual. Each change becomes a
-// line of a spool, and no value becomes a JavaScript value on the way.
+// row of a spool, and no value becomes a JavaScript value on the way.
 
-/** The cells of a line before the row's own. `op` is `i`, `u`, `d`, `t`, or `k` for a row under its new key. */
-export const LINE_START = [
-  ['op', 'VARCHAR'],
-  ['number', 'BIGINT'],
-  ['lsn', 'BIGINT'],
-  ['micros', 'BIGINT'],
-  ['xid', 'BIGINT'],
-] as const;
+/** The cells of a row before the table's own. `op` is `i`, `u`, `d`, `t`, or `k` for a row under its new key. */
+export const ROW_START = ['op', 'number', 'lsn', 'micros', 'xid'] as const;
+/** Where each of them is in a buffer of them all. */
+const START = { op: 0, number: 1, lsn: 9, micros: 17, xid: 25, end: 33 };
+const START_BOUNDS = Object.values(START);
 
-/** The cell of a large value that an update left alone, and that the log therefore leaves out. */
-export const UNCHANGED = '\\U';
-
-/** PostgreSQL counts time from 2000. */
-const EPOCH_MICROS = 946_684_800_000_000;
-const LINE_START_BYTES = 96;
+/** The one byte in the cell of a large value that an update left alone, and that the log leaves out. No text has it. */
+export const UNCHANGED = 0;
+const UNCHANGED_BYTES = Buffer.of(UNCHANGED);
 
 const code = (letter: string) => letter.charCodeAt(0);
 const [BEGIN, COMMIT, RELATION, INSERT, UPDATE, DELETE, TRUNCATE] = ['B', 'C', 'R', 'I', 'U', 'D', 'T'].map(
   code,
 );
 const [NEW_ROW, IS_TEXT, IS_NULL] = ['N', 't', 'n'].map(code);
-const [TAB, NEWLINE, RETURN, BACKSLASH, ZERO] = [9, 10, 13, 92, 48];
 const [NULL_CELL, UNCHANGED_CELL] = [-1, -2];
 
 /** A run of one table's changes that all have the same columns. */
@@ -36,7 +30,7 @@ export interface Changes {
   readonly spool: Spool;
   /** The commit of the last of them. */
   lsn: Lsn;
-  /** The places of the columns that are UNCHANGED in some line. */
+  /** The places of the columns that are UNCHANGED in some row. */
   readonly unchanged: Set<number>;
   readonly partitions: Set<number>;
   hasTruncate: boolean;
@@ -49,7 +43,7 @@ export interface Segment {
   readonly changes: Map<number, Changes[]>;
   /** It has every transaction that commits before this, and after the segment before it. */
   end: Lsn;
-  /** Lines are numbered from 1 up to this. The two lines of a change of key share a number. */
+  /** Changes are numbered from 1 up to this. The two rows of a change of key share a number. */
   count: number;
   bytes: number;
 }
@@ -73,11 +67,9 @@ export class Decoder {
   readonly #relations = new Map<number, Relation>();
   /** Tables that were described since the last change. For a change in a partition, it is described after its table. */
   #described: number[] = [];
-  #files = 0;
+  #spools = 0;
   #lsn: Lsn = 0;
-  /** The cells that the lines of this transaction share. */
-  readonly #shared = Buffer.alloc(LINE_START_BYTES);
-  #sharedLength = 0;
+  readonly #start = Buffer.alloc(START.end);
 
   /** Only the tables in `keys`, by id, are kept. */
   constructor(folder: string, keys: ReadonlyMap<number, readonly string[]>, from: Lsn) {
@@ -119,9 +111,9 @@ export class Decoder {
   #begin(bytes: Buffer, at: number): void {
     this.isInTransaction = true;
     this.#lsn = readInt64(bytes, at);
-    const afterLsn = writeNumber(this.#shared, 0, this.#lsn);
-    const afterTime = writeNumber(this.#shared, afterLsn, readInt64(bytes, at + 8) + EPOCH_MICROS);
-    this.#sharedLength = writeNumber(this.#shared, afterTime, bytes.readUInt32BE(at + 16));
+    writeInt64(this.#start, START.lsn, this.#lsn);
+    writeInt64(this.#start, START.micros, readInt64(bytes, at + 8) + EPOCH_MICROS);
+    writeInt64(this.#start, START.xid, bytes.readUInt32BE(at + 16));
   }
 
   #describe(bytes: Buffer, start: number): void {
@@ -194,7 +186,10 @@ export class Decoder {
   #open(relation: Relation): Changes {
     if (relation.open) return relation.open;
     const { id, names } = relation;
-    const spool = new Spool(path.join(this.#folder, `${this.#files++}.tsv`));
+    const spool = new Spool(path.join(this.#folder, `${this.#spools++}`), [
+      ...ROW_START.map((name) => field(name, name === 'op' ? STRING : LONG)),
+      ...names.map((_, i) => field(`c${i}`, STRING)),
+    ]);
     relation.open = {
       names,
       spool,
@@ -218,30 +213,21 @@ export class Decoder {
   }
 
   #write({ spool, unchanged }: Changes, op: string, bytes: Buffer, row: Int32Array): void {
-    // Every byte may need an escape.
-    spool.reserve(LINE_START_BYTES + 2 * (bytes.length + row.length));
-    const out = spool.buffer;
-    out[spool.length] = code(op);
-    let to = writeNumber(out, spool.length + 1, this.segment.count);
-    for (let i = 0; i < this.#sharedLength; i++) out[to++] = this.#shared[i] ?? 0;
-    for (let cell = 0; cell < row.length; cell += 2) {
-      const end = row[cell + 1] ?? NULL_CELL;
-      out[to++] = TAB;
-      if (end < 0) {
-        out[to++] = BACKSLASH;
-        out[to++] = code(end === NULL_CELL ? 'N' : 'U');
-        if (end === UNCHANGED_CELL) unchanged.add(cell / 2);
-      }
-      for (let i = row[cell] ?? 0; i < end; i++) {
-        const byte = bytes[i] ?? 0;
-        if (byte === BACKSLASH || byte === TAB || byte === NEWLINE || byte === RETURN) {
-          out[to++] = BACKSLASH;
-          out[to++] = byte === BACKSLASH ? byte : code(byte === TAB ? 't' : byte === NEWLINE ? 'n' : 'r');
-        } else out[to++] = byte;
-      }
+    const { columns } = spool;
+    this.#start[START.op] = code(op);
+    writeInt64(this.#start, START.number, this.segment.count);
+    for (let i = 0; i < ROW_START.length; i++)
+      columns[i]?.add(this.#start, START_BOUNDS[i] ?? 0, START_BOUNDS[i + 1] ?? 0);
+    for (let place = 0; 2 * place < row.length; place++) {
+      const column = columns[ROW_START.length + place];
+      const end = row[2 * place + 1] ?? NULL_CELL;
+      if (end === NULL_CELL) column?.addNull();
+      else if (end === UNCHANGED_CELL) {
+        column?.add(UNCHANGED_BYTES, 0, 1);
+        unchanged.add(place);
+      } else column?.add(bytes, row[2 * place] ?? 0, end);
     }
-    out[to++] = NEWLINE;
-    spool.endLine(to);
+    spool.endRow(START.end + bytes.length);
   }
 }
 
@@ -271,17 +257,4 @@ function sameCell(bytes: Buffer, a: Int32Array, b: Int32Array, place: number): b
     b[2 * place + 1],
   ];
   return aEnd < 0 || bEnd < 0 ? aEnd === bEnd : bytes.compare(bytes, aStart, aEnd, bStart, bEnd) === 0;
-}
-
-/** Writes a tab and a whole number, and gives where they end. */
-function writeNumber(out: Buffer, at: number, value: number): number {
-  out[at] = TAB;
-  let end = at + 2;
-  for (let limit = 10; limit <= value; limit *= 10) end++;
-  for (let i = end - 1, rest = value; i > at; i--) {
-    const higher = Math.floor(rest / 10);
-    out[i] = ZERO + (rest - higher * 10);
-    rest = higher;
-  }
-  return end;
 }

@@ -58,22 +58,24 @@ async function copyQuery(
 ): Promise<Queried> {
   const { signal } = job;
   // The line break ends a comment on the query's last line.
-  const selection = `* FROM (${query.replace(/;\s*$/, '')}\n) q`;
+  const from = `(${query.replace(/;\s*$/, '')}\n) q`;
   // This takes the locks that keep the columns as they are until the copy is done.
-  const { fields } = await connection.query(`BEGIN READ ONLY; SELECT ${selection} LIMIT 0`, signal);
+  const { fields } = await connection.query(`BEGIN READ ONLY; SELECT * FROM ${from} LIMIT 0`, signal);
   if (fields.length === 0) throw new HeadpondError('invalid', `There are no columns in ${label}.`);
   const typeOf = await loadTypes(
     connection,
     fields.map(({ dataTypeID }) => dataTypeID),
     signal,
   );
-  const columns = fields.map(({ name, dataTypeID, dataTypeModifier }) =>
-    field(
-      storableName(name),
-      isAskedAsText(lookup, label, name) ? STRING : typeOf(dataTypeID, dataTypeModifier).type,
-    ),
-  );
+  const columns = fields.map(({ name, dataTypeID, dataTypeModifier }) => {
+    const { type, printedAs } = typeOf(dataTypeID, dataTypeModifier);
+    return {
+      ...field(storableName(name), isAskedAsText(lookup, label, name) ? STRING : type),
+      source: name,
+      printedAs,
+    };
+  });
   requireUniqueNames(columns);
-  const printedAs = fields.map(({ dataTypeID }) => typeOf(dataTypeID, -1).printedAs);
-  return { ...(await copyRows(job, connection, selection, columns, label)), printedAs };
+  const printedAs = columns.map((column) => column.printedAs);
+  return { ...(await copyRows(job, connection, from, columns, label)), printedAs };
 }

@@ -2,6 +2,7 @@ import pg from 'pg';
 import { parseIntoClientConfig } from 'pg-connection-string';
 import { HeadpondError, required } from '../../core/errors.ts';
 import { withSecrets } from '../topics/connection.ts';
+import { Inflow, type OnData } from './inflow.ts';
 
 export const { escapeIdentifier: pgName, escapeLiteral: pgText } = pg;
 
@@ -9,10 +10,13 @@ const CONNECT_SECONDS = 15;
 const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'];
 const SSL_SETTINGS = ['sslmode', 'sslrootcert', 'sslcert', 'sslkey'];
 
-/** Values are read as text, so their spelling must not depend on the role's or the database's defaults. */
+/**
+ * Values are read as text, so their spelling must not depend on the role's or the database's defaults. The planner
+ * overrates our queries of the catalog, and would spend twenty times as long compiling them as running them.
+ */
 const SESSION = `
   SET DateStyle = ISO; SET TimeZone = UTC; SET IntervalStyle = postgres; SET extra_float_digits = 3;
-  SET bytea_output = hex; SET client_encoding = UTF8;
+  SET bytea_output = hex; SET client_encoding = UTF8; SET jit = off;
   SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0`;
 
 /** One database, and how to reach it. */
@@ -81,10 +85,12 @@ export function serverAt(typed: string): Server {
 export class Connection {
   readonly server: Server;
   readonly #client: pg.Client;
+  readonly #inflow: Inflow;
 
   private constructor(server: Server, client: pg.Client) {
     this.server = server;
     this.#client = client;
+    this.#inflow = new Inflow(this.#socket);
   }
 
   static async open(server: Server, { replication = false } = {}): Promise<Connection> {
@@ -127,20 +133,21 @@ export class Connection {
     return required((await this.rows<T>(sql, signal))[0], 'a row');
   }
 
-  /** Runs a command that streams, until the server ends it. `onData` must copy what it keeps. */
-  copy(sql: string, onData: (bytes: Buffer) => void, signal?: AbortSignal): Promise<void> {
+  /** Runs a command that streams, until the server ends it. */
+  copy(sql: string, onData: OnData, signal?: AbortSignal): Promise<void> {
     const streaming = () =>
       new Promise<void>((resolve, reject) => {
+        this.#inflow.onData = (bytes, start, end) => {
+          try {
+            onData(bytes, start, end);
+          } catch (error) {
+            this.#inflow.onData = undefined;
+            reject(error);
+            this.#socket.destroy();
+          }
+        };
         const command = {
           submit: (connection: pg.Connection) => connection.query(sql),
-          handleCopyData: ({ chunk }: { chunk: Buffer }) => {
-            try {
-              onData(chunk);
-            } catch (error) {
-              reject(error);
-              this.#socket.destroy();
-            }
-          },
           handleCommandComplete: () => undefined,
           handleError: reject,
           handleReadyForQuery: () => resolve(),
@@ -161,12 +168,12 @@ export class Connection {
   }
 
   setPaused(isPaused: boolean): void {
-    if (isPaused) this.#socket.pause();
-    else this.#socket.resume();
+    this.#inflow.setPaused(isPaused);
   }
 
   /** It does not wait for a server that may be gone. */
   close(): void {
+    this.#inflow.onData = undefined;
     this.#client.end().catch(() => undefined);
     this.#socket.end(() => this.#socket.destroy());
   }
@@ -225,7 +232,7 @@ function explained({ label }: Server, cause: unknown): HeadpondError {
     );
   }
   const { message, code = '', path } = cause as NodeJS.ErrnoException;
-  if (path)
+  if (path || code === 'ENOSPC')
     return new HeadpondError('storage', `Could not keep what PostgreSQL sent: ${message}.`, { cause });
   if (/password must be/.test(message))
     return new HeadpondError('invalid', `PostgreSQL at ${label} asks for a password.`, {

@@ -5,7 +5,7 @@ import type { Job } from '../../table/job.ts';
 import { describeTables, type Lookup, shapeOf, type Table } from './catalog.ts';
 import { type Copied, copyRows } from './copy.ts';
 import { type Lsn, parseLsn } from './lsn.ts';
-import { Connection, pgName, sqlStateOf } from './server.ts';
+import { Connection, sqlStateOf } from './server.ts';
 
 const NO_SUCH_TABLE = '42P01';
 
@@ -50,7 +50,7 @@ export async function* snapshotsOf(
       await connection.query('ROLLBACK TO copying; RELEASE copying', signal);
       if (!rows) continue;
       yield { name, table, rows, micros, lsn: parseLsn(slot.consistent_point) };
-      await removeScratch(rows.file);
+      await removeScratch(rows.folder);
     }
   } finally {
     connection.close();
@@ -73,6 +73,5 @@ async function copyUnlessAltered(
   }
   const now = (await describeTables(control, [table.name], lookup)).get(table.name);
   if (!now || now.membership === null || !isDeepStrictEqual(shapeOf(now), shapeOf(table))) return undefined;
-  const columns = table.columns.map(({ source }) => pgName(source)).join(', ');
-  return copyRows(job, connection, `${columns} FROM ${from}`, table.columns, table.name);
+  return copyRows(job, connection, from, table.columns, table.name);
 }

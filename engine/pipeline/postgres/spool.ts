@@ -1,53 +1,49 @@
-import { appendFileSync } from 'node:fs';
-import { fileList } from '../../duck/quote.ts';
+import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { PlainColumn, takeFile } from '../../codecs/parquet/plain.ts';
+import type { Schema } from '../../core/types.ts';
+import { readParquet } from '../../duck/parquet.ts';
 
-const BUFFER_BYTES = 128 * 1024;
-/** DuckDB's own default. */
-const USUAL_LINE_BYTES = 2_000_000;
+const FILE_BYTES = 4 * 2 ** 20;
 
-/** A working file of lines in the text format of COPY. Rows reach DuckDB through it, so memory does not grow with them. */
+/** A working folder of Parquet files. Rows reach DuckDB through it, so memory does not grow with them. */
 export class Spool {
-  readonly file: string;
-  lines = 0;
-  /** A line is written here from `length` on, after `reserve`, and ended with `endLine`. */
-  buffer = Buffer.allocUnsafe(BUFFER_BYTES);
-  length = 0;
-  #longest = 0;
+  readonly folder: string;
+  /** A row is a value added to each of these, and then `endRow`. */
+  readonly columns: readonly PlainColumn[];
+  rows = 0;
+  readonly #files: string[] = [];
+  #heldBytes = 0;
 
-  constructor(file: string) {
-    this.file = file;
+  constructor(folder: string, schema: Schema) {
+    this.folder = folder;
+    this.columns = schema.map((field) => new PlainColumn(field));
   }
 
-  reserve(bytes: number): void {
-    if (this.length + bytes <= this.buffer.length) return;
-    this.flush();
-    if (bytes > this.buffer.length) this.buffer = Buffer.allocUnsafe(bytes);
+  /** `bytes` is about the row's size. */
+  endRow(bytes: number): void {
+    this.rows++;
+    this.#heldBytes += bytes;
+    if (this.#heldBytes >= FILE_BYTES) this.#flush();
   }
 
-  endLine(end: number): void {
-    this.#longest = Math.max(this.#longest, end - this.length);
-    this.length = end;
-    this.lines++;
+  /** A query of the rows, in their order. */
+  read(): string {
+    if (this.#heldBytes > 0) this.#flush();
+    const schema = this.columns.map(({ field }) => field);
+    return readParquet(this.#files, schema, { timeZone: 'UTC', neverWidened: true, rows: this.rows });
   }
 
-  add(line: Buffer): void {
-    this.reserve(line.length);
-    this.buffer.set(line, this.length);
-    this.endLine(this.length + line.length);
-  }
-
-  flush(): void {
-    appendFileSync(this.file, this.buffer.subarray(0, this.length));
-    this.length = 0;
-  }
-
-  /** The lines as rows, given each column's name and DuckDB type. */
-  read(columns: readonly (readonly [name: string, type: string])[]): string {
-    this.flush();
-    const types = columns.map(([name, type]) => `'${name}': '${type}'`);
-    const line = this.#longest + 1;
-    const sizes = line > USUAL_LINE_BYTES ? `, max_line_size = ${line}, buffer_size = ${2 * line}` : '';
-    return `read_csv(${fileList([this.file])}, columns = {${types.join(', ')}}, auto_detect = false, header = false,
-      delim = '\t', quote = '', escape = '', new_line = '\\n', nullstr = '\\N', hive_partitioning = false${sizes})`;
+  #flush(): void {
+    if (this.#files.length === 0) mkdirSync(this.folder);
+    const file = path.join(this.folder, `${this.#files.length}.parquet`);
+    const handle = openSync(file, 'w');
+    try {
+      for (const piece of takeFile(this.columns)) writeFileSync(handle, piece);
+    } finally {
+      closeSync(handle);
+    }
+    this.#files.push(file);
+    this.#heldBytes = 0;
   }
 }

@@ -45,10 +45,10 @@ interface ForTable {
 export type CopyDelivery = ForTable & Pick<TableSnapshot, 'rows' | 'micros'>;
 
 export interface ChangesDelivery extends ForTable {
-  /** Empty when only the table's shape has changed. Lines that commit before `from` are to be left out. */
+  /** Empty when only the table's shape has changed. Changes that commit before `from` are to be left out. */
   readonly changes: readonly Changes[];
   readonly from: Lsn;
-  /** No line has a higher number. */
+  /** No change has a higher number. */
   readonly count: number;
 }
 

@@ -33,6 +33,8 @@ const BUILT_IN: Readonly<Record<number, DataType>> = {
 };
 const [TEXT, VARCHAR] = [25, 1043];
 export const NUMERIC = 1700;
+/** Some common types whose cast to text is what they print: text, json, uuid, jsonb and numeric. Not all are. */
+export const CAST_AS_PRINTED: readonly number[] = [TEXT, 114, 2950, 3802, NUMERIC];
 const MOST_DIGITS = 38;
 
 interface TypeRow {

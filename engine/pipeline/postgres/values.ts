@@ -3,45 +3,43 @@ import { raise } from '../../duck/errors.ts';
 import { text } from '../../duck/quote.ts';
 import { duckType } from '../../duck/types.ts';
 
-// SQL that turns PostgreSQL's text for a value, as COPY escapes it, into the value.
+// SQL that turns PostgreSQL's text for a value into the value.
 
-const ESCAPES = { b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
 /** An element of an array: quoted, or up to the next comma. */
 const ELEMENT = String.raw`(?s)"(?:[^"\\]|\\.)*"|[^,]+`;
+/** Elements that every comma separates, as in most arrays. Splitting those is ten times as fast. */
+const SIMPLE_ELEMENTS = String.raw`(?:[^"]|"[^",\\]*")+`;
 
-/** A value that its type cannot hold stops the query. `table` names its table in that message. */
-export function valueOf(cell: string, { name, type }: Field, table: string): string {
-  const refuse = (value: string) =>
-    raise(
-      'bad-data',
-      `concat(${text(`The column ${name} of ${table} holds `)}, left(${value}, 80), ${text(
-        `, which ${typeName(type)} cannot hold. To read the column as text, set asText => '${name}', or --as-text ${name}.`,
-      )})`,
-    );
-  if (type.kind === 'string') return unescaped(cell);
-  // Its text is \x and hex digits, and COPY doubles the backslash.
-  if (type.kind === 'binary') return `from_hex(${cell}[4:])`;
+/** SQL that stops the query at a value which its column's type cannot hold. `table` names its table. */
+export function refusal(value: string, { name, type }: Field, table: string): string {
+  return raise(
+    'bad-data',
+    `concat(${text(`The column ${name} of ${table} holds `)}, left(${value}, 80), ${text(
+      `, which ${typeName(type)} cannot hold. To read the column as text, set asText => '${name}', or --as-text ${name}.`,
+    )})`,
+  );
+}
+
+export function valueOf(cell: string, column: Field, table: string): string {
+  const { type } = column;
+  const refuse = (value: string) => refusal(value, column, table);
   if (type.kind !== 'array') return scalar(cell, type, refuse);
 
-  const elements = `list_transform(regexp_extract_all(${unescaped(cell)}[2:-2], ${text(ELEMENT)}), lambda _hp_item:
-    CASE WHEN starts_with(_hp_item, '"') THEN regexp_replace(_hp_item[2:-2], '(?s)\\\\(.)', '\\1', 'g') ELSE nullif(_hp_item, 'NULL') END)`;
+  const inner = `${cell}[2:-2]`;
+  const items = `CASE WHEN regexp_full_match(${inner}, ${text(SIMPLE_ELEMENTS)}) THEN string_split(${inner}, ',')
+    ELSE regexp_extract_all(${inner}, ${text(ELEMENT)}) END`;
+  const elements = `list_transform(${items}, lambda _hp_item: CASE
+    WHEN contains(_hp_item, '\\') THEN regexp_replace(_hp_item[2:-2], '(?s)\\\\(.)', '\\1', 'g')
+    WHEN starts_with(_hp_item, '"') THEN _hp_item[2:-2] ELSE nullif(_hp_item, 'NULL') END)`;
   // The first has several dimensions, and the second does not count from 1.
   return `CASE WHEN starts_with(${cell}, '{{') OR starts_with(${cell}, '[') THEN ${refuse(cell)}
     ELSE list_transform(${elements}, lambda _hp_element: ${scalar('_hp_element', type.element, refuse)}) END`;
 }
 
-/** PostgreSQL's text has no NUL, so one can stand in for a backslash meanwhile. */
-function unescaped(cell: string): string {
-  const replaced = Object.entries(ESCAPES).reduce(
-    (sql, [letter, code]) => `replace(${sql}, '\\${letter}', chr(${code}))`,
-    `replace(${cell}, '\\\\', chr(0))`,
-  );
-  return `(CASE WHEN contains(${cell}, '\\') THEN replace(${replaced}, chr(0), '\\') ELSE ${cell} END)`;
-}
-
 function scalar(sql: string, type: DataType, refuse: (value: string) => string): string {
   if (type.kind === 'string') return sql;
-  if (type.kind === 'binary') return `from_hex(${sql}[3:])`;
+  // Its text is \x and hex digits.
+  if (type.kind === 'binary') return `from_hex(substring(${sql}, 3))`;
   return `coalesce(${tried(sql, type)}, CASE WHEN ${sql} IS NOT NULL THEN ${refuse(sql)} END)`;
 }
 

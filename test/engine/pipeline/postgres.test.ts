@@ -1,9 +1,13 @@
+import { readdir } from 'node:fs/promises';
+import { PassThrough } from 'node:stream';
 import { expect, test } from 'vitest';
 import { arrayOf, field, INT, STRING } from '../../../engine/core/types.ts';
 import { mirrorName } from '../../../engine/pipeline/postgres/capture-statement.ts';
 import { eventsOf } from '../../../engine/pipeline/postgres/events.ts';
+import { Inflow } from '../../../engine/pipeline/postgres/inflow.ts';
 import { Decoder } from '../../../engine/pipeline/postgres/pgoutput.ts';
 import { serverAt } from '../../../engine/pipeline/postgres/server.ts';
+import { Spool } from '../../../engine/pipeline/postgres/spool.ts';
 import { testWorkspace } from '../../support/workspace.ts';
 
 // What needs a server is in test/interop/capture.test.ts.
@@ -70,6 +74,48 @@ test('pgoutput becomes typed events, from a position on and across a new column'
     ['d', 3, 1, null, false, null],
     ['k', 3, 2, null, true, ['a,"b', null, 'NULL']],
   ]);
+});
+
+test.each([1, 2, 7, 100, 10_000])('data is taken out of what arrives in pieces of %i bytes', (size) => {
+  const framed = (letter: string, content: string) => message(letter, int(4, content.length + 4), content);
+  const sent = [
+    ['H', 'start'],
+    ['d', 'one'],
+    ['d', ''],
+    ['N', 'a notice'],
+    ['d', 'd'.repeat(300)],
+    ['c', ''],
+  ];
+  const received: string[][] = [];
+  const socket = new PassThrough().on('data', (bytes) =>
+    received.push(['driver', bytes.toString('latin1', 0, 1), bytes.toString('latin1', 5)]),
+  );
+  new Inflow(socket).onData = (bytes, start, end) => received.push([bytes.toString('latin1', start, end)]);
+  const all = Buffer.concat(sent.map(([letter, content]) => framed(letter, content)));
+  for (let at = 0; at < all.length; at += size) socket.emit('data', all.subarray(at, at + size));
+  expect(received).toEqual(
+    sent.map(([letter, content]) => (letter === 'd' ? [content] : ['driver', letter, content])),
+  );
+});
+
+test('a spool gives its rows back in order, across its files', async () => {
+  const { session, folder } = await testWorkspace();
+  const spool = new Spool(`${folder}/spool`, [field('n', INT), field('body', STRING)]);
+  const rows = Array.from({ length: 9001 }, (_, i) => [
+    i % 7 === 0 ? null : i,
+    i % 3 === 0 ? null : 'é'.repeat(i === 5000 ? 3_000_000 : i % 1000),
+  ]);
+  for (const cells of rows) {
+    for (const [i, cell] of cells.entries()) {
+      const bytes = typeof cell === 'number' ? int(4, cell) : Buffer.from(cell ?? '');
+      if (cell === null) spool.columns[i].addNull();
+      else spool.columns[i].add(bytes, 0, bytes.length);
+    }
+    spool.endRow(4 + 2 * String(cells[1]).length);
+  }
+  const read = await session.withContext('', ({ job }) => job.duck.rows(spool.read()));
+  expect(read.map((own) => Object.values(own))).toEqual(rows);
+  expect((await readdir(spool.folder)).length).toBeGreaterThan(1);
 });
 
 test('a # in a password does not change the host', () => {
