@@ -37,16 +37,24 @@ const REST_OF_LINE = /[^\r\n]*/y;
 const REST_OF_STATEMENT = /(?:"[^"\n]*"|'[^'\n]*'|[^;\r\n])*/y;
 const REST_OF_STRING = { "'": /(?:\\.|[^'\\\n])*/y, '"': /(?:\\.|[^"\\\n])*/y, '`': /[^`\n]*/y };
 
-/** `host:8080/a@b` has a port, and no password. */
-const URL_PASSWORD = /:\/\/[^\s:/'"`]{0,200}:(?!\d+[/?#,])((?:\\.|[^\s'"`\\]){1,500})@/dg;
-/** A string that is a database's address may have spaces and the other kind of quote in its password. */
+/** `host:8080/a@b` may be a login with the password `8080/a`. Only a query's value or a list shows a port. */
+const NO_PORT = String.raw`(?!\d+(?:/[^\s@'"]{0,500})?(?:[?&]\w+=|,))`;
+const URL_PASSWORD = new RegExp(
+  String.raw`://[^\s:/'"\`]{0,200}:${NO_PORT}((?:\\.|[^\s'"\`\\]){1,500})@`,
+  'dg',
+);
+/** A string or a value that is an address may have spaces and the other kind of quote in its password. */
 const ADDRESS_PASSWORDS = ["'", '"'].map(
   (quote) =>
     new RegExp(
-      String.raw`${quote}postgres(?:ql)?://[^:/'"\n]{0,200}:(?!\d+[/?])((?:\\.|${quote}${quote}|[^${quote}\\\n]){1,500})@`,
+      String.raw`(?:^|${quote})(?:postgres(?:ql)?://[^:/'"\n]{0,200}:(?!\d+(?:/[^@'"\n]{0,500})?[?&]\w+=)|[a-z:+]{1,30}://[^\s:/'"]{0,200}:(?!\d+[\s/?#,]))((?:\\.|${quote}${quote}|[^${quote}\\\n]){1,500})@`,
       'dg',
     ),
 );
+/** A connection string may start with its password. */
+const FIRST_PAIR = /(?:^|['"])(?:password|pwd)=([^\s;'"]{1,500})[; ]+\w[\w ]{0,30}=/dgi;
+/** A variable before the `@` of a URL may hold both the user and the password. */
+const LOGIN = /:\/\/(\$\{[\w:.-]{1,200}\})@/dg;
 const JOIN = String.raw`['"]\s{0,200}(?:(?:\|\||,)\s{0,200})?['"]`;
 const JOINED_PASSWORD = new RegExp(
   String.raw`://[^\s:/'"]{0,200}:${JOIN}((?:\\.|[^\\\n]){1,500}?)${JOIN}@`,
@@ -77,11 +85,11 @@ export function onlyRefersToSecret(value: string): boolean {
 
 /** Each secret is given to `replace` as it was typed, without its outer quotes. */
 export function replaceSecrets(text: string, replace: (typed: string, start: number) => string): string {
-  const unnamed = [URL_PASSWORD, ...ADDRESS_PASSWORDS, JOINED_PASSWORD, PRIVATE_KEY].flatMap((pattern) =>
-    Array.from(text.matchAll(pattern), ({ indices }): Range => indices?.[1] ?? [0, 0]),
+  const direct = secretsIn(text);
+  const logins = variablesIn(text, found(text, LOGIN)).filter((range) => text.slice(...range).includes(':'));
+  const ranges = [...direct, ...variablesIn(text, direct), ...logins].sort(
+    (a, b) => a[0] - b[0] || b[1] - a[1],
   );
-  const direct = [...valuesAfter(text, text.matchAll(SECRET_WORD)), ...unnamed];
-  const ranges = [...direct, ...variablesIn(text, direct)].sort((a, b) => a[0] - b[0] || b[1] - a[1]);
   let [result, done] = ['', 0];
   for (const [first, end] of ranges) {
     const start = Math.max(first, done);
@@ -92,6 +100,11 @@ export function replaceSecrets(text: string, replace: (typed: string, start: num
     done = end;
   }
   return result + text.slice(done);
+}
+
+/** The names of the variables that the text uses where a secret goes. */
+export function secretVariables(text: string): string[] {
+  return text.includes('${') ? namesIn(text, [...secretsIn(text), ...found(text, LOGIN)]) : [];
 }
 
 /** For text that is shown or logged. What it leaves in a secret's place is refused if it is ever run. */
@@ -106,12 +119,27 @@ export function redactValue(name: string, value: string): string {
   return isSecretName(name) && !onlyRefersToSecret(value) ? REDACTED : redact(value);
 }
 
-/** The values that the text gives to the variables that these secrets are made of. */
-function variablesIn(text: string, secrets: readonly Range[], seen = new Set<string>()): Range[] {
-  const used = secrets.flatMap((range) =>
+function secretsIn(text: string): Range[] {
+  const unnamed = [URL_PASSWORD, ...ADDRESS_PASSWORDS, JOINED_PASSWORD, FIRST_PAIR, PRIVATE_KEY];
+  return [
+    ...valuesAfter(text, text.matchAll(SECRET_WORD)),
+    ...unnamed.flatMap((pattern) => found(text, pattern)),
+  ];
+}
+
+function found(text: string, pattern: RegExp): Range[] {
+  return Array.from(text.matchAll(pattern), ({ indices }): Range => indices?.[1] ?? [0, 0]);
+}
+
+function namesIn(text: string, ranges: readonly Range[]): string[] {
+  return ranges.flatMap((range) =>
     Array.from(text.slice(...range).matchAll(VARIABLE), ([, name = '']) => name),
   );
-  const names = new Set(used.filter((name) => !seen.has(name)));
+}
+
+/** The values that the text gives to the variables that these secrets are made of. */
+function variablesIn(text: string, secrets: readonly Range[], seen = new Set<string>()): Range[] {
+  const names = new Set(namesIn(text, secrets).filter((name) => !seen.has(name)));
   if (names.size === 0) return [];
   const mentions = [...text.matchAll(/[\w.-]+/g)].filter(([word]) => names.has(word));
   const values = [...valuesAfter(text, mentions)];

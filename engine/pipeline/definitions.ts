@@ -44,7 +44,7 @@ export async function saveDefinition(
   const formerly = renamedFrom?.join() ?? replaced?.header('formerly');
   const isInside = `${directory}/`.startsWith(`${engine.folder}/`);
   // A name without a dot is only a variable. The statement has its value already, which may be a secret.
-  const lasting = [...settings.values].filter(([key]) => key.includes('.'));
+  const lasting = [...settings.values].filter(([key]) => key.includes('.') && !settings.isSecret(key));
   const header = {
     database,
     // Relative where it can be, so that a workspace may be moved.

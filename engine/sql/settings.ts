@@ -12,6 +12,8 @@ export class Settings {
   readonly values: ReadonlyMap<string, string> = this.#values;
   /** What `${name}` stands for: each value as it was typed. */
   readonly variables = new Map<string, string>();
+  /** The variables that a statement has used where a secret goes. */
+  readonly secrets = new Set<string>();
   readonly #dialects: readonly Dialect[];
 
   constructor(dialects: readonly Dialect[]) {
@@ -29,6 +31,14 @@ export class Settings {
     else requireAcceptable(this.#dialects, key, value);
     this.#values.set(key, value);
     this.variables.set(variableName(name), typed);
+  }
+
+  /** Also true for another variable with the same value, which the secret may have been copied from. */
+  isSecret(key: string): boolean {
+    const held = [...this.#values].filter(([name]) => this.secrets.has(variableName(name)));
+    return held.some(
+      ([name, value]) => name === key || (!key.includes('.') && value === this.#values.get(key)),
+    );
   }
 
   /** Forgets one setting, or all. */

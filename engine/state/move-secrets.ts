@@ -35,6 +35,7 @@ function moveFromState(state: State): void {
   };
   rewrite('checkpoints', 'error', redact);
   rewrite('entries', 'sql', storeSecrets);
+  for (const table of ['entries', 'databases']) rewrite(table, 'comment', redact);
 }
 
 async function moveFromFile(workspace: string, file: string): Promise<void> {

@@ -1,5 +1,6 @@
 import { decodeText } from '../core/bytes.ts';
 import { HeadpondError, unsupported } from '../core/errors.ts';
+import { parseUrl } from '../core/url.ts';
 import type { FormatName } from '../formats/descriptions.ts';
 import { localStorage } from './local.ts';
 import { inside, isRemote, toLocation } from './location.ts';
@@ -241,7 +242,7 @@ function layered(under: Remote, over: Remote): Remote {
 
 /** The message does not repeat the endpoint, which may hold a password. */
 function requireEndpoint(endpoint: string): void {
-  const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined;
+  const url = parseUrl(endpoint);
   if (url && /^https?:$/.test(url.protocol) && url.username + url.password === '') return;
   throw new HeadpondError(
     'invalid',

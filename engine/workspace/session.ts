@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { asHeadpondError, HeadpondError } from '../core/errors.ts';
-import { redact } from '../core/secrets.ts';
+import { redact, secretVariables } from '../core/secrets.ts';
 import type { Duck } from '../duck/duck.ts';
 import type { Relation } from '../duck/relation.ts';
 import { DEFAULT_DATABASE } from '../state/catalog.ts';
@@ -71,6 +71,7 @@ export class Session {
     const copy = new Session(this.engine, this.#jobs, { database, directory });
     for (const [key, value] of this.settings.values)
       copy.settings.set(key, value, this.settings.variables.get(key));
+    for (const name of this.settings.secrets) copy.settings.secrets.add(name);
     for (const [name, view] of this.views) copy.views.set(name, view);
     for (const [name, own] of this.functions) copy.functions.set(name, own);
     return copy;
@@ -83,6 +84,7 @@ export class Session {
 
   /** A script with its `${name}` filled in, which is the text to parse. */
   filled(script: string, { onWarning }: JobOptions = {}): string {
+    for (const name of secretVariables(script)) this.settings.secrets.add(name);
     return fillVariables(script, this.settings.variables, (name) =>
       onWarning?.({
         message: `The variable ${name} has no value, so \${${name}} stays as it is written.`,

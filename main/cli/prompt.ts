@@ -1,12 +1,13 @@
 import { createInterface } from 'node:readline';
-import { redact } from '../../engine/core/secrets.ts';
 import type { Engine } from '../../engine/workspace/context.ts';
 import { endsStatement } from '../../engine/sql/syntax/tokens.ts';
 import type { Reporting } from './command.ts';
 import { openOutput, type OutputOptions } from './output.ts';
 import { type Pairs, sessionWith } from './pairs.ts';
 import { runScript } from './script.ts';
-import { say, showError, showProgress } from './terminal.ts';
+import { masked, say, showError, showProgress } from './terminal.ts';
+
+const HISTORY = 1000;
 
 /** Reads statements from a terminal until Ctrl-D. An error or Ctrl-C ends a statement, and not the prompt. */
 export async function prompt(
@@ -18,11 +19,12 @@ export async function prompt(
   const reader = createInterface({
     input: process.stdin,
     output: process.stderr,
-    historySize: 1000,
+    historySize: HISTORY,
     removeHistoryDuplicates: true,
     signal: reporting.signal,
   });
   let text = '';
+  let typed: string[] = [];
   let running: AbortController | undefined;
   let closed = false;
 
@@ -44,9 +46,11 @@ export async function prompt(
   }
 
   reader.on('history', (lines: string[]) => {
-    // A line alone may not show that it holds a secret, so it is judged with the statement so far.
-    const [line = ''] = lines;
-    if (!redact(text + line).endsWith(line)) lines.shift();
+    // A later line may show that an earlier one holds a secret, as it does by using a variable for a password.
+    typed = [...typed.slice(-HISTORY), lines[0] ?? ''];
+    const shown = masked(typed.join('\n')).split('\n');
+    const secret = new Set(typed.filter((line, i) => line !== shown[i]));
+    lines.splice(0, lines.length, ...lines.filter((line) => !secret.has(line)));
   });
   reader.on('close', () => (closed = true));
   reader.on('SIGINT', () => {

@@ -83,7 +83,7 @@ function placeLines({ place, span }: HeadpondError, source: Source | undefined):
 }
 
 /** Everything keeps its line and column. */
-function masked(text: string): string {
+export function masked(text: string): string {
   return replaceSecrets(text, (typed) => typed.replace(/[^\r\n]/g, '*'));
 }
 

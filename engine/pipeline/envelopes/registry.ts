@@ -1,4 +1,5 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { parseUrl } from '../../core/url.ts';
 import { badOption } from '../../intake/options.ts';
 
 const TIMEOUT_MS = 30_000;
@@ -15,10 +16,14 @@ export function openRegistry(url: string, userInfo?: string): Registry {
 }
 
 export async function fetchSchema(typed: string, userInfo?: string): Promise<string | undefined> {
-  if (!URL.canParse(typed) || !/^https?:/i.test(typed)) {
-    throw badOption('The schema registry', typed.replace(/\/\/.*@/, '//'), 'Use an http:// or https:// URL.');
+  const url = parseUrl(typed);
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw badOption(
+      'The schema registry',
+      typed.replace(/^(\w+:\/\/)?.*@/s, '$1'),
+      'Use an http:// or https:// URL, with any of @ : / ? # % in its password percent-encoded.',
+    );
   }
-  const url = new URL(typed);
   const login = userInfo ?? (url.username && decodeURIComponent(`${url.username}:${url.password}`));
   [url.username, url.password] = ['', ''];
   const failed = (why: string, cause?: unknown) =>

@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { parseIntoClientConfig } from 'pg-connection-string';
 import { HeadpondError, required } from '../../core/errors.ts';
+import { hasUnclearHost } from '../../core/url.ts';
 import { withSecrets } from '../topics/connection.ts';
 import { Inflow, type OnData } from './inflow.ts';
 
@@ -43,7 +44,12 @@ export function serverAt(typed: string): Server {
     });
 
   // To libpq, # is a character like any other. Read as a fragment, it would turn the user's name into the host.
-  const [base, query] = url.replace(/^[^@]*@/, (login) => login.replaceAll('#', '%23')).split(/\?(.*)/s);
+  const escaped = url.replace(/^[^@]*@/, (login) => login.replaceAll('#', '%23'));
+  if (hasUnclearHost(escaped))
+    throw new HeadpondError('invalid', 'The PostgreSQL address does not show where its password ends.', {
+      hint,
+    });
+  const [base, query] = escaped.split(/\?(.*)/s);
   const settings = new URLSearchParams(query);
   for (const name of SSL_SETTINGS) {
     const value = process.env[`PG${name.toUpperCase()}`];

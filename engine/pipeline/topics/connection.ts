@@ -25,6 +25,11 @@ export function readConnection(options: Options): Connection {
       hint: "Pass bootstrapServers => 'localhost:9092', or 'local' for a topic in this workspace.",
     });
   }
+  if (servers.includes('@')) {
+    throw new HeadpondError('invalid', 'bootstrapServers cannot hold a login.', {
+      hint: 'Give it in kafka.sasl.username and kafka.sasl.password.',
+    });
+  }
   const protocol = options.choice('kafka.security.protocol', [
     'PLAINTEXT',
     'SSL',

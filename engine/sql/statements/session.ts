@@ -1,5 +1,5 @@
 import { unsupported } from '../../core/errors.ts';
-import { redactValue } from '../../core/secrets.ts';
+import { REDACTED, redactValue } from '../../core/secrets.ts';
 import type { Relation } from '../../duck/relation.ts';
 import type { Context } from '../../workspace/context.ts';
 import { argumentsOf } from '../resolve.ts';
@@ -24,7 +24,8 @@ export function set({ session, job }: Context, { key, value, typed }: SetSetting
     ['key', 'value'],
     keys.map((name) => {
       const held = all.get(settingName(name));
-      return [name, held === undefined ? '<undefined>' : redactValue(name, held)];
+      if (held === undefined) return [name, '<undefined>'];
+      return [name, settings.isSecret(name) ? REDACTED : redactValue(name, held)];
     }),
   );
 }

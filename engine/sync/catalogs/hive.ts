@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 import { HeadpondError, required } from '../../core/errors.ts';
+import { parseUrl } from '../../core/url.ts';
 import type { EntryName } from '../../state/catalog.ts';
 import { isRemote } from '../../storage/location.ts';
 import type { HiveAddress } from '../../storage/remote.ts';
@@ -111,7 +112,7 @@ async function firstToAnswer([first, ...rest]: readonly Host[], signal: AbortSig
 }
 
 function addressOf(typed: string): Host {
-  const url = URL.canParse(typed.trim()) ? new URL(typed.trim()) : undefined;
+  const url = parseUrl(typed.trim());
   if (url?.protocol === 'thrift:' && url.hostname && url.username + url.password === '')
     return { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || DEFAULT_PORT) };
   throw new HeadpondError('invalid', `${typed} is not the address of a Hive metastore.`, {

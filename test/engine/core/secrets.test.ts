@@ -23,6 +23,11 @@ test.each([
   "'postgresql://app:' || '«pw»' || '@db' concat('https://app:', '«pw»', '@host')",
   "```sql\nSET a = '«pw»'; SET hivevar:b = ${a}; SET c = 1;\n```\nread_kafka(`kafka.sasl.password` => ${b}, x => ${c})",
   "---\nsettings:\n  pw: «a b»\n  host: db\n---\nread_postgres('postgresql://app:${pw}@${host}/shop')",
+  "'postgresql://app:«123/x»@127.0.0.1/shop' http://app:«123?x»@127.0.0.1 http://app:«123#x»@127.0.0.1:8081",
+  "a => 'http://host:«80/a»@b', b => 'mysql://app:«a b»@127.0.0.1'",
+  'postgresql://app:«a b»@127.0.0.1/shop',
+  "'Password=«pw»;User Id=app' 'password=«pw» host=db'",
+  "SET login = '«app:pw»'; SET who = app; SELECT 'http://${login}@127.0.0.1', 'http://${who}@127.0.0.1'",
   "'host=db password=«pw» user=a'",
   "SET fs.s3a.secret.key=«a/b+c»; SET spark.hadoop.fs.s3a.access.key = '«id»';\n-- mine\nSET my.token = «a b»;",
   '```sql\nSET password = «pw»;\n```',
@@ -44,11 +49,12 @@ test.each([
   '{"id": 1, "password": "x"}\nid,password\n1,x',
   "read_kafka(`kafka.sasl.password` => '${env:PW}', schemaRegistryUserInfo => 'app:${env:PW}')",
   'read_kafka(`kafka.sasl.jaas.config` => \'M required username="app" password="${env:PW}";\')',
-  "read_kafka(schemaRegistryUrl => 'https://app:${env:PW}@host', a => 'http://host:80/a@b', keyColumn => 'id')",
+  "read_kafka(schemaRegistryUrl => 'https://app:${env:PW}@host', a => 'http://host:80/a?to=me@b', keyColumn => 'id')",
   "TBLPROPERTIES (primaryKey = 'token', 'hoodie.datasource.write.recordkey.field' = 'password')",
   'Set kafka.sasl.jaas.config, or kafka.sasl.username and kafka.sasl.password.',
   "read_postgres('postgresql://db:5432/shop?user=me@corp'), read_postgres('postgresql://db:5432', table => 'a@b')",
   "CALL produce('t', key => '1')",
+  "'http://host:80 is run by me@b' LIKE 'password=%'\nhttp://host:80/a,me@b",
 ])('leaves %j alone', (text) => {
   expect(marked(text)).toBe(text);
 });

@@ -1,6 +1,8 @@
 import { mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { CatalogClient } from '../../../engine/formats/iceberg/catalog/client.ts';
 import { NotebookStore } from '../../../engine/lab/notebook/store.ts';
+import { fetchSchema } from '../../../engine/pipeline/envelopes/registry.ts';
 import { localStorage } from '../../../engine/storage/local.ts';
 import { tempFolder } from '../../support/job.ts';
 import { startRegistry } from '../../support/registry.ts';
@@ -106,3 +108,67 @@ test('with nowhere to keep a secret, nothing is saved', async () => {
   );
   expect(await leaks(folder)).toEqual([]);
 });
+
+test.each(['delta', 'hudi', 'iceberg'])(
+  'no comment or property of a %s table keeps a password',
+  async (format) => {
+    const { sql, tuples, folder } = await testWorkspace();
+    const url = 'postgresql://app:123/hunter2@127.0.0.1/shop';
+    await sql(`CREATE DATABASE d COMMENT 'from ${url}';
+    CREATE VIEW d.v COMMENT 'from ${url}' AS SELECT 1 AS id;
+    CREATE TABLE d.t (id INT COMMENT '${url}', s STRUCT<a: INT COMMENT '${url}'>, n INT) USING ${format} COMMENT 'from ${url}'
+      TBLPROPERTIES (a = '${url}', b = 'mysql://app:my hunter2@127.0.0.1', c = 'password=hunter2 host=127.0.0.1');
+    ALTER TABLE d.t ALTER COLUMN n COMMENT '${url}';
+    ALTER TABLE d.t SET TBLPROPERTIES (comment = 'from ${url}');
+    INSERT INTO d.t (id) VALUES (1)`);
+    expect(await leaks(folder)).toEqual([]);
+    expect(await tuples('DESCRIBE d.t')).toContainEqual([
+      'id',
+      'int',
+      'postgresql://app:${secret:redacted}@127.0.0.1/shop',
+    ]);
+  },
+);
+
+test('a variable is a secret once it has been used as one, whatever its name', async () => {
+  const { sql, tuples, folder } = await testWorkspace();
+  await sql(
+    "SET a = hunter2; SET host = 127.0.0.1; SET url = 'mysql://app:my hunter2@127.0.0.1'; CALL create_topic('t')",
+  );
+  await sql('SET my.word = ${a}');
+  await sql(
+    `CREATE PIPELINE p AS ${rule('p', "STREAM read_kafka(bootstrapServers => 'local', subscribe => 't', format => 'json', `kafka.sasl.password` => '${my.word}')")}`,
+  );
+  expect(Object.fromEntries(await tuples('SET'))).toMatchObject({
+    a: '${secret:redacted}',
+    'my.word': '${secret:redacted}',
+    host: '127.0.0.1',
+    url: 'mysql://app:${secret:redacted}@127.0.0.1',
+  });
+  expect(await leaks(folder)).toEqual([]);
+});
+
+/** The user's name is a loopback address too, so that a parser which took it for the host would reach no other. */
+test.each(['1/hunter2', '1?hunter2', 'a@127.0.0.1:1/hunter2'])(
+  'the unencoded password %s is refused before any connection',
+  async (password) => {
+    const { sql } = await testWorkspace();
+    const at = (scheme) => `${scheme}://127.0.0.1:${password}@127.0.0.1:1`;
+    for (const [attempt, refusal] of [
+      [
+        () => sql(`SELECT * FROM read_postgres('${at('postgresql')}/shop', table => 't')`),
+        'where its password ends',
+      ],
+      [
+        () => sql(`SELECT * FROM read_kafka(bootstrapServers => '${at('SSL')}', subscribe => 't')`),
+        'cannot hold a login',
+      ],
+      [() => fetchSchema(at('http')), 'percent-encoded'],
+      [async () => new CatalogClient({ uri: at('http') }), 'with no password'],
+    ]) {
+      const { message, hint } = await attempt().catch((error) => error);
+      expect(`${message} ${hint}`).toContain(refusal);
+      expect(`${message} ${hint}`).not.toMatch(LEAK);
+    }
+  },
+);

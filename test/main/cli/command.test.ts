@@ -141,6 +141,20 @@ test('the prompt waits for a semicolon, keeps its session, and outlives an error
   expect(stderr).toMatch(/default> [^]*error: [^]*nope/);
 });
 
+test('the prompt forgets the line that set a variable, once that is used as a password', async () => {
+  const { run } = await testCommand();
+  const env = { NODE_OPTIONS: '--import=data:text/javascript,process.stdin.isTTY=process.stderr.isTTY=true' };
+  const lines = [
+    'SELECT 1 AS n;',
+    'SET a = hunter2;',
+    "SET b = 'http://app:${a}@127.0.0.1';",
+    '\x1b[A\x1b[A',
+    'quit',
+  ];
+  const { stdout } = await run(['sql', '--format', 'jsonl'], { env, input: `${lines.join('\r')}\r` });
+  expect(stdout).toBe('{"n":1}\n{"n":1}\n');
+});
+
 test("an error's excerpt hides a password", async () => {
   const { run } = await testCommand();
   const { stderr } = await run(

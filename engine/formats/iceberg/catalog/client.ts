@@ -1,6 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { networkTimeout } from '../../../core/patience.ts';
 import { withSecrets } from '../../../core/secret-references.ts';
+import { parseUrl } from '../../../core/url.ts';
 import { restoreSecrets } from '../../../storage/secret-store.ts';
 import { formatWithIds, parseWithIds } from '../metadata/metadata.ts';
 
@@ -33,7 +34,7 @@ export class CatalogClient {
 
   constructor(connection: CatalogConnection) {
     for (const address of [connection.uri, connection.oauthUri ?? connection.uri]) {
-      const url = URL.canParse(address) ? new URL(address) : undefined;
+      const url = parseUrl(address);
       if (url && /^https?:$/.test(url.protocol) && url.username + url.password + url.search === '') continue;
       throw new HeadpondError(
         'invalid',

@@ -1,5 +1,5 @@
 import { requireField } from '../../../core/schema.ts';
-import { redactValue } from '../../../core/secrets.ts';
+import { redact, redactValue } from '../../../core/secrets.ts';
 import { type Field, typeName } from '../../../core/types.ts';
 import type { Relation } from '../../../duck/relation.ts';
 import type { Context } from '../../../workspace/context.ts';
@@ -13,10 +13,11 @@ const COLUMNS = ['col_name', 'data_type', 'comment'];
 const INFO = ['info_name', 'info_value'];
 
 function columnRow(column: Field) {
+  const comment = metadataText(column, 'comment');
   return [
     column.name,
     metadataText(column, BOUNDED_TEXT) ?? typeName(column.type),
-    metadataText(column, 'comment'),
+    comment && redact(comment),
   ];
 }
 

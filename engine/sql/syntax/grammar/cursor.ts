@@ -1,4 +1,5 @@
 import { HeadpondError, type Span, unsupported } from '../../../core/errors.ts';
+import { redact } from '../../../core/secrets.ts';
 import { NOT_AN_ALIAS } from '../names.ts';
 import { type Token, tokenize, valueOf } from '../tokens.ts';
 import type { Identifier, QualifiedName } from '../tree.ts';
@@ -241,6 +242,9 @@ export function string(c: Cursor): string {
   while (c.atString()) value += valueOf(c.next());
   return value;
 }
+
+/** Everyone who can read a table can read its comments, so a secret in one is not kept. */
+export const commentText = (c: Cursor): string => redact(string(c));
 
 export function wholeNumber(c: Cursor): number {
   if (!/^\d{1,15}$/.test(c.peek()?.text ?? '')) c.fail('a whole number');

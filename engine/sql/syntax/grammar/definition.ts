@@ -11,7 +11,7 @@ import type {
 } from '../tree.ts';
 import { createPipeline, createRule } from './changes.ts';
 import { chooseCatalog } from './command.ts';
-import { type Cursor, identifier, qualifiedName, string, syntaxError } from './cursor.ts';
+import { commentText, type Cursor, identifier, qualifiedName, string, syntaxError } from './cursor.ts';
 import { valueExpression } from './expression.ts';
 import { createDataset, createFlow } from './datasets.ts';
 import { createFunction, dropFunction } from './functions.ts';
@@ -113,16 +113,16 @@ function createView(
     return name;
   };
   const columns = c.at('(') ? c.bracketedList(column) : [];
-  const comment = c.after('COMMENT', string);
+  const comment = c.after('COMMENT', commentText);
   c.expect('AS');
   return { ...common, columns, comment, body: query(c), span: c.since(start) };
 }
 
 function createDatabase(c: Cursor, start: number, ifNotExists: boolean): CreateDatabase {
   const name = qualifiedName(c);
-  const early = c.after('COMMENT', string);
+  const early = c.after('COMMENT', commentText);
   const location = c.after('LOCATION', string);
-  const comment = early ?? c.after('COMMENT', string);
+  const comment = early ?? c.after('COMMENT', commentText);
   c.refuse('WITH DBPROPERTIES');
   return { kind: 'create-database', name, ifNotExists, comment, location, span: c.since(start) };
 }
@@ -217,7 +217,7 @@ function changeColumn(c: Cursor): AlterAction {
     kind: 'change-column',
     column,
     type,
-    comment: c.after('COMMENT', string),
+    comment: c.after('COMMENT', commentText),
     position: columnPosition(c),
   };
 }

@@ -8,7 +8,7 @@ import {
   mapOf,
   structOf,
 } from '../../../core/types.ts';
-import { type Cursor, identifier, string, syntaxError, wholeNumber } from './cursor.ts';
+import { commentText, type Cursor, identifier, syntaxError, wholeNumber } from './cursor.ts';
 import { unitRange } from './interval.ts';
 
 const ATOMIC: Readonly<Record<string, AtomicKind>> = {
@@ -92,6 +92,6 @@ export function structField(c: Cursor): Field {
   c.take(':');
   const type = dataType(c);
   const nullable = !c.take('NOT NULL');
-  const comment = c.after('COMMENT', string);
+  const comment = c.after('COMMENT', commentText);
   return { name, type, nullable, ...(comment !== undefined && { metadata: { comment } }) };
 }
