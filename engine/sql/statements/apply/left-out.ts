@@ -4,7 +4,7 @@ import type { Schema } from '../../../core/types.ts';
 import { text } from '../../../duck/quote.ts';
 import type { Rule } from '../../../merge/rule.ts';
 import { type Feeding, SENT } from '../../feed.ts';
-import { selectsOf } from '../../syntax/table-filter.ts';
+import { partsOf } from '../../syntax/walk.ts';
 import type { ApplyChanges } from '../../syntax/tree.ts';
 import { namesIn } from './bare-deletes.ts';
 import { inSource } from './feeding.ts';
@@ -26,7 +26,9 @@ export function requireLeftOutUnread(statement: ApplyChanges, rows: Schema, { fe
   const { from, where, deleteWhen, ignoreNullUpdates } = statement;
   const leftOut = feeds.flatMap((feed) => (feed.isMinimal ? (feed.leftOut ?? []) : []));
   if (leftOut.length === 0 || from.snapshot) return;
-  const inner = selectsOf([from.source, views.map(({ query }) => query)]).map((select) => select.where);
+  const inner = partsOf([from.source, views.map(({ query }) => query)], 'select').map(
+    (select) => select.where,
+  );
   const tested = inSource(statement, namesIn([where, deleteWhen, inner]), views);
   const decisive = leftOut.find((name) => tested.some((own) => sameName(own, name)));
   if (!decisive && (ignoreNullUpdates || findField(rows, SENT))) return;
