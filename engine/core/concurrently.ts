@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 
 /**
  * Maps a few items at a time, in order. After a failure it starts no more, and it rejects only once the rest
@@ -35,4 +35,18 @@ export async function meanwhile<T>(work: Promise<T>, everyMs: number, step: () =
     await work;
   }
   return work;
+}
+
+const LONGEST_TURN_MS = 20;
+
+/** Maps items one by one, for work that seldom waits, and lets the event loop turn meanwhile. */
+export async function mapYielding<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  let since = performance.now();
+  for (const item of items) {
+    results.push(await work(item));
+    if (performance.now() - since > LONGEST_TURN_MS)
+      since = await setImmediate().then(() => performance.now());
+  }
+  return results;
 }

@@ -57,6 +57,13 @@ const REWORDED: [RegExp, (...parts: string[]) => [message: string, hint: string]
 
 const NOT_PARQUET = /No magic bytes found at end of file '(.*)'|File '(.*)' too small to be a Parquet file/;
 
+export function notParquet(path: string, cause: unknown): HeadpondError {
+  return new HeadpondError('corrupt', `${path} is cut short, or is not a Parquet file.`, {
+    hint: "If it is a table's file, copy it back from a backup.",
+    cause,
+  });
+}
+
 /** DuckDB's error without the generated SQL, which the user never wrote. */
 export function explainDuckError(error: unknown): HeadpondError {
   if (error instanceof HeadpondError) return error;
@@ -65,12 +72,8 @@ export function explainDuckError(error: unknown): HeadpondError {
   const [, ownCode, ownMessage] = MARK.exec(summary) ?? [];
   if (ownCode && ownMessage) return new HeadpondError(ownCode as ErrorCode, ownMessage, { cause: error });
   const [, unended, tiny] = NOT_PARQUET.exec(summary) ?? [];
-  if (unended ?? tiny) {
-    return new HeadpondError('corrupt', `${unended ?? tiny} is cut short, or is not a Parquet file.`, {
-      hint: "If it is a table's file, copy it back from a backup.",
-      cause: error,
-    });
-  }
+  const file = unended ?? tiny;
+  if (file) return notParquet(file, error);
   const [, kind = '', detail = summary] = /([A-Z][\w ]*?) Error: ([^]*)/.exec(summary) ?? [];
   for (const [pattern, reword] of REWORDED) {
     const match = pattern.exec(detail);

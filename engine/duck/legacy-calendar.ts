@@ -1,15 +1,10 @@
-import { groupBy } from '../core/collections.ts';
-import type { DataType, Schema } from '../core/types.ts';
-import type { Duck } from './duck.ts';
-import { fileList, text } from './quote.ts';
+import type { DataType } from '../core/types.ts';
+import { text } from './quote.ts';
 
 // Spark 2, and later releases whose rebase mode is LEGACY, store old dates in the Julian calendar, and timestamps
 // before 1900 with the zone's present offset. The footer says so. This follows Spark's RebaseDateTime.
 
 export const SPARK_VERSION = 'org.apache.spark.version';
-const LEGACY_DATE_TIME = 'org.apache.spark.legacyDateTime';
-const LEGACY_INT96 = 'org.apache.spark.legacyINT96';
-const TIME_ZONE = 'org.apache.spark.timeZone';
 
 /** The first day that both calendars name alike. */
 export const GREGORIAN_START = '1582-10-15';
@@ -29,68 +24,6 @@ export interface Rebase {
 
 /** By local path. A file that needs none is absent. */
 export type Rebases = ReadonlyMap<string, Rebase>;
-
-/** Reads the files' footers, unless the schema has no date or timestamp. */
-export async function findRebases(duck: Duck, paths: readonly string[], schema: Schema): Promise<Rebases> {
-  if (paths.length === 0 || !schema.some(({ type }) => hasTime(type))) return new Map();
-  const pairs = await duck.rows<{ file: string; key: string; value: string }>(
-    `SELECT file_name AS file, key::VARCHAR AS key, value::VARCHAR AS value FROM parquet_kv_metadata(${fileList(paths)})
-     WHERE key::VARCHAR IN (${[SPARK_VERSION, LEGACY_DATE_TIME, LEGACY_INT96, TIME_ZONE].map(text).join(', ')})`,
-  );
-  const legacy = [...groupBy(pairs, ({ file }) => file)].flatMap(([file, own]) => {
-    const footer = new Map(own.map(({ key, value }) => [key, value]));
-    const version = footer.get(SPARK_VERSION);
-    if (version === undefined) return [];
-    const dates = version < '3.0.0' || footer.has(LEGACY_DATE_TIME);
-    const int96 = version < '3.1.0' || footer.has(LEGACY_INT96);
-    return dates || int96 ? { file, dates, int96, zone: footer.get(TIME_ZONE) } : [];
-  });
-  if (legacy.length === 0) return new Map();
-
-  // Spark gives all of a file's timestamps one physical type.
-  const layouts = await duck.rows<{ file: string; hasInt96: boolean; hasNtz: boolean | null }>(
-    `SELECT file_name AS file, bool_or(type = 'INT96') AS hasInt96, bool_or(logical_type LIKE '%isAdjustedToUTC=0%') AS hasNtz
-     FROM parquet_schema(${fileList(legacy.map(({ file }) => file))}) GROUP BY 1`,
-  );
-  const layoutOf = new Map(layouts.map((layout) => [layout.file, layout]));
-  const slashed = (path: string) => path.replaceAll('\\', '/');
-  const asGiven = new Map(paths.map((path) => [slashed(path), path]));
-  return new Map(
-    legacy.map(({ file, dates, int96, zone }) => [
-      asGiven.get(slashed(file)) ?? file,
-      {
-        dates,
-        timestamps: layoutOf.get(file)?.hasInt96 ? int96 : dates,
-        widenedDates: dates && !layoutOf.get(file)?.hasNtz,
-        zone,
-      },
-    ]),
-  );
-}
-
-const REMEMBERED_FILES = 100_000;
-const plainFiles = new Set<string>();
-
-/** The same for a table's files, which never change, so that a footer that needs nothing is read once. */
-export async function findStoredRebases(
-  duck: Duck,
-  paths: readonly string[],
-  schema: Schema,
-): Promise<Rebases> {
-  if (!schema.some(({ type }) => hasTime(type))) return new Map();
-  const unknown = paths.filter((path) => !plainFiles.has(path));
-  const rebases = await findRebases(duck, unknown, schema);
-  if (plainFiles.size > REMEMBERED_FILES) plainFiles.clear();
-  for (const path of unknown) if (!rebases.has(path)) plainFiles.add(path);
-  return rebases;
-}
-
-function hasTime(type: DataType): boolean {
-  if (type.kind === 'array') return hasTime(type.element);
-  if (type.kind === 'map') return hasTime(type.key) || hasTime(type.value);
-  if (type.kind === 'struct') return type.fields.some((member) => hasTime(member.type));
-  return type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'timestamp_ntz';
-}
 
 /** SQL for a stored value in today's calendar, or the same SQL if it needs no change. */
 export function rebased(sql: string, { kind }: DataType, rebase: Rebase, readerZone: string): string {

@@ -1,14 +1,13 @@
 import { HeadpondError } from '../core/errors.ts';
 import { findField } from '../core/schema.ts';
-import { type DataType, type Field, sameType, type Schema, STRING, TIMESTAMP } from '../core/types.ts';
-import type { Duck } from '../duck/duck.ts';
-import { findRebases } from '../duck/legacy-calendar.ts';
+import { type Field, sameType, type Schema, STRING, TIMESTAMP } from '../core/types.ts';
 import { readParquet, ROW_NUMBER } from '../duck/parquet.ts';
-import { fileList, ident, text } from '../duck/quote.ts';
+import { fileList, ident } from '../duck/quote.ts';
 import { duckType } from '../duck/types.ts';
 import type { Job } from '../table/job.ts';
 import { lossy } from './losses.ts';
 import type { Typing } from './options.ts';
+import { layoutsOf } from './parquet-layouts.ts';
 import { problemOf, scalarReader } from './readers.ts';
 import { chooseColumns, FILE, type FileRecords, ID, jsonOfRow, lostNanoseconds, PROBLEM } from './records.ts';
 import { readerFor } from './scalars.ts';
@@ -26,7 +25,7 @@ export async function readParquetFiles(
   copies?: readonly string[],
 ): Promise<FileRecords> {
   const paths = copies ?? (await job.storage.localPaths(locations));
-  const { stored, count } = await survey(job, locations, paths, typing);
+  const { stored, count, rebases } = await survey(job, locations, paths, typing);
   const columns = chooseColumns(
     job,
     stored.map(({ name }) => name),
@@ -42,7 +41,6 @@ export async function readParquetFiles(
     const value = reader?.value(asText) ?? (own ? ident(name) : `CAST(NULL AS ${duckType(wanted)})`);
     return { name, type: wanted, value, checks: reader ? [{ name, reader, text: asText }] : [] };
   });
-  const rebases = await findRebases(job.duck, paths, stored);
   const rows = readParquet(paths, stored, { timeZone: job.timeZone, positions: true, rebases, rows: count });
   const id = `${FILE} * ${ROWS_PER_FILE} + ${ROW_NUMBER} AS ${ID}`;
   const object = jsonOfRow(stored);
@@ -62,9 +60,9 @@ export async function readParquetFiles(
   };
 }
 
-/** The files' columns, and how many rows they hold. */
+/** The files' columns, how many rows they hold, and their calendars. */
 async function survey(job: Job, locations: readonly string[], paths: readonly string[], typing: Typing) {
-  const layouts = await layoutsOf(job.duck, paths).catch((error: unknown) => {
+  const { layouts, count, rebases } = await layoutsOf(job.duck, paths).catch((error: unknown) => {
     if (!(error instanceof HeadpondError) || !['bad-data', 'corrupt'].includes(error.code)) throw error;
     const file = locations[paths.findIndex((path) => error.message.includes(path))];
     throw new HeadpondError('bad-data', `${file ?? 'A file'} is not Parquet, or is cut off.`, {
@@ -73,9 +71,7 @@ async function survey(job: Job, locations: readonly string[], paths: readonly st
   });
   let schema: Schema = [];
   const declared = typing.schema ?? typing.hints ?? [];
-  for (const { path, int96 } of layouts) {
-    const source = `read_parquet(${fileList([path])}, hive_partitioning = false)`;
-    const own = withInstants(await job.duck.describe(`FROM ${source}`), int96 ?? []);
+  for (const { path, schema: own } of layouts) {
     // Where files disagree about a declared column, each is read as text and converted from that.
     const asText = (f: Field): Field => {
       const [a, b] = [findField(schema, f.name), findField(own, f.name)];
@@ -85,45 +81,14 @@ async function survey(job: Job, locations: readonly string[], paths: readonly st
     };
     schema = mergeSchemas(schema.map(asText), own.map(asText), `in ${locations[paths.indexOf(path)]}`);
   }
-  const nanos = layouts.flatMap((layout) => layout.nanos ?? []);
+  const nanos = layouts.flatMap((layout) => layout.nanos);
   const stored = schema.map((column) => {
     const { name, type } = column;
     if (!nanos.includes(name)) return column;
     const isText = findField(declared, name)?.type.kind === 'string';
     return { ...column, type: isText ? STRING : lossy(type, () => findNanoseconds(job, paths, name)) };
   });
-  return { stored, count: layouts[0]?.count };
-}
-
-/** Spark's INT96 holds an instant, though it says nothing of zones. `int96` has an entry for each leaf, in order. */
-function withInstants(schema: Schema, int96: readonly boolean[]): Schema {
-  let leaf = 0;
-  const fields = (members: Schema): Schema => members.map((f) => ({ ...f, type: visit(f.type) }));
-  const visit = (type: DataType): DataType => {
-    if (type.kind === 'struct') return { ...type, fields: fields(type.fields) };
-    if (type.kind === 'array') return { ...type, element: visit(type.element) };
-    if (type.kind === 'map') return { ...type, key: visit(type.key), value: visit(type.value) };
-    return int96[leaf++] && type.kind === 'timestamp_ntz' ? TIMESTAMP : type;
-  };
-  return fields(schema);
-}
-
-/** One file of each layout, with its INT96 and nanosecond timestamps, and all the files' rows. */
-async function layoutsOf(duck: Duck, paths: readonly string[]) {
-  type Layout = { path: string; int96: boolean[] | null; nanos: string[] | null; count: number };
-  const files = fileList(paths);
-  const oddColumns = `list(type = 'INT96') FILTER (type IS NOT NULL) AS int96, list(name) FILTER (logical_type LIKE '%NanoSeconds%') AS nanos`;
-  const count = `(SELECT sum(num_rows)::DOUBLE FROM parquet_file_metadata(${files})) AS count`;
-  // Grouping would take most of the time that a small file needs.
-  if (paths.length === 1)
-    return duck.rows<Layout>(
-      `SELECT ${text(paths.join())} AS path, ${oddColumns}, ${count} FROM parquet_schema(${files})`,
-    );
-  return duck.rows<Layout>(`
-    SELECT min(file_name) AS path, any_value(int96) AS int96, any_value(nanos) AS nanos, ${count} FROM (
-      SELECT file_name, list([name, type, converted_type, logical_type, scale::VARCHAR, precision::VARCHAR]) AS layout,
-        ${oddColumns} FROM parquet_schema(${files}) GROUP BY 1)
-    GROUP BY layout ORDER BY 1`);
+  return { stored, count, rebases };
 }
 
 async function findNanoseconds(job: Job, paths: readonly string[], name: string) {

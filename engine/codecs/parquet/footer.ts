@@ -1,5 +1,9 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { appendFile, type FileHandle, open } from 'node:fs/promises';
+import { mapYielding } from '../../core/concurrently.ts';
 import { HeadpondError, required } from '../../core/errors.ts';
+import { notParquet } from '../../duck/errors.ts';
+import { explainFailure } from '../../storage/local-errors.ts';
 import { readStruct, type Struct, writeStruct } from './thrift.ts';
 
 /** Field ids of parquet.thrift. */
@@ -16,6 +20,8 @@ export const ELEMENT = {
   fieldId: 9,
   logicalType: 10,
 };
+export const LOGICAL = { time: 7, timestamp: 8, isUtc: 1, unit: 2, nanoseconds: 3 };
+export const PAIR = { key: 1, value: 2 };
 export const GROUP = { columns: 1, plainSize: 2, rows: 3, sorting: 4, offset: 5, size: 6, ordinal: 7 };
 export const CHUNK = { offset: 2, column: 3, indexes: [4, 5, 6, 7] };
 export const COLUMN = {
@@ -36,7 +42,15 @@ export const COLUMN = {
 export const STATISTICS = { oldMax: 1, oldMin: 2, nulls: 3, max: 5, min: 6 };
 
 /** Enum values of parquet.thrift. */
-export const TYPE = { int32: 1, int64: 2, float: 4, double: 5, bytes: 6, fixedBytes: 7 };
+export const TYPE = {
+  int32: 1,
+  int64: 2,
+  int96: 3,
+  float: 4,
+  double: 5,
+  bytes: 6,
+  fixedBytes: 7,
+};
 export const CONVERTED = { text: 0, decimal: 5, date: 6, microseconds: 10, int32: 17, int64: 18 };
 export const CODEC = { uncompressed: 0, snappy: 1, gzip: 2, zstd: 6, lz4_raw: 7 };
 const REPEATED = 2;
@@ -52,17 +66,44 @@ export interface Leaf {
   readonly repetitions: readonly number[];
 }
 
-export async function readFooter(localPath: string): Promise<Struct> {
-  const file = await open(localPath);
+/** It holds most footers. */
+const TAIL = 16 * 1024;
+
+/**
+ * With `only`, the other fields are passed over. The reads are synchronous, since handing one to another thread takes
+ * longer than it does, and a table can have thousands of files.
+ */
+export async function readFooter(localPath: string, only?: readonly number[]): Promise<Struct> {
+  const file = openSync(localPath, 'r');
   try {
-    const { size } = await file.stat();
-    const end = await readExactly(file, Buffer.alloc(8), size - 8);
-    const length = end.readUInt32LE();
-    if (length > size || !end.subarray(4).equals(MAGIC)) throw cutOff();
-    return readStruct(await readExactly(file, Buffer.alloc(length), size - 8 - length)).struct;
+    const { size } = fstatSync(file);
+    const last = (length: number) => {
+      const bytes = Buffer.allocUnsafe(Math.min(length, size));
+      if (length > size || readSync(file, bytes, 0, length, size - length) < length) throw cutOff();
+      return bytes;
+    };
+    const tail = last(Math.max(Math.min(size, TAIL), 8));
+    if (!tail.subarray(-4).equals(MAGIC)) throw cutOff();
+    const length = tail.readUInt32LE(tail.length - 8) + 8;
+    return readStruct(length <= tail.length ? tail.subarray(-length) : last(length), 0, only).struct;
   } finally {
-    await file.close();
+    closeSync(file);
   }
+}
+
+/** Maps many files' footers, without their row groups. It stops at a file that is not Parquet. */
+export function mapFooters<T>(
+  paths: readonly string[],
+  take: (footer: Struct, path: string) => T,
+): Promise<T[]> {
+  const outline = async (path: string) =>
+    take(await readFooter(path, [FILE.schema, FILE.rows, FILE.keyValues]), path);
+  return mapYielding(paths, (path) =>
+    outline(path).catch((cause: unknown) => {
+      if (cause instanceof Error && 'syscall' in cause) return explainFailure(path)(cause);
+      throw notParquet(path, cause);
+    }),
+  );
 }
 
 /** The end of a file that has this footer. */
@@ -92,17 +133,25 @@ export async function editFooter(localPath: string, edit: (footer: Struct) => vo
 
 /** In the order of a row group's columns. */
 export function leavesOf(footer: Struct): Leaf[] {
-  const [root, ...remaining] = footer.structs(FILE.schema);
-  const below = (parent: Struct | undefined, above: readonly string[], levels: readonly number[]): Leaf[] =>
-    Array.from({ length: Math.min(parent?.number(ELEMENT.children) ?? 0, remaining.length) }).flatMap(() => {
-      const element = required(remaining.shift(), 'a schema element');
+  const [elements, leaves] = [footer.structs(FILE.schema), new Array<Leaf>()];
+  let next = 1;
+  const visit = (parent: Struct | undefined, above: readonly string[], levels: readonly number[]) => {
+    for (let left = parent?.number(ELEMENT.children) ?? 0; left > 0; left--) {
+      const element = elements[next++];
+      if (!element) throw new RangeError('A schema is cut off.');
       const path = [...above, String(element.bytes(ELEMENT.name))];
       const repetitions = [...levels, element.number(ELEMENT.repetition) ?? 0];
-      return element.number(ELEMENT.children)
-        ? below(element, path, repetitions)
-        : { element, path, repetitions, isRepeated: repetitions.includes(REPEATED) };
-    });
-  return below(root, [], []);
+      if (element.number(ELEMENT.children)) visit(element, path, repetitions);
+      else leaves.push({ element, path, repetitions, isRepeated: repetitions.includes(REPEATED) });
+    }
+  };
+  visit(elements[0], [], []);
+  return leaves;
+}
+
+export function keyValuesOf(footer: Struct): Map<string, string> {
+  const pairs = footer.structs(FILE.keyValues);
+  return new Map(pairs.map((pair) => [String(pair.bytes(PAIR.key)), String(pair.bytes(PAIR.value) ?? '')]));
 }
 
 export function writerOf(footer: Struct): string {

@@ -1,4 +1,4 @@
-/** Just enough of Thrift's compact protocol to edit the Parquet files that DuckDB writes. */
+/** Just enough of Thrift's compact protocol to edit Parquet's footers and page headers. */
 
 const [TRUE, FALSE, BYTE, I16, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 3, 4, 5, 6, 8, 9, 12];
 
@@ -10,6 +10,11 @@ export class Struct {
 
   number(id: number): number | undefined {
     return this.fields.get(id)?.value as number | undefined;
+  }
+
+  flag(id: number): boolean | undefined {
+    const type = this.fields.get(id)?.type;
+    return type === undefined ? undefined : type === TRUE;
   }
 
   bytes(id: number): Buffer | undefined {
@@ -62,77 +67,138 @@ export class Struct {
   }
 }
 
-export function readStruct(bytes: Buffer, start = 0): { struct: Struct; end: number } {
-  let at = start;
-  const byte = () => bytes.readUInt8(at++);
-  const unsigned = (): number => {
-    const next = byte();
-    return next < 128 ? next : next - 128 + 128 * unsigned();
-  };
-  const signed = () => {
-    const zigzag = unsigned();
-    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
-  };
-  /** Every item takes a byte at least. */
-  const bounded = (length: number) => {
-    if (!(length <= bytes.length - at)) throw new RangeError('A Thrift value is longer than its data.');
-    return length;
-  };
-  const value = (type: number): Value => {
-    if (type <= BYTE) return byte();
-    if (type >= I16 && type <= I64) return signed();
-    if (type === STRUCT) return struct();
-    if (type === BINARY) {
-      const length = bounded(unsigned());
-      return bytes.subarray(at, (at += length));
-    }
-    if (type !== LIST) throw new RangeError(`The Thrift type ${type} is unknown.`);
-    const head = byte();
-    const length = bounded(head >> 4 === 15 ? unsigned() : head >> 4);
-    return { type: head & 15, items: Array.from({ length }, () => value(head & 15)) };
-  };
-  const struct = () => {
-    const result = new Struct();
-    for (let id = 0, head = byte(); head !== 0; head = byte()) {
-      const type = head & 15;
-      id = head >> 4 === 0 ? signed() : id + (head >> 4);
-      result.fields.set(id, { type, value: type === TRUE || type === FALSE ? 0 : value(type) });
-    }
-    return result;
-  };
-  return { struct: struct(), end: at };
+/** With `only`, the struct's other fields are passed over. */
+export function readStruct(bytes: Buffer, start = 0, only?: readonly number[]) {
+  const reader = new Reader(bytes, start);
+  return { struct: reader.struct(only), end: reader.at };
 }
 
-export function varint(value: number): number[] {
-  return value < 128 ? [value] : [128 + (value % 128), ...varint(Math.floor(value / 128))];
+class Reader {
+  at: number;
+  readonly #bytes: Buffer;
+
+  constructor(bytes: Buffer, start: number) {
+    this.#bytes = bytes;
+    this.at = start;
+  }
+
+  struct(only?: readonly number[]): Struct {
+    const result = new Struct();
+    for (let id = 0, head = this.#byte(); head !== 0; head = this.#byte()) {
+      const type = head & 15;
+      id = head >> 4 === 0 ? this.#signed() : id + (head >> 4);
+      if (!only || only.includes(id))
+        result.fields.set(id, { type, value: type > FALSE ? this.#value(type) : 0 });
+      else if (type > FALSE) this.#skip(type);
+    }
+    return result;
+  }
+
+  #value(type: number): Value {
+    if (type <= BYTE) return this.#byte();
+    if (type <= I64) return this.#signed();
+    if (type === STRUCT) return this.struct();
+    if (type === BINARY) {
+      const length = this.#bounded(this.#unsigned());
+      return this.#bytes.subarray(this.at, (this.at += length));
+    }
+    const [head, items] = [this.#listHead(type), new Array<Value>()];
+    for (let left = this.#lengthOf(head); left > 0; left--) items.push(this.#value(head & 15));
+    return { type: head & 15, items };
+  }
+
+  #skip(type: number): void {
+    if (type <= I64) {
+      this.#value(type);
+    } else if (type === BINARY) {
+      const length = this.#bounded(this.#unsigned());
+      this.at += length;
+    } else if (type === STRUCT) {
+      for (let head = this.#byte(); head !== 0; head = this.#byte()) {
+        if (head >> 4 === 0) this.#unsigned();
+        if ((head & 15) > FALSE) this.#skip(head & 15);
+      }
+    } else {
+      const head = this.#listHead(type);
+      for (let left = this.#lengthOf(head); left > 0; left--) this.#skip(head & 15);
+    }
+  }
+
+  #listHead(type: number): number {
+    if (type !== LIST) throw new RangeError(`The Thrift type ${type} is unknown.`);
+    return this.#byte();
+  }
+
+  #lengthOf(head: number): number {
+    return this.#bounded(head >> 4 === 15 ? this.#unsigned() : head >> 4);
+  }
+
+  /** Every item takes a byte at least. */
+  #bounded(length: number): number {
+    if (!(length <= this.#bytes.length - this.at))
+      throw new RangeError('A Thrift value is longer than its data.');
+    return length;
+  }
+
+  #signed(): number {
+    const zigzag = this.#unsigned();
+    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+  }
+
+  #unsigned(): number {
+    const next = this.#byte();
+    return next < 128 ? next : next - 128 + 128 * this.#unsigned();
+  }
+
+  #byte(): number {
+    const byte = this.#bytes[this.at++];
+    if (byte === undefined) throw new RangeError('A Thrift value is cut off.');
+    return byte;
+  }
+}
+
+export function varint(value: number, into: number[] = []): number[] {
+  for (; value >= 128; value = Math.floor(value / 128)) into.push(128 + (value % 128));
+  into.push(value);
+  return into;
 }
 
 export function writeStruct(root: Struct): Buffer {
   const out: number[] = [];
-  const write = (type: number, value: Value): void => {
-    if (typeof value === 'number') {
-      out.push(...(type <= BYTE ? [value] : varint(value < 0 ? -2 * value - 1 : 2 * value)));
-    } else if (Buffer.isBuffer(value)) {
-      out.push(...varint(value.length));
-      for (const byte of value) out.push(byte);
-    } else if (value instanceof Struct) {
-      let previous = 0;
-      for (const [id, member] of [...value.fields].sort(([a], [b]) => a - b)) {
-        out.push(
-          ...(id - previous <= 15
-            ? [((id - previous) << 4) | member.type]
-            : [member.type, ...varint(2 * id)]),
-        );
-        if (member.type > FALSE) write(member.type, member.value);
-        previous = id;
-      }
-      out.push(0);
-    } else {
-      const { length } = value.items;
-      out.push((Math.min(length, 15) << 4) | value.type, ...(length >= 15 ? varint(length) : []));
-      for (const item of value.items) write(value.type, item);
-    }
-  };
-  write(STRUCT, root);
+  write(STRUCT, root, out);
   return Buffer.from(out);
+}
+
+function write(type: number, value: Value, out: number[]): void {
+  if (typeof value === 'number') {
+    if (type <= BYTE) out.push(value);
+    else varint(value < 0 ? -2 * value - 1 : 2 * value, out);
+  } else if (value instanceof Struct) {
+    let previous = 0;
+    for (const [id, member] of inOrder(value)) {
+      const step = id - previous <= 15 ? id - previous : 0;
+      out.push((step << 4) | member.type);
+      if (step === 0) varint(2 * id, out);
+      if (member.type > FALSE) write(member.type, member.value, out);
+      previous = id;
+    }
+    out.push(0);
+  } else if (Buffer.isBuffer(value)) {
+    varint(value.length, out);
+    for (let i = 0; i < value.length; i++) out.push(value[i] ?? 0);
+  } else {
+    const { length } = value.items;
+    out.push((Math.min(length, 15) << 4) | value.type);
+    if (length >= 15) varint(length, out);
+    for (const item of value.items) write(value.type, item, out);
+  }
+}
+
+function inOrder({ fields }: Struct) {
+  let previous = 0;
+  for (const id of fields.keys()) {
+    if (id < previous) return [...fields].sort(([a], [b]) => a - b);
+    previous = id;
+  }
+  return fields;
 }

@@ -1,13 +1,11 @@
 import { appendFile, copyFile } from 'node:fs/promises';
 import { HeadpondError } from '../../core/errors.ts';
-import type { Duck } from '../../duck/duck.ts';
-import { fileList } from '../../duck/quote.ts';
-import { ELEMENT, encodeFooter, leavesOf, readFooter } from './footer.ts';
+import { ELEMENT, encodeFooter, FILE, leavesOf, mapFooters, readFooter } from './footer.ts';
+import type { Struct } from './thrift.ts';
 
 // DuckDB reads a decimal of over 38 digits as a double, which rounds it.
 
 const MAX_PRECISION = 38;
-const LOGICAL_TYPE = 10;
 
 export interface WideDecimal {
   readonly path: readonly string[];
@@ -16,16 +14,15 @@ export interface WideDecimal {
 }
 
 /** Those of the files that have one. A damaged file is left for its reader to name. */
-export async function withWideDecimals(duck: Duck, paths: readonly string[]): Promise<Set<string>> {
-  const found = await duck
-    .rows<{ path: string }>(
-      `SELECT DISTINCT file_name AS path FROM parquet_schema(${fileList(paths)}) WHERE "precision" > ${MAX_PRECISION}`,
-    )
-    .catch((error: unknown) => {
-      if (error instanceof HeadpondError && ['bad-data', 'corrupt'].includes(error.code)) return [];
-      throw error;
-    });
-  return new Set(found.map(({ path }) => path));
+export async function withWideDecimals(paths: readonly string[]): Promise<Set<string>> {
+  const isWide = (element: Struct) => (element.number(ELEMENT.precision) ?? 0) > MAX_PRECISION;
+  const found = await mapFooters(paths, (footer, path) =>
+    footer.structs(FILE.schema).some(isWide) ? path : [],
+  ).catch((error: unknown) => {
+    if (error instanceof HeadpondError && error.code === 'corrupt') return [];
+    throw error;
+  });
+  return new Set(found.flat());
 }
 
 /** Writes a copy in which they are plain bytes. A reader looks only at the last footer. */
@@ -34,7 +31,7 @@ export async function exposeWideDecimals(path: string, copy: string): Promise<Wi
   const wide = leavesOf(footer).flatMap(({ element, path: own }) => {
     const [precision = 0, scale = 0] = [ELEMENT.precision, ELEMENT.scale].map((id) => element.number(id));
     if (precision <= MAX_PRECISION) return [];
-    for (const id of [ELEMENT.convertedType, ELEMENT.precision, ELEMENT.scale, LOGICAL_TYPE])
+    for (const id of [ELEMENT.convertedType, ELEMENT.precision, ELEMENT.scale, ELEMENT.logicalType])
       element.fields.delete(id);
     return [{ path: own, precision, scale }];
   });

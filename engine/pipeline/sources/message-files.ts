@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { readRecords } from '../../codecs/avro/container.ts';
 import { loadRows } from '../../codecs/avro/rows.ts';
 import { parseAvroSchema } from '../../codecs/avro/schema.ts';
+import { keyValuesOf, mapFooters } from '../../codecs/parquet/footer.ts';
 import {
   exposeWideDecimals,
   type WideDecimal,
@@ -9,7 +10,7 @@ import {
 } from '../../codecs/parquet/wide-decimals.ts';
 import { HeadpondError } from '../../core/errors.ts';
 import { type DataType, field, isIntegral, LONG, STRING, structOf } from '../../core/types.ts';
-import { fileList, ident, text } from '../../duck/quote.ts';
+import { ident, text } from '../../duck/quote.ts';
 import { cannotHold, formatOf } from '../../intake/file-format.ts';
 import type { FoundFiles } from '../../intake/find-files.ts';
 import { type Documents, loadDocuments } from '../../intake/json-documents.ts';
@@ -30,8 +31,7 @@ export async function loadRecords(job: Job, found: FoundFiles, decoding: Decodin
   const format = decoding.format ?? (await formatOf(job, found.files));
   const locations = found.files.map(({ location }) => location);
   const isWide =
-    format === 'parquet' &&
-    (await withWideDecimals(job.duck, await job.storage.localPaths(locations))).size > 0;
+    format === 'parquet' && (await withWideDecimals(await job.storage.localPaths(locations))).size > 0;
   if (format !== 'avro' && !isWide) return loadFiles(job, found, { ...decoding, format });
   const documents = await (isWide ? loadParquet : loadAvro)(job, locations);
   return {
@@ -93,24 +93,26 @@ async function loadAvro(job: Job, locations: readonly string[]): Promise<Documen
 async function loadParquet(job: Job, locations: readonly string[]): Promise<Documents> {
   const paths = await job.storage.localPaths(locations);
   const copies = new Map<string, { path: string; wide: WideDecimal[] }>();
-  for (const path of await withWideDecimals(job.duck, paths)) {
+  for (const path of await withWideDecimals(paths)) {
     const copy = job.duck.scratchPath('.parquet');
     copies.set(path, { path: copy, wide: await exposeWideDecimals(path, copy) });
   }
   const readable = paths.map((path) => copies.get(path)?.path ?? path);
   const records = await readParquetFiles(job, locations, {}, readable);
-  const footers = await job.duck.rows<{ path: string; avro: string }>(`
-    SELECT file_name AS path, decode(value) AS avro FROM parquet_kv_metadata(${fileList(paths)})
-    WHERE key IN ('parquet.avro.schema', 'avro.schema')`);
-  const named = new Map(footers.map(({ path, avro }) => [path, toConnect(parseAvroSchema(avro))]));
+  const named = await mapFooters(paths, (footer) => {
+    const keys = keyValuesOf(footer);
+    return keys.get('parquet.avro.schema') ?? keys.get('avro.schema');
+  });
   const row = structOf(records.schema);
   const members = records.schema.map(({ name, type }) => `${ident(name)} := ${asJson(ident(name), type)}`);
   const { name } = await job.duck.table(
     `SELECT ${ID}, ${FILE}, to_json(struct_pack(${members.join(', ')}))::VARCHAR AS doc FROM (${records.sql})`,
   );
-  const specs = paths.map((path) =>
-    JSON.stringify(specOf(row, named.get(path), copies.get(path)?.wide ?? [])),
-  );
+  const specs = paths.map((path, i) => {
+    const avro = named[i];
+    const connect = avro === undefined ? undefined : toConnect(parseAvroSchema(avro));
+    return JSON.stringify(specOf(row, connect, copies.get(path)?.wide ?? []));
+  });
   return typedDocuments(`FROM ${name}`, specs, (id) => records.placeOf(id));
 }
 

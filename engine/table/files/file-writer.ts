@@ -5,7 +5,7 @@ import { type Revision, splice } from '../../codecs/parquet/splice.ts';
 import { type FileStatistics, readStatistics, statisticsOf } from '../../codecs/parquet/statistics.ts';
 import type { Struct } from '../../codecs/parquet/thrift.ts';
 import type { Duck } from '../../duck/duck.ts';
-import { findStoredRebases } from '../../duck/legacy-calendar.ts';
+import { findRebases } from '../../codecs/parquet/calendar.ts';
 import { ROW_GROUP, type WriteOptions, writeParquet } from '../../duck/parquet.ts';
 import { text } from '../../duck/quote.ts';
 import { inside } from '../../storage/location.ts';
@@ -97,7 +97,7 @@ export class FileWriter<File> {
 
   async #patch(duck: Duck, revision: Revision, inPlace: InPlace, path: string) {
     // Copied dates would still be in the legacy calendar, under a footer that no longer says so.
-    if ((await findStoredRebases(duck, [revision.storedPath], inPlace.schema)).size > 0) return undefined;
+    if ((await findRebases([revision.storedPath], inPlace.schema)).size > 0) return undefined;
     const columns = inPlace.assigned.map((name) => this.#layout.storedName?.(name) ?? name);
     const plan = await planPatch(duck, revision, columns, this.#layout.options);
     if (!plan) return undefined;

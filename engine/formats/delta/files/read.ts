@@ -5,7 +5,7 @@ import { mapConcurrently } from '../../../core/concurrently.ts';
 import { HeadpondError, required, unsupported } from '../../../core/errors.ts';
 import { allFields, mapFields } from '../../../core/fields.ts';
 import { field, LONG, type Schema } from '../../../core/types.ts';
-import { findStoredRebases } from '../../../duck/legacy-calendar.ts';
+import { findRebases } from '../../../codecs/parquet/calendar.ts';
 import { readParquet, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { fileList, ident } from '../../../duck/quote.ts';
 import { isRemote } from '../../../storage/location.ts';
@@ -94,7 +94,7 @@ async function read(
   const vectors = await readVectors(job, source.location, descriptors);
   if (layout.hasVariant) await requirePlainVariants(paths);
   const schemas = await storedSchemas(job, layout, paths, stored);
-  const rebases = await findStoredRebases(job.duck, paths, stored);
+  const rebases = await findRebases(paths, stored);
   const opened = files.map((each, i) => ({
     ...each,
     path: required(paths[i], 'a path'),

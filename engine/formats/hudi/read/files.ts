@@ -1,7 +1,7 @@
 import { groupBy, sum } from '../../../core/collections.ts';
 import { arrayOf, type DataType, mapOf, sameType, type Schema, structOf } from '../../../core/types.ts';
 import type { Duck } from '../../../duck/duck.ts';
-import { findStoredRebases } from '../../../duck/legacy-calendar.ts';
+import { findRebases } from '../../../codecs/parquet/calendar.ts';
 import { FILE_INDEX, type ReadOptions, readParquet } from '../../../duck/parquet.ts';
 import { fileList, ident } from '../../../duck/quote.ts';
 import { member } from '../../../duck/reshape.ts';
@@ -27,7 +27,7 @@ export async function readFiles(
 ): Promise<string> {
   const paths = files.map(({ path }) => path);
   const [naming, misread] = [await namingOf(job, state), await misreadFiles(job.duck, paths, schema)];
-  const rebases = await findStoredRebases(job.duck, paths, schema);
+  const rebases = await findRebases(paths, schema);
   const options = { timeZone: job.timeZone, positions: true, rebases, rows: sum(files, ({ rows }) => rows) };
   if (misread.size === 0 && !files.some(({ time }) => naming(time)))
     return readParquet(paths, schema, options);

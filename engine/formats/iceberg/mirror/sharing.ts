@@ -3,7 +3,7 @@ import { readStatistics } from '../../../codecs/parquet/statistics.ts';
 import type { Struct } from '../../../codecs/parquet/thrift.ts';
 import { required } from '../../../core/errors.ts';
 import { sameName } from '../../../core/schema.ts';
-import { findRebases } from '../../../duck/legacy-calendar.ts';
+import { findRebases } from '../../../codecs/parquet/calendar.ts';
 import type { Job } from '../../../table/job.ts';
 import type { Metrics } from '../manifests/manifest.ts';
 import {
@@ -80,7 +80,7 @@ export async function describeShared(
 
   const topNames = mapping.flatMap((each) => each.names);
   if (!fitAll(schema.fields, treeOf(elements.values()).children, topNames)) return undefined;
-  if ((await findRebases(job.duck, [localPath], sparkSchema(schema))).size > 0) return undefined;
+  if ((await findRebases([localPath], sparkSchema(schema))).size > 0) return undefined;
 
   const asStored = (fields: readonly IcebergField[]): IcebergField[] =>
     fields.map((field) => ({
