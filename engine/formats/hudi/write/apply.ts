@@ -22,6 +22,7 @@ import { type InsertTarget, sizeInserts } from './sizing.ts';
 interface Share extends Run, Tally {
   readonly slice: number | null;
   readonly partition: string;
+  readonly last: number;
 }
 
 /** A file group's next file, and the records for it. */
@@ -135,17 +136,18 @@ export async function writeRecords(writing: Writing, placement: Placement, files
   await files.writeBases([...versions.filter((version) => !isLogged(version)), ...groups], together, alone);
 }
 
-/** Sorts the records by their file once, so that each file's query reads only its own run of them. */
-async function shareOut({ job: { duck }, schema }: Writing, { records, freshTable, sorted }: Placement) {
+/** Sorts the records by their file, if they are not yet, so that each file's query reads only its own run of them. */
+async function shareOut({ job: { duck }, schema }: Writing, { records, freshTable, numbered }: Placement) {
   const count = (action: string) => `CAST(count(*) FILTER (${ACTION} = '${action}') AS DOUBLE)`;
   const sharesOf = (table: string, slice: string) =>
     duck.rows<Share>(`SELECT ${slice} AS slice, ${PARTITION} AS partition, CAST(min(${rowId(schema)}) AS DOUBLE) AS first,
-        CAST(count(*) AS DOUBLE) AS count, ${count('insert')} AS numInserts, ${count('update')} AS numUpdateWrites,
-        ${count('delete')} AS numDeletes FROM ${table} GROUP BY 1, 2 ORDER BY 3`);
-  if (sorted) return { table: sorted, shares: await sharesOf(sorted, SLICE) };
-  if (freshTable) {
-    const shares = await sharesOf(freshTable, 'NULL::INTEGER');
-    if (shares.length <= 1) return { table: freshTable, shares };
+        CAST(max(${rowId(schema)}) AS DOUBLE) AS last, CAST(count(*) AS DOUBLE) AS count, ${count('insert')} AS numInserts,
+        ${count('update')} AS numUpdateWrites, ${count('delete')} AS numDeletes FROM ${table} GROUP BY 1, 2 ORDER BY 3`);
+  const unsorted = numbered ?? freshTable;
+  if (unsorted) {
+    const shares = await sharesOf(unsorted, numbered ? SLICE : 'NULL::INTEGER');
+    if (shares.every((share) => share.first + share.count === share.last + 1))
+      return { table: unsorted, shares };
   }
   const order = freshTable
     ? `${PARTITION}, i.${rowId(schema)}`

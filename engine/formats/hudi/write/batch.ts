@@ -5,7 +5,7 @@ import type { WorkingTable } from '../../../duck/duck.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { emptyRelation } from '../../../duck/relation.ts';
 import { duckType } from '../../../duck/types.ts';
-import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
+import { ACTION, ADDRESS, type ChangeSet, type EditRows } from '../../../table/change-set.ts';
 import type { Job } from '../../../table/job.ts';
 import { fieldValue, KEY, PARTITION } from '../columns.ts';
 import { partitionPath } from '../keys/partition.ts';
@@ -21,18 +21,32 @@ export interface Writing extends Reading {
   readonly time: string;
 }
 
-/** A change set's rows: the schema's columns, ACTION, ADDRESS, KEY and PARTITION. */
+/** A change set's rows: the schema's columns, ACTION, ADDRESS, KEY, PARTITION and a `rowId`. `name` may be a subquery. */
 export interface Batch extends WorkingTable {
   /** Rows that had no order of arrival to keep are sorted by their slice, with each partition's inserts last. */
   readonly isSorted: boolean;
 }
 
 export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<Batch> {
-  const { job, state, schema, time } = writing;
-  const { config } = state;
+  const { edits, appends, semantics } = changes;
+  const isNative = semantics === 'native';
+  // A statement's edits are in a working table already, which a copy would only repeat.
+  const isHeld = edits && !edits.query && !appends && isNative && rowId(writing.schema) === 'rowid';
+  const batch = isHeld ? await viewOf(writing, changes, edits) : await copyOf(writing, changes);
+  if (batch.count > 0) await refuseBlanks(writing, batch, isNative);
+  return batch;
+}
+
+async function viewOf(writing: Writing, changes: ChangeSet, { name, count }: EditRows): Promise<Batch> {
+  const rows = `SELECT ${castColumns(writing.schema)}, ${ACTION}, ${ADDRESS}, rowid AS rowid FROM ${name}`;
+  return { name: `(${await identified(writing, changes, rows, 'rowid')})`, count, isSorted: false };
+}
+
+async function copyOf(writing: Writing, changes: ChangeSet): Promise<Batch> {
+  const { job, state, schema } = writing;
   const columns = castColumns(schema);
   const { appends = emptyRelation(schema), edits } = changes;
-  const address = addressType(config, schema);
+  const address = addressType(state.config, schema);
   const rows = [
     ...(edits
       ? [`SELECT ${columns}, ${ACTION}, CAST(${ADDRESS} AS ${address}) AS ${ADDRESS} FROM ${edits.name}`]
@@ -43,23 +57,30 @@ export async function loadBatch(writing: Writing, changes: ChangeSet): Promise<B
         ]
       : []),
   ];
-  const key = await keyOf(writing, `coalesce(${ADDRESS}.key, '${time}_0_' || (row_number() OVER () - 1))`);
-  const stays =
-    changes.operation === 'update' && changes.semantics === 'native' ? 'true' : `${ACTION} = 'delete'`;
-  const addressed = (part: string, computed: string) =>
-    edits ? `CASE WHEN ${stays} THEN ${ADDRESS}.${part} ELSE ${computed} END` : computed;
+  const records = await identified(writing, changes, rows.join(' UNION ALL '), '(row_number() OVER () - 1)');
   const isSorted = edits?.query !== undefined;
   const order = `ORDER BY ${ADDRESS}.slice NULLS LAST, ${ADDRESS}.row, ${PARTITION}, length(${KEY}), ${KEY}`;
-  const batch = await numberedTable(
-    job.duck,
-    schema,
-    `SELECT *, ${addressed('key', key)} AS ${KEY},
-    ${addressed('partition', partitionPath(config, schema))} AS ${PARTITION} FROM (${rows.join(' UNION ALL ')})
-    ${isSorted ? order : ''}`,
-  );
+  const batch = await numberedTable(job.duck, schema, `${records} ${isSorted ? order : ''}`);
   await edits?.query?.release();
-  if (batch.count > 0) await refuseBlanks(writing, batch, changes.semantics === 'native');
   return { ...batch, isSorted };
+}
+
+/** The rows with KEY and PARTITION. `number` is SQL that differs for each. */
+async function identified(
+  writing: Writing,
+  changes: ChangeSet,
+  rows: string,
+  number: string,
+): Promise<string> {
+  const { state, schema, time } = writing;
+  const { edits, operation, semantics } = changes;
+  const storedKey = `CAST(${ADDRESS}.key AS VARCHAR)`;
+  const key = await keyOf(writing, `coalesce(${storedKey}, '${time}_0_' || ${number})`);
+  const stays = operation === 'update' && semantics === 'native' ? 'true' : `${ACTION} = 'delete'`;
+  const addressed = (stored: string, computed: string) =>
+    edits ? `CASE WHEN ${stays} THEN ${stored} ELSE ${computed} END` : computed;
+  return `SELECT *, ${addressed(storedKey, key)} AS ${KEY},
+    ${addressed(`${ADDRESS}.partition`, partitionPath(state.config, schema))} AS ${PARTITION} FROM (${rows})`;
 }
 
 export function castColumns(schema: Schema): string {

@@ -3,18 +3,11 @@ import { laterWins } from '../../../merge/rank.ts';
 import { ACTION, ADDRESS } from '../../../table/change-set.ts';
 import type { RowCounts } from '../../../table/format.ts';
 import { fieldValues, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
-import { logOrdering } from '../read/address.ts';
+import { addressedOrdering } from '../read/address.ts';
 import { baseRecords, isDelete, logRecords } from '../read/records.ts';
 import type { Batch, Writing } from './batch.ts';
 import { rowId } from './numbered-rows.ts';
-import {
-  freshPlacement,
-  loggedKeys,
-  partitionsOf,
-  placed,
-  placedInserts,
-  type Placement,
-} from './placement.ts';
+import { freshPlacement, loggedKeys, placed, placedInserts, type Placement } from './placement.ts';
 
 const AT = `i.${ADDRESS}`;
 const MOVES = `(${AT}.partition <> i.${PARTITION} OR ${AT}.key <> i.${KEY})`;
@@ -37,10 +30,8 @@ export async function placeExactly(writing: Writing, batch: Batch): Promise<Plac
        ${state.config.mergeOnRead ? slices(`NOT ${LEAVES} AND (${doubtfulInLog(writing)})`) : 'NULL'} AS unsafe
      FROM ${batch.name} i`,
   );
-  const hasLogs = writing.slices.some(({ logs }) => logs.length > 0);
   const adds = counts.inserted > 0 || moved;
-  const logged =
-    hasLogs && adds ? await loggedKeys(writing, await partitionsOf(writing, batch.name)) : undefined;
+  const logged = adds ? await loggedKeys(writing, batch.name) : undefined;
   if (!touched && !logged) return freshPlacement(writing, batch.name, 'UPSERT');
 
   const inPlace = placed(writing, {
@@ -57,8 +48,8 @@ export async function placeExactly(writing: Writing, batch: Batch): Promise<Plac
     state.config.mergeOnRead ? [logged, left] : [],
   );
   const records = `${inPlace} FROM ${batch.name} i WHERE ${AT} IS NOT NULL${adds ? ` UNION ALL ${inserts}` : ''}`;
-  const sorted = batch.isSorted && !moved ? asAddressed(writing, batch) : undefined;
-  if (!state.config.mergeOnRead) return { records, sorted, counts, operation: 'UPSERT' };
+  const numbered = batch.isSorted && !moved ? asAddressed(writing, batch) : undefined;
+  if (!state.config.mergeOnRead) return { records, numbered, counts, operation: 'UPSERT' };
 
   const checks = [
     ...(adds ? [`SELECT ${SLICE} FROM (${inserts}) WHERE ${SLICE} IS NOT NULL`] : []),
@@ -72,7 +63,13 @@ export async function placeExactly(writing: Writing, batch: Batch): Promise<Plac
         );
   const rewrites = new Set([...(unsafe ?? []), ...found.map(({ slice }) => slice)]);
   // An insert that must join a slice is not yet beside that slice's records.
-  return { records, sorted: found.length === 0 ? sorted : undefined, counts, rewrites, operation: 'UPSERT' };
+  return {
+    records,
+    numbered: found.length === 0 ? numbered : undefined,
+    counts,
+    rewrites,
+    operation: 'UPSERT',
+  };
 }
 
 function asAddressed(writing: Writing, batch: Batch): string {
@@ -88,7 +85,7 @@ function asAddressed(writing: Writing, batch: Batch): string {
  */
 function doubtfulInLog({ state: { config }, schema }: Writing): string {
   if (config.merge.keepsOnNull || config.merge.keepsOn !== undefined) return 'true';
-  const fields = logOrdering(config);
+  const fields = addressedOrdering(config);
   const replaced = fields.map((_, i) => `${AT}.o${i}`);
   return `${isDelete(config, schema)} OR ${mayLose(fieldValues(schema, fields, 'i'), replaced)}`;
 }
@@ -102,7 +99,7 @@ async function outrankedByEarlierVersions(
   const { job, state, schema } = writing;
   const slices = writing.slices.filter(({ number, logs }) => logs.length > 0 && touched.includes(number));
   if (slices.length === 0) return [];
-  const fields = logOrdering(state.config);
+  const fields = addressedOrdering(state.config);
   const loses = mayLose(fieldValues(schema, fields, 'i'), fieldValues(schema, fields, 's'));
   const against = (versions: string, same: string, fails: string) =>
     `SELECT s.${SLICE} FROM ${batch.name} i JOIN (${versions}) s ON s.${SLICE} = ${AT}.slice AND ${same}

@@ -1,28 +1,19 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import { findField, sameName } from '../../../core/schema.ts';
+import { sameName } from '../../../core/schema.ts';
 import type { WorkingTable } from '../../../duck/duck.ts';
 import { columnList, ident } from '../../../duck/quote.ts';
-import { laterWins } from '../../../merge/rank.ts';
 import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
 import { ARRIVAL, fieldValues, FORCED, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { setting } from '../config/settings.ts';
 import { combined, hasRepeats, payloadSupplies } from '../read/combine.ts';
-import { mergedRecords } from '../read/merge.ts';
-import { pruneSlices } from '../read/prune.ts';
 import { isDelete } from '../read/records.ts';
 import type { Writing } from './batch.ts';
+import { asAddressed, type Contest, lookUp, STORED, WINS } from './contest.ts';
 import { indexBehaviour } from './indexes.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
 import { duplicatePolicy, insertOperation } from './operation.ts';
-import {
-  freshPlacement,
-  loggedKeys,
-  partitionsOf,
-  placed,
-  placedInserts,
-  type Placement,
-} from './placement.ts';
-import { type Contest, warnOfBatchOrder, warnOfWarts } from './warts.ts';
+import { freshPlacement, loggedKeys, placed, placedInserts, type Placement } from './placement.ts';
+import { warnOfBatchOrder, warnOfWarts } from './warts.ts';
 
 /** Places changes as Hudi on Spark does: reduce the batch by key, find each key, and merge by the table's mode. */
 export async function placeNatively(
@@ -39,8 +30,8 @@ export async function placeNatively(
         ? 'delete'
         : 'upsert';
   const label = operation.toUpperCase();
-  const byAddress =
-    changes.operation === 'update' || changes.operation === 'delete' || config.key.length === 0;
+  const isInPlace = changes.operation === 'update' || changes.operation === 'delete';
+  const byAddress = isInPlace || config.key.length === 0;
   const marked = isDelete(config, schema);
   const identity = byAddress
     ? [`${ADDRESS}.slice`, `${ADDRESS}.row`, KEY]
@@ -57,6 +48,7 @@ export async function placeNatively(
   let table = batch.name;
   const merges = operation === 'upsert' || operation === 'delete';
   if (
+    !isInPlace &&
     (merges || setting(job, config, 'combineBeforeInsert')) &&
     (await hasRepeats(job.duck, batch, identity))
   ) {
@@ -88,55 +80,29 @@ export async function placeNatively(
     return { records: placedInserts(writing, `FROM (${incoming}) WHERE NOT ${GONE}`, []), operation: label };
   }
 
-  const partitions = await partitionsOf(writing, table);
-  const contest = { incoming, matches: (await findMatches(writing, incoming, partitions, byAddress)).name };
-  const unmatched = `FROM (${incoming}) ANTI JOIN ${contest.matches} USING (${ARRIVAL}) WHERE NOT ${GONE} AND ${ADDRESS} IS NULL`;
+  const addressed = changes.edits && !changes.appends ? asAddressed(writing, incoming) : undefined;
+  // A MERGE has matched by key already, though its inserts may be given keys that the table has.
+  const isSettled = async () =>
+    byAddress ||
+    (table === batch.name &&
+      !indexBehaviour(job, config).isGlobal &&
+      (await lookUp(writing, `FROM (${incoming}) WHERE ${ADDRESS} IS NULL`, false)).count === 0);
+  const contest = addressed && (await isSettled()) ? addressed : await lookUp(writing, incoming, byAddress);
   if (policy === 'fail') await refuseDuplicate(writing, contest);
-  if (policy) return { records: placedInserts(writing, unmatched, []), operation: label };
+  if (policy) return { records: placedInserts(writing, contest.unmatched, []), operation: label };
 
-  await warnOfWarts(writing, changes.operation, contest, unmatched);
-  return { ...(await applyMatches(writing, contest, unmatched, partitions, byAddress)), operation: label };
+  await warnOfWarts(writing, changes.operation, contest);
+  const { records, inPlace } = await applyMatches(writing, contest, table, byAddress);
+  return { records, numbered: isInPlace && contest === addressed ? inPlace : undefined, operation: label };
 }
 
-/** The stored rows that incoming records meet, with the record's ARRIVAL and whether it wins. */
-async function findMatches(
-  writing: Writing,
-  incoming: string,
-  partitions: ReadonlySet<string>,
-  byAddress: boolean,
-) {
-  const { job, state, schema } = writing;
-  const { config } = state;
-  const isGlobal = !byAddress && indexBehaviour(job, config).isGlobal;
-  const keyColumns = config.key.flatMap((name) => findField(schema, name) ?? []);
-  const keys = { sql: `SELECT ${columnList(keyColumns)} FROM (${incoming})`, schema: keyColumns };
-  const near = writing.slices.filter(({ partition }) => isGlobal || partitions.has(partition));
-  const slices = keyColumns.length > 0 ? await pruneSlices(job, state, near, { keys }) : near;
-  const same = byAddress
-    ? `s.${SLICE} = i.${ADDRESS}.slice AND s.${ROW} = i.${ADDRESS}.row`
-    : `s.${KEY} = i.${KEY}${isGlobal ? '' : ` AND s.${PARTITION} = i.${PARTITION}`}`;
-  const ordering = (alias: string) => fieldValues(schema, config.merge.ordering, alias);
-
-  const needed = [...config.key, ...config.ordering, ...config.merge.ordering, ...config.partitionBy].map(
-    (name) => name.replace(/\..*/, ''),
-  );
-  const supplies = payloadSupplies(config.merge);
-  const kept = schema.filter(
-    (column) => supplies(column) ?? needed.some((name) => sameName(name, column.name)),
-  );
-  return job.duck
-    .table(`SELECT ${kept.map(({ name }) => `s.${ident(name)}, `).join('')} s.${SLICE}, s.${ROW}, s.${PARTITION},
-      i.${ARRIVAL}, i.${FORCED} OR ${laterWins(ordering('i'), ordering('s'))} AS _hp_wins
-    FROM (${await mergedRecords(job, { ...writing, slices })}) s JOIN (${incoming}) i ON ${same}`);
-}
-
+/** All the records, and those that meet a row as a FROM item whose `rowId` is their ARRIVAL. */
 async function applyMatches(
   writing: Writing,
-  { incoming, matches }: Contest,
-  unmatched: string,
-  partitions: ReadonlySet<string>,
+  { met, unmatched }: Contest,
+  table: string,
   byAddress: boolean,
-): Promise<Omit<Placement, 'operation'>> {
+): Promise<{ records: string; inPlace: string }> {
   const { job, state, schema } = writing;
   const { config } = state;
   const index = indexBehaviour(job, config);
@@ -145,20 +111,21 @@ async function applyMatches(
   const values = schema.map((column) => {
     const name = ident(column.name);
     if (staysPut && config.partitionBy.some((partition) => sameName(partition, column.name)))
-      return `s.${name}`;
+      return `${STORED}.${name}`;
     const has = (alias: string) => `${alias}.${supplies(column)}`;
     if (!supplies(column)) return `i.${name}`;
-    return `CASE WHEN i.${GONE} THEN i.${name} WHEN _hp_wins THEN if(${has('i')}, i.${name}, s.${name})
-      ELSE if(${has('s')}, s.${name}, i.${name}) END AS ${name}`;
+    return `CASE WHEN i.${GONE} THEN i.${name} WHEN ${WINS} THEN if(${has('i')}, i.${name}, ${STORED}.${name})
+      ELSE if(${has(STORED)}, ${STORED}.${name}, i.${name}) END AS ${name}`;
   });
   // Under the partial-update payload an older record still fills in what the stored row lacks.
-  const applies = config.merge.keepsOnNull ? `_hp_wins OR NOT i.${GONE}` : '_hp_wins';
+  const applies = config.merge.keepsOnNull ? `${WINS} OR NOT i.${GONE}` : WINS;
   const moves =
     index.movesRows && !byAddress
-      ? `_hp_wins AND NOT i.${GONE} AND i.${PARTITION} <> s.${PARTITION}`
+      ? `${WINS} AND NOT i.${GONE} AND i.${PARTITION} <> ${STORED}.${PARTITION}`
       : 'false';
-  const applied = `(SELECT ${values.join(', ')}, i.${KEY}, i.${PARTITION}, i.${GONE}, i.${FORCED}, s.${SLICE}, s.${ROW},
-      s.${PARTITION} AS _hp_home, ${moves} AS _hp_moves FROM (${incoming}) i JOIN ${matches} s USING (${ARRIVAL}) WHERE ${applies})`;
+  const applied = `(SELECT ${values.join(', ')}, i.${KEY}, i.${PARTITION}, i.${GONE}, i.${FORCED}, i.${ARRIVAL},
+      ${STORED}.${SLICE}, ${STORED}.${ROW}, ${STORED}.${PARTITION} AS _hp_home, ${moves} AS _hp_moves
+    FROM ${met} WHERE ${applies})`;
 
   const inPlace = placed(writing, {
     action: `CASE WHEN ${GONE} OR _hp_moves THEN 'delete' ELSE 'update' END`,
@@ -173,9 +140,12 @@ async function applyMatches(
       ? ''
       : ` UNION ALL SELECT DISTINCT ON (${KEY}) ${columns} FROM ${applied} WHERE _hp_moves`;
   const inserts = placedInserts(writing, `SELECT ${columns} FROM (${unmatched})${moved}`, [
-    await loggedKeys(writing, partitions),
+    await loggedKeys(writing, table),
   ]);
-  return { records: `${inPlace} FROM ${applied} i UNION ALL ${inserts}` };
+  return {
+    records: `${inPlace} FROM ${applied} i UNION ALL ${inserts}`,
+    inPlace: `(${inPlace}, ${ARRIVAL} AS ${rowId(schema)} FROM ${applied} i)`,
+  };
 }
 
 /** Spark would keep one row or all of them, by which file each happens to reach. */
@@ -194,9 +164,9 @@ async function refuseRepeat(
   );
 }
 
-async function refuseDuplicate({ job }: Writing, { incoming, matches }: Contest): Promise<void> {
+async function refuseDuplicate({ job }: Writing, { met }: Contest): Promise<void> {
   const [found] = await job.duck.rows<{ key: string }>(
-    `SELECT ${KEY} AS key FROM (${incoming}) SEMI JOIN ${matches} USING (${ARRIVAL}) ORDER BY ${ARRIVAL} LIMIT 1`,
+    `SELECT i.${KEY} AS key FROM ${met} ORDER BY i.${ARRIVAL} LIMIT 1`,
   );
   if (!found) return;
   throw new HeadpondError('bad-data', `The table already has a row with the key ${found.key}.`, {

@@ -14,8 +14,8 @@ export interface Placement {
   readonly records: string;
   /** A working table that holds the same rows, where all are inserts that may go in any slice. */
   readonly freshTable?: string;
-  /** The same records as a FROM item with a `rowId`, where each slice's and each partition's are already adjacent. */
-  readonly sorted?: string;
+  /** The same records as a FROM item with a `rowId`, in which each slice's and each partition's may be adjacent already. */
+  readonly numbered?: string;
   /** Slices that a log would not serve. */
   readonly rewrites?: ReadonlySet<number>;
   /** Where they differ from the records' own, as a move between partitions is two records. */
@@ -56,13 +56,12 @@ export function freshPlacement(writing: Writing, table: string, operation: strin
 }
 
 /**
- * PARTITION, KEY and SLICE of every key in the logs. A key that a log deleted is still in its base file, where
- * Hudi's index finds it, so it must come back to the same slice or a later upsert would double it.
+ * PARTITION, KEY and SLICE of every key in the logs of `table`'s partitions. A key that a log deleted is still in its
+ * base file, where Hudi's index finds it, so it must come back to the same slice or a later upsert would double it.
  */
-export async function loggedKeys(
-  writing: Writing,
-  partitions: ReadonlySet<string>,
-): Promise<string | undefined> {
+export async function loggedKeys(writing: Writing, table: string): Promise<string | undefined> {
+  if (writing.slices.every(({ logs }) => logs.length === 0)) return undefined;
+  const partitions = await partitionsOf(writing, table);
   const slices = writing.slices.filter(({ logs, partition }) => logs.length > 0 && partitions.has(partition));
   if (slices.length === 0) return undefined;
   const { sql } = await logRecords(writing.job, { ...writing, slices });

@@ -3,7 +3,7 @@ import { columnList } from '../../../duck/quote.ts';
 import { laterWins } from '../../../merge/rank.ts';
 import type { Operation } from '../../../table/change-set.ts';
 import type { Warning } from '../../../table/job.ts';
-import { ARRIVAL, fieldValue, fieldValues, FORCED, GONE, KEY, PARTITION } from '../columns.ts';
+import { fieldValue, fieldValues, FORCED, GONE, KEY, PARTITION } from '../columns.ts';
 import { mergedRecords } from '../read/merge.ts';
 import { pruneSlices } from '../read/prune.ts';
 import { baseRecords, logRecords, numbered } from '../read/records.ts';
@@ -11,14 +11,9 @@ import { groupId } from '../slices/files.ts';
 import { isWhole } from '../slices/slices.ts';
 import { writeStats } from '../timeline/metadata.ts';
 import type { Writing } from './batch.ts';
+import { type Contest, STORED, WINS } from './contest.ts';
 import { rowId } from './numbered-rows.ts';
 import { indexBehaviour } from './indexes.ts';
-
-/** Incoming records, and a working table of the stored rows that they met, joined by ARRIVAL. */
-export interface Contest {
-  readonly incoming: string;
-  readonly matches: string;
-}
 
 /** A query of keys, and what to say when it finds any. */
 interface Check {
@@ -34,11 +29,10 @@ const USE_A_RULE = 'APPLY CHANGES orders every event, deletes included.';
 export async function warnOfWarts(
   writing: Writing,
   operation: Operation,
-  contest: Contest,
-  inserts: string,
+  { met, unmatched: inserts }: Contest,
 ): Promise<void> {
   if (operation === 'delete') return;
-  const checks = orderingChecks(writing, operation, contest);
+  const checks = orderingChecks(writing, operation, met);
   const hasInserts = operation !== 'update' && writing.state.config.key.length > 0;
   if (hasInserts)
     checks.push(...(await doubledKeys(writing, inserts)), ...(await revivedKeys(writing, inserts)));
@@ -81,13 +75,12 @@ async function runChecks({ job }: Writing, checks: readonly Check[]): Promise<vo
   }
 }
 
-function orderingChecks(writing: Writing, operation: Operation, { incoming, matches }: Contest): Check[] {
+function orderingChecks(writing: Writing, operation: Operation, pairs: string): Check[] {
   const { schema, state } = writing;
   const { ordering, merge } = state.config;
-  const met = (condition: string) =>
-    `SELECT i.${KEY} FROM (${incoming}) i JOIN ${matches} s USING (${ARRIVAL}) WHERE ${condition}`;
+  const met = (condition: string) => `SELECT i.${KEY} FROM ${pairs} WHERE ${condition}`;
   const checks: Check[] = textFields(writing, merge.ordering).map(({ name }) => {
-    const [ours, theirs] = [fieldValue(schema, name, 'i').sql, fieldValue(schema, name, 's').sql];
+    const [ours, theirs] = [fieldValue(schema, name, 'i').sql, fieldValue(schema, name, STORED).sql];
     return {
       keys: met(
         `NOT i.${FORCED} AND (${ours} < ${theirs}) <> (TRY_CAST(${ours} AS DOUBLE) < TRY_CAST(${theirs} AS DOUBLE))`,
@@ -98,14 +91,14 @@ function orderingChecks(writing: Writing, operation: Operation, { incoming, matc
   if (merge.ordering.length === 0 && ordering.length > 0) {
     checks.push({
       keys: met(
-        `NOT i.${GONE} AND NOT ${laterWins(fieldValues(schema, ordering, 'i'), fieldValues(schema, ordering, 's'))}`,
+        `NOT i.${GONE} AND NOT ${laterWins(fieldValues(schema, ordering, 'i'), fieldValues(schema, ordering, STORED))}`,
       ),
       warning: commitTimeWarning(ordering),
     });
   }
   if (merge.ordering.length > 0 && operation !== 'insert') {
     checks.push({
-      keys: met('NOT _hp_wins'),
+      keys: met(`NOT ${WINS}`),
       warning: (keys) => ({
         message: `Hudi ignored the change to ${keys}, because its ${merge.ordering.join(', ')} is lower than the stored row's.`,
       }),

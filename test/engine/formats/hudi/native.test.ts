@@ -175,6 +175,18 @@ describe.each(['cow', 'mor'])('native writes to %s', (type) => {
     ).rejects.toThrow(/key b/);
   });
 
+  test('a MERGE that inserts under a stored key upserts it, beside updates that win and lose', async () => {
+    const t = await table('id INT, seq INT, v STRING');
+    await t.insert(`(1, 5, 'old'), (2, 5, 'old'), (3, 5, 'old')`);
+    const merge = (rows: string) =>
+      t.sql(`MERGE INTO t USING (VALUES ${rows}) s(id, seq, v) ON t.id = s.id WHEN MATCHED THEN UPDATE SET *
+        WHEN NOT MATCHED THEN INSERT (id, seq, v) VALUES (s.id - 10, s.seq, s.v)`);
+    await merge(`(1, 4, 'late'), (2, 6, 'new'), (14, 1, 'added')`);
+    expect(t.said()).toMatch(/ignored the change to the key 1/);
+    await merge(`(13, 6, 'upserted')`);
+    expect((await t.rows()).join(' ')).toBe('1,old 2,new 3,upserted 4,added');
+  });
+
   test('a table without a key takes updates and deletes', async () => {
     const t = await table(undefined, `primaryKey = ''`);
     await t.insert(`('a', 1, 'x'), ('a', 1, 'y'), ('b', 1, 'z')`);
