@@ -70,6 +70,15 @@ export class Duck {
     return required((await this.rows<T>(sql))[0], 'a row');
   }
 
+  /** The first column of a query's only row. */
+  async value<T>(sql: string): Promise<T> {
+    return Object.values(await this.row(sql))[0] as T;
+  }
+
+  async count(sql: string): Promise<number> {
+    return Number(await this.value(`SELECT count(*) FROM (${sql})`));
+  }
+
   /** The Spark types of a query's columns, without running it. */
   describe(sql: string): Promise<Schema> {
     return this.use(async (connection) => {

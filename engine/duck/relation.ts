@@ -1,4 +1,5 @@
 import type { Schema } from '../core/types.ts';
+import type { Duck } from './duck.ts';
 import { columnList, ident, text } from './quote.ts';
 import { duckType, typedNull } from './types.ts';
 
@@ -16,6 +17,16 @@ export interface Relation {
 export function emptyRelation(schema: Schema): Relation {
   const columns = schema.map((f) => `${typedNull(f.type)} AS ${ident(f.name)}`);
   return { sql: `SELECT ${columns.join(', ') || 'NULL'} WHERE false`, schema };
+}
+
+/** Runs the rows into a working table, so that every later query sees the same ones. */
+export async function materialized<T extends Relation>(duck: Duck, rows: T): Promise<T> {
+  return { ...rows, sql: `SELECT * FROM ${(await duck.table(rows.sql)).name}` };
+}
+
+/** `condition` is DuckDB SQL over the rows' columns. */
+export function rowsWhere<T extends Relation>(rows: T, condition: string): T {
+  return { ...rows, sql: `SELECT * FROM (${rows.sql}) WHERE ${condition}` };
 }
 
 export type Scalar = string | number | bigint | boolean | Date | null | undefined;

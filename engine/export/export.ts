@@ -61,7 +61,7 @@ export async function exportPipeline(flow: Flow, options: JobOptions = {}): Prom
   const { body } = statement;
   const work = async (context: Context) => {
     const draft = draftIn(context);
-    if (flow.source.unit === 'snapshots') throw refused('A pipeline FROM SNAPSHOT');
+    if (flow.source.givesSnapshots) throw refused('A pipeline FROM SNAPSHOT');
     const source = streamedIn(statement);
     if (body.kind !== 'apply-changes') await checkJob(context, body);
     const feed = await streamFeed(draft, source, statement.options, flow, await stateOf(context, flow));

@@ -2,7 +2,7 @@ import { findField, hasName, sameName } from '../core/schema.ts';
 import { isFractional } from '../intake/csv-types.ts';
 import { firstFree } from '../lab/notebook/notebook.ts';
 import { OP } from '../pipeline/input.ts';
-import type { Streamed } from '../pipeline/sources/open.ts';
+import { isFiles, type Streamed } from '../pipeline/sources/open.ts';
 import { sourceRows } from '../sql/resolve.ts';
 import { looksLikeFeed } from '../sql/statements/apply/bare-deletes.ts';
 import type { Events } from '../sql/statements/apply/dropped-deletes.ts';
@@ -20,7 +20,7 @@ import { type Draft, refused, sparkLocation } from './draft.ts';
 import { type Call, call } from './python.ts';
 import type { Edit } from '../sql/syntax/edits.ts';
 import { ARRIVAL, hidingEdits, pathTo, requireSparkSql, sourcesIn } from './query.ts';
-import { type Feed, filesFeed, isFiles } from './stream.ts';
+import { type Feed, filesFeed } from './stream.ts';
 import { sparkFor, sparkTableName } from './target.ts';
 
 export interface Inputs {

@@ -1,8 +1,7 @@
 import { HeadpondError, unsupported } from '../core/errors.ts';
-import { findField } from '../core/schema.ts';
+import { findField, visibleColumns } from '../core/schema.ts';
 import { field, type Field, INT, LONG, sameType, type Schema, STRING, TIMESTAMP } from '../core/types.ts';
 import { emptyRelation } from '../duck/relation.ts';
-import { Options } from '../intake/options.ts';
 import { stillBlank } from '../pipeline/blank-columns.ts';
 import type { FlowState } from '../pipeline/flow-state.ts';
 import { debeziumColumns } from '../pipeline/envelopes/debezium/events.ts';
@@ -13,16 +12,24 @@ import { OP, ORIGIN, POSITION } from '../pipeline/input.ts';
 import { metadataColumn } from '../pipeline/sources/file-columns.ts';
 import { readFileOptions } from '../pipeline/sources/file-input.ts';
 import { readStreamOptions } from '../pipeline/sources/files.ts';
-import type { Streamed } from '../pipeline/sources/open.ts';
+import { isFiles, optionsOf, type Streamed } from '../pipeline/sources/open.ts';
 import { readTopicOptions } from '../pipeline/sources/topic.ts';
-import type { Arguments, Context, Rows } from '../workspace/context.ts';
-import { argumentsOf, sourceRows } from '../sql/resolve.ts';
-import { isFormatName, pathOf } from '../sql/tables.ts';
+import type { Rows } from '../workspace/context.ts';
+import { sourceRows } from '../sql/resolve.ts';
 import { type Draft, refused } from './draft.ts';
 import { filesInput } from './files.ts';
 import { type Call, call } from './python.ts';
 import { type Reading, requireKnownEnvelope, settledSchema } from './reading.ts';
 import { requireReachable, topicInput } from './topic.ts';
+
+/** The table functions that a job has a reader for. Any other is refused by name. */
+const EXPORTED = ['read_files', 'read_kafka'];
+const WAYS_ROUND = new Map([
+  [
+    'read_postgres',
+    "Spark cannot read PostgreSQL's log. Run the pipeline in Headpond, or have Debezium send the changes to Kafka.",
+  ],
+]);
 
 const MESSAGE_COLUMNS = [
   field('_key', STRING),
@@ -45,20 +52,6 @@ export interface Feed {
   input(asked: Omit<Reading, 'schema' | 'ignoresNewColumns'>): Promise<Call>;
 }
 
-export function isFiles(context: Context, source: Streamed): boolean {
-  if (source.kind === 'function') return source.name === 'read_files';
-  const path = pathOf(context, source.name);
-  return path !== undefined && !isFormatName(path.format);
-}
-
-async function optionsOf(context: Context, source: Streamed, outer: Readonly<Record<string, string>> = {}) {
-  const args: Arguments =
-    source.kind === 'function' ? await argumentsOf(context, source) : { positional: [], named: {} };
-  const path = source.kind === 'table' ? pathOf(context, source.name) : undefined;
-  const typed = { ...outer, ...args.named, ...(path && { format: path.format, path: path.location }) };
-  return { args, typed, options: new Options(typed) };
-}
-
 const removalsOf = (envelope?: string): Feed['removals'] => (envelope === 'debezium' ? ['d', 't'] : []);
 
 const declaredIn = ({ schema = [], hints = [] }: Decoding): Schema => [...schema, ...hints];
@@ -70,8 +63,9 @@ export async function filesFeed(draft: Draft, source: Streamed): Promise<Feed> {
   const location = pathArgument(context, args, options);
   const reading = { ...readFileOptions(options), tableFilter: args.tableFilter };
   requireKnownEnvelope(reading.envelope);
-  const { sql, schema: all, hidden = [] } = await sourceRows(context, { ...source, alias: undefined });
-  const schema = all.filter(({ name }) => !hidden.includes(name));
+  const rows = await sourceRows(context, { ...source, alias: undefined });
+  const { sql, schema: all, hidden = [] } = rows;
+  const schema = visibleColumns(rows);
   const ignoresNewColumns = reading.schema !== undefined;
   return {
     rows: { sql, schema: all, hidden: hidden.filter((name) => name.startsWith('_')) },
@@ -91,9 +85,9 @@ export async function streamFeed(
   state: FlowState,
 ): Promise<Feed> {
   const { context } = draft;
-  if (source.kind === 'function' && source.name === 'read_postgres') {
-    throw unsupported('read_postgres in a Spark job', {
-      hint: "Spark cannot read PostgreSQL's log. Run the pipeline in Headpond, or have Debezium send the changes to Kafka.",
+  if (source.kind === 'function' && !EXPORTED.includes(source.name)) {
+    throw unsupported(`${source.name} in a Spark job`, {
+      hint: WAYS_ROUND.get(source.name) ?? 'Run the pipeline in Headpond.',
       span: source.span,
     });
   }

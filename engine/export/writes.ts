@@ -1,7 +1,7 @@
 import { findField, requireField } from '../core/schema.ts';
 import { isNested, sameType } from '../core/types.ts';
 import { OP } from '../pipeline/input.ts';
-import { hasStar } from '../pipeline/insert-rows.ts';
+import { matchedByName } from '../pipeline/insert-rows.ts';
 import { fittingOf } from '../sql/fitting.ts';
 import { queryRows } from '../sql/resolve.ts';
 import { filterOf, looksLikeFeed } from '../sql/statements/apply/bare-deletes.ts';
@@ -121,9 +121,9 @@ export async function insertWrite(draft: Draft, insert: Insert, inputs: Inputs):
   const target = existing(snapshot);
   requireWritable(context, target, insert.table.span, 'append');
 
-  const { schema } = await queryRows(context, insert.query);
-  const sharesNames = schema.some(({ name }) => findField(snapshot.schema, name));
-  const byName = insert.byName || (insert.columns.length === 0 && hasStar(insert.query) && sharesNames);
+  const rows = await queryRows(context, insert.query);
+  const { schema } = rows;
+  const { byName } = matchedByName({ snapshot }, insert, rows);
   const names = (byName ? schema : insert.columns.length > 0 ? insert.columns : snapshot.schema).map(
     ({ name }) => name,
   );

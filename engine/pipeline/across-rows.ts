@@ -24,15 +24,14 @@ export function clauseAcrossRows({ body }: CreatePipeline): AcrossRows | undefin
 }
 
 /** Only a rule over a table can run such a query again on all the rows. */
-export function requireWholeResults(statement: CreatePipeline, source: Pick<Source, 'unit'>): void {
-  if (source.unit === 'snapshots') return;
-  const streamsTable = source.unit === 'commits';
+export function requireWholeResults(statement: CreatePipeline, { givesSnapshots, canRescan }: Source): void {
+  if (givesSnapshots) return;
   const found = clauseAcrossRows(statement);
-  if (!found || (streamsTable && statement.body.kind !== 'insert')) return;
+  if (!found || (canRescan && statement.body.kind !== 'insert')) return;
   const { clause, span } = found;
   const rule = 'a pipeline with APPLY CHANGES, which runs its query on the whole table whenever that changes';
-  throw unsupported(`${clause} over a STREAM${streamsTable ? ' in an INSERT' : ' of files or messages'}`, {
-    hint: `It would see one batch at a time. ${streamsTable ? `Use ${rule}.` : `Stream the rows into a table, and stream that table in ${rule}.`}`,
+  throw unsupported(`${clause} over a STREAM${canRescan ? ' in an INSERT' : ' of files or messages'}`, {
+    hint: `It would see one batch at a time. ${canRescan ? `Use ${rule}.` : `Stream the rows into a table, and stream that table in ${rule}.`}`,
     span,
   });
 }

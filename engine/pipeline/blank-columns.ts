@@ -14,9 +14,7 @@ export async function blankColumns(job: Job, rows: string, columns: Schema): Pro
   const tests = columns.map(({ name, type }) =>
     type.kind === 'array' ? `coalesce(max(len(${ident(name)})), 0) = 0` : `count(${ident(name)}) = 0`,
   );
-  const { blank } = await job.duck.row<{ blank: boolean[] }>(
-    `SELECT [${tests.join(', ')}] AS blank FROM (${rows})`,
-  );
+  const blank = await job.duck.value<boolean[]>(`SELECT [${tests.join(', ')}] FROM (${rows})`);
   return columns.filter((_, i) => blank[i]);
 }
 

@@ -10,6 +10,7 @@ import { dispatch } from '../sql/dispatch.ts';
 import { quoteName } from '../sql/syntax/names.ts';
 import { parseName, parseStatement } from '../sql/syntax/parse.ts';
 import { findTable } from '../sql/tables.ts';
+import type { Job } from '../table/job.ts';
 import type { Context } from '../workspace/context.ts';
 import { ensureDatabase } from './databases.ts';
 import type { Flow, SinkPlan } from './flow.ts';
@@ -101,17 +102,22 @@ export async function requireSomeUsable(
   const { count, bad } = batch;
   const isChecked = source.policy.needsUsable && source.policy.deadLetters !== undefined;
   if (!isChecked || bad + (counts?.rejected ?? 0) < count || count < (schema ? 2 : 1)) return;
-  const { id, reason } = await job.duck.row<{ id: bigint; reason: string }>(
-    `SELECT ${ID} AS id, reason FROM (${failures(batch, counts?.rejected ? rejected : undefined)}) ORDER BY 1 LIMIT 1`,
-  );
+  const { reason, place } = await firstFailure(job, batch, counts?.rejected ? rejected : undefined);
   throw new HeadpondError(
     'bad-data',
     `Every record of this run is unusable. The first of ${count}: ${reason}.`,
     {
-      place: await batch.placeOf(Number(id)),
+      place,
       hint: 'Nothing was written. Check the format, the types and the keys. To set them all aside as dead letters, run it with --accept-data-loss.',
     },
   );
+}
+
+async function firstFailure(job: Job, batch: Loaded, rejected: Relation | undefined) {
+  const { id, reason } = await job.duck.row<{ id: bigint; reason: string }>(
+    `SELECT ${ID} AS id, reason FROM (${failures(batch, rejected)}) ORDER BY 1 LIMIT 1`,
+  );
+  return { reason, place: await batch.placeOf(Number(id)) };
 }
 
 /** Sends a batch's bad records to the dead letters, or else stops at the first of them. */
@@ -125,11 +131,9 @@ export async function quarantine(
   const table = deadLetterTable(flow.source.policy);
   const failed = failures(batch, rejected);
   if (table === undefined) {
-    const { id, reason } = await context.job.duck.row<{ id: bigint; reason: string }>(
-      `SELECT ${ID} AS id, reason FROM (${failed}) ORDER BY 1 LIMIT 1`,
-    );
+    const { reason, place } = await firstFailure(context.job, batch, rejected);
     throw new HeadpondError('bad-data', `A record is unusable: ${reason}.`, {
-      place: await batch.placeOf(Number(id)),
+      place,
       hint: `Nothing of its batch was written. ${reason.includes('does not fit') ? 'If the type is wrong, set it with schemaHints. ' : ''}To set such records aside, give the source a deadLetterTable.`,
     });
   }
@@ -211,9 +215,15 @@ async function revise(
 
 const DELETED = 'NULL::VARCHAR AS status';
 
-async function waiting(context: Context, flow: Flow, progress: Progress, condition: string) {
+async function reviseWaiting(
+  context: Context,
+  flow: Flow,
+  progress: Progress,
+  condition: string,
+  change: string,
+) {
   const letters = await deadLettersOf(context, flow, progress);
-  return letters && `${letters} AND status = 'waiting' AND ${condition}`;
+  return revise(context, flow, letters && `${letters} AND status = 'waiting' AND ${condition}`, change);
 }
 
 function isAmong(sql: string, values: readonly string[]): string {
@@ -236,12 +246,7 @@ export async function acceptedLetters(
 /** The target's sidecar says which letters were replayed, so this may be done again after a crash. */
 export async function markReplayed(context: Context, flow: Flow, progress: Progress): Promise<void> {
   if (!progress.replayed?.length) return;
-  await revise(
-    context,
-    flow,
-    await waiting(context, flow, progress, isAmong(LETTER, progress.replayed)),
-    "'replayed' AS status",
-  );
+  await reviseWaiting(context, flow, progress, isAmong(LETTER, progress.replayed), "'replayed' AS status");
 }
 
 export async function setPayload(
@@ -251,12 +256,7 @@ export async function setPayload(
   origin: string,
   payload: string,
 ): Promise<void> {
-  await revise(
-    context,
-    flow,
-    await waiting(context, flow, progress, isAmong('origin', [origin])),
-    `${text(payload)} AS payload`,
-  );
+  await reviseWaiting(context, flow, progress, isAmong('origin', [origin]), `${text(payload)} AS payload`);
 }
 
 /** Deletes these waiting letters, or all of them, and says how many there were. */
@@ -266,12 +266,7 @@ export async function discardLetters(
   progress: Progress,
   origins?: readonly string[],
 ): Promise<number> {
-  return revise(
-    context,
-    flow,
-    await waiting(context, flow, progress, origins ? isAmong('origin', origins) : 'true'),
-    DELETED,
-  );
+  return reviseWaiting(context, flow, progress, origins ? isAmong('origin', origins) : 'true', DELETED);
 }
 
 /** After a reset, a record that is still bad is set aside anew. */
@@ -286,11 +281,6 @@ export async function renameLetters(
   progress: Progress,
   name: string,
 ): Promise<void> {
-  await revise(
-    context,
-    flow,
-    await allLetters(context, flow, progress),
-    DELETED,
-    `${text(name)} AS pipeline`,
-  );
+  const all = await allLetters(context, flow, progress);
+  await revise(context, flow, all, DELETED, `${text(name)} AS pipeline`);
 }

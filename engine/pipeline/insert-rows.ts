@@ -20,7 +20,11 @@ export function inTargetNames(target: Target, insert: Insert, rows: Relation): R
   return { schema, sql: `FROM (${rows.sql}) q(${columnList(schema)})` };
 }
 
-function matchedByName({ snapshot }: Target, insert: Insert, rows: Relation): Insert {
+export function matchedByName(
+  { snapshot }: Pick<Target, 'snapshot'>,
+  insert: Insert,
+  rows: Relation,
+): Insert {
   // The order of `*` is that of the keys in whichever record came first.
   const isInferred = insert.columns.length === 0 && hasStar(insert.query);
   const sharesNames = rows.schema.some(({ name }) => findField(snapshot.schema, name));
@@ -36,7 +40,7 @@ function destinations({ snapshot }: Target, { byName, columns, partition }: Inse
   return rows.schema.map((own) => names[given.indexOf(own)]?.name);
 }
 
-export function hasStar(body: QueryBody): boolean {
+function hasStar(body: QueryBody): boolean {
   if (body.kind === 'query') return hasStar(body.body);
   if (body.kind === 'set-operation') return hasStar(body.left);
   return body.kind === 'select' && body.items.some(({ expression }) => expression.kind === 'star');

@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { asHeadpondError, HeadpondError } from '../core/errors.ts';
 import type { Schema } from '../core/types.ts';
-import type { Engine } from '../workspace/context.ts';
+import type { Context, Engine } from '../workspace/context.ts';
 import type { JobOptions } from '../workspace/session.ts';
 import { type BatchRecord, checkpointOf } from '../state/checkpoints.ts';
 import { deadLettersOf } from './dead-letters.ts';
@@ -9,6 +9,7 @@ import { type Definition, loadAnyDefinition, loadDefinition } from './definition
 import type { Flow } from './flow.ts';
 import { stateOf } from './flow-state.ts';
 import type { Capture } from './postgres/capture.ts';
+import { inJob } from './runner.ts';
 import { sinkOf } from './sinks.ts';
 import { openSource, type Overrides } from './sources/open.ts';
 
@@ -82,6 +83,7 @@ export interface Status {
   /** Undefined when the source cannot be asked. */
   readonly lag: number | undefined;
   readonly unit: string;
+  readonly readsTopic?: boolean;
   /** Bytes of log that the source's server keeps for the pipeline, where it keeps any. */
   readonly retained?: number;
   /** How many are waiting. Undefined without a dead-letter table. */
@@ -94,39 +96,37 @@ export interface Status {
 export function statusOf(flow: Flow | Capture, options: JobOptions = {}): Promise<Status> {
   if (!('sink' in flow))
     return flow.session.withContext(flow.text, (context) => flow.status(context), options);
-  const { name, source, session, text, file } = flow;
-  return session.withContext(
-    text,
-    async (context) => {
-      const { snapshot, progress, sourceState } = await stateOf(context, flow, { resume: false });
-      let error = checkpointOf(session.engine.state, name)?.error ?? undefined;
-      let backlog: Pick<Status, 'lag' | 'retained'> = { lag: undefined };
-      try {
-        const { position } = await flow.sink.resume(context.job, snapshot, progress);
-        backlog = (await source.backlog?.(context.job.signal)) ?? {
-          lag: await source.lag(context, { ...sourceState, position }),
-        };
-      } catch (caught) {
-        error = asHeadpondError(caught).message;
-      }
-      const letters = await deadLettersOf(context, flow, progress);
-      const waiting = `SELECT count(*) AS count FROM (${letters}) WHERE status = 'waiting'`;
-      const count = letters ? Number((await context.job.duck.row<{ count: bigint }>(waiting)).count) : 0;
-      const { checkpoint, last, schema } = progress;
-      const deadLetters = source.policy.deadLetters === undefined ? undefined : count;
-      return {
-        name,
-        source: source.identity,
-        target: snapshot?.location,
-        checkpoint,
-        last,
-        schema,
-        ...backlog,
-        unit: source.unit,
-        deadLetters,
-        error,
-      };
-    },
-    { ...options, file },
-  );
+  return inJob(flow, options, (context) => flowStatus(context, flow));
+}
+
+async function flowStatus(context: Context, flow: Flow): Promise<Status> {
+  const { name, source, session } = flow;
+  const { snapshot, progress, sourceState } = await stateOf(context, flow, { resume: false });
+  let error = checkpointOf(session.engine.state, name)?.error ?? undefined;
+  let backlog: Pick<Status, 'lag' | 'retained'> = { lag: undefined };
+  try {
+    const { position } = await flow.sink.resume(context.job, snapshot, progress);
+    backlog = (await source.backlog?.(context.job.signal)) ?? {
+      lag: await source.lag(context, { ...sourceState, position }),
+    };
+  } catch (caught) {
+    error = asHeadpondError(caught).message;
+  }
+  const letters = await deadLettersOf(context, flow, progress);
+  const count = letters ? await context.job.duck.count(`${letters} AND status = 'waiting'`) : 0;
+  const { checkpoint, last, schema } = progress;
+  const deadLetters = source.policy.deadLetters === undefined ? undefined : count;
+  return {
+    name,
+    source: source.identity,
+    target: snapshot?.location,
+    checkpoint,
+    last,
+    schema,
+    ...backlog,
+    unit: source.unit,
+    readsTopic: source.topic !== undefined,
+    deadLetters,
+    error,
+  };
 }

@@ -119,8 +119,8 @@ async function inputOf(
   const known = [progress.schema, decoding.schema, decoding.hints, snapshot?.schema].flatMap(
     (schema) => schema ?? [],
   );
-  const { origins } = await job.duck.row<{ origins: string[] }>(
-    `SELECT list(_hp_x_origin ORDER BY ${ID}) AS origins FROM (${documents})`,
+  const origins = await job.duck.value<string[]>(
+    `SELECT list(_hp_x_origin ORDER BY ${ID}) FROM (${documents})`,
   );
   const envelope = how.envelopeOf?.(origins) ?? how.envelope;
   // A declared schema would drop a mistyped name, and leave the column that was meant null.

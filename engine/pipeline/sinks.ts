@@ -82,8 +82,7 @@ function isRepeatable(body: RuleBody, source: Source): boolean {
       part.kind === 'call' ? part.name : part.kind === 'column' ? part.parts.join('.') : '',
     );
   return (
-    !partsOf(body).some(isClock) &&
-    (source.unit === 'commits' || source.hasLogOrder || !readsColumn(body, POSITION))
+    !partsOf(body).some(isClock) && (source.canRescan || source.hasLogOrder || !readsColumn(body, POSITION))
   );
 }
 

@@ -1,3 +1,4 @@
+import { sum } from '../core/collections.ts';
 import { type HeldResult, resultGone } from './held.ts';
 
 export interface Bounds {
@@ -45,10 +46,7 @@ export class ResultShelf {
   }
 
   #fits(): boolean {
-    const cells = [...this.#held.values()].reduce(
-      (sum, { info }) => sum + info.rowCount * info.schema.length,
-      0,
-    );
+    const cells = sum([...this.#held.values()], ({ info }) => info.rowCount * info.schema.length);
     return this.#held.size <= this.#bounds.results && cells <= this.#bounds.cells;
   }
 }

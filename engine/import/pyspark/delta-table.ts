@@ -80,8 +80,10 @@ const TABLE: Methods<DeltaTable> = {
     const rows = relationOf(script, name);
     return new DataFrame(alias === undefined ? rows : rows.nested(alias));
   },
-  merge: (table, args) =>
-    new MergeBuilder(table, frameOf(args.get(0, 'source')), expression(args.get(1, 'condition')).sql),
+  merge: (table, args) => {
+    const source = frameOf(args.get(0, 'source'));
+    return new MergeBuilder({ table, source, on: expression(args.get(1, 'condition')).sql, clauses: [] });
+  },
   delete: emitting(
     ({ target }, args) => `DELETE FROM ${target}${conditionOf(args.get(0, 'condition'), 'WHERE')}`,
   ),
@@ -98,28 +100,22 @@ const TABLE: Methods<DeltaTable> = {
   ...each('history detail optimize vacuum generate', () => new Upkeep()),
 };
 
-class MergeBuilder extends PyObject {
-  readonly label = 'DeltaMergeBuilder';
-  override readonly hasEffects = true;
+interface Merge {
   readonly table: DeltaTable;
   readonly source: Frame;
   readonly on: string;
   readonly clauses: readonly string[];
-  readonly evolves: boolean;
+  readonly evolves?: boolean;
+}
 
-  constructor(
-    table: DeltaTable,
-    source: Frame,
-    on: string,
-    clauses: readonly string[] = [],
-    evolves = false,
-  ) {
+class MergeBuilder extends PyObject {
+  readonly label = 'DeltaMergeBuilder';
+  override readonly hasEffects = true;
+  readonly merge: Merge;
+
+  constructor(merge: Merge) {
     super();
-    this.table = table;
-    this.source = source;
-    this.on = on;
-    this.clauses = clauses;
-    this.evolves = evolves;
+    this.merge = merge;
   }
 
   override attribute(name: string): Value {
@@ -131,14 +127,10 @@ const WHENS = ['MATCHED', 'NOT MATCHED', 'NOT MATCHED BY SOURCE'] as const;
 
 const clause =
   (when: (typeof WHENS)[number], action: (args: Args) => string) =>
-  ({ table, source, on, clauses, evolves }: MergeBuilder, args: Args) =>
-    new MergeBuilder(
-      table,
-      source,
-      on,
-      [...clauses, `WHEN ${when}${conditionOf(args.get(0, 'condition'), 'AND')} THEN ${action(args)}`],
-      evolves,
-    );
+  ({ merge }: MergeBuilder, args: Args) => {
+    const added = `WHEN ${when}${conditionOf(args.get(0, 'condition'), 'AND')} THEN ${action(args)}`;
+    return new MergeBuilder({ ...merge, clauses: [...merge.clauses, added] });
+  };
 
 const updating = (args: Args) => `UPDATE ${setClause(args.get(1, 'set'))}`;
 
@@ -153,8 +145,8 @@ const MERGE: Methods<MergeBuilder> = {
   }),
   whenNotMatchedBySourceUpdate: clause('NOT MATCHED BY SOURCE', updating),
   whenNotMatchedBySourceDelete: clause('NOT MATCHED BY SOURCE', () => 'DELETE'),
-  withSchemaEvolution: ({ table, source, on, clauses }) => new MergeBuilder(table, source, on, clauses, true),
-  execute({ table, source, on, clauses, evolves }) {
+  withSchemaEvolution: ({ merge }) => new MergeBuilder({ ...merge, evolves: true }),
+  execute({ merge: { table, source, on, clauses, evolves } }) {
     const { script } = table;
     const alias = source.facts.alias ?? 'source';
     // The builder takes its clauses in any order, and SQL by kind.

@@ -1,3 +1,4 @@
+import { hasName } from '../../core/schema.ts';
 import { isTrue } from '../../core/words.ts';
 import { refuse } from '../python/values.ts';
 import { createTable, insertRows, type Pairs, tableClauses, type Write } from './write.ts';
@@ -18,11 +19,7 @@ export function writeDelta(write: Write): void {
   const { frame, table, mode, keys } = write;
   const { script, facts } = frame;
   for (const key of keys)
-    if (
-      !OTHER_OPTIONS.test(key) &&
-      !Object.keys(SETTINGS).some((name) => name.toLowerCase() === key.toLowerCase())
-    )
-      refuse(`The option ${key}`);
+    if (!OTHER_OPTIONS.test(key) && !hasName(Object.keys(SETTINGS), key)) refuse(`The option ${key}`);
   const given = (pairs: Pairs): Pairs =>
     pairs.flatMap(([option, key]) =>
       write.option(option) === undefined ? [] : [[key, write.option(option) ?? '']],

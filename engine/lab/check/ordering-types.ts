@@ -63,9 +63,8 @@ const READINGS: readonly Reading[] = [
 export async function textOrdering(evidence: Evidence, part: number): Promise<Finding | undefined> {
   if (evidence.sequence[part]?.type.kind !== 'string') return undefined;
   const values = `(SELECT s${part} AS typed, min(id) AS id FROM ${evidence.contenders} GROUP BY 1)`;
-  const { fits } = await evidence.duck.row<{ fits: (boolean | null)[] }>(`
-    SELECT [${READINGS.map((r) => `bool_and(CASE WHEN regexp_full_match(typed, ${text(r.pattern)}) THEN ${r.duck('typed')} IS NOT NULL ELSE false END)`).join(', ')}]
-      AS fits FROM ${values}`);
+  const fits = await evidence.duck.value<(boolean | null)[]>(`
+    SELECT [${READINGS.map((r) => `bool_and(CASE WHEN regexp_full_match(typed, ${text(r.pattern)}) THEN ${r.duck('typed')} IS NOT NULL ELSE false END)`).join(', ')}] FROM ${values}`);
   const reading = READINGS.find((_, i) => fits[i]);
   // ISO times are how JSON holds a time, and a rule compares them as instants.
   if (!reading || (reading === ISO_TIME && !evidence.unordered)) return undefined;

@@ -78,11 +78,10 @@ async function separating(
     (sql) => `NOT EXISTS (FROM ${contenders} WHERE ${sql} IS NULL) AND NOT EXISTS (
       SELECT 1 FROM tied GROUP BY ${[...k, ...s, sql].join(', ')} HAVING min(digest) <> max(digest))`,
   );
-  const { passes } = await duck.row<{ passes: boolean[] }>(`
+  return duck.value<boolean[]>(`
     WITH tied AS MATERIALIZED (SELECT *, hash(kind, content) AS digest FROM ${contenders}
       QUALIFY count(*) OVER (PARTITION BY ${[...k, ...s].join(', ')}) > 1)
-    SELECT [${tests.join(', ')}] AS passes`);
-  return passes;
+    SELECT [${tests.join(', ')}]`);
 }
 
 /** At one instant a row is most likely inserted, then updated, then deleted. */

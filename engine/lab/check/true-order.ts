@@ -1,8 +1,9 @@
-import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { attempt, HeadpondError, unsupported } from '../../core/errors.ts';
 import { isNumeric } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
 import { parseExpression } from '../../sql/syntax/parse.ts';
 import type { Expression, SortKey } from '../../sql/syntax/tree.ts';
+import { isColumn } from '../../sql/syntax/walk.ts';
 import { type Experiment, ROW, variant } from '../preview/experiment.ts';
 import { operationColumn } from '../preview/operations.ts';
 import { textOf } from '../../sql/syntax/place.ts';
@@ -78,8 +79,8 @@ export async function weightedSum(experiment: Experiment): Promise<WeightedSum |
     }) => `{'size': CAST(max(abs(${sql})) AS DOUBLE), 'weighs': count(DISTINCT ${sql}) BETWEEN 2 AND ${MOST_WEIGHTS}
       AND (${!operation} OR count(DISTINCT (${by}, ${sql})) = count(DISTINCT ${by}))}`,
   );
-  const { survey } = await experiment.context.job.duck.row<{ survey: { size: number; weighs: boolean }[] }>(
-    `SELECT [${surveys.join(', ')}] AS survey FROM (${events.sql})`,
+  const survey = await experiment.context.job.duck.value<{ size: number; weighs: boolean }[]>(
+    `SELECT [${surveys.join(', ')}] FROM (${events.sql})`,
   );
   const minor = (survey[0]?.size ?? 0) < (survey[1]?.size ?? 0) ? 0 : 1;
   if (!survey[minor]?.weighs) return undefined;
@@ -94,10 +95,8 @@ export async function weightedSum(experiment: Experiment): Promise<WeightedSum |
 /** The timestamp column inside `CAST(t AS LONG) * 10`. Beside a weight it needs no turning into a number. */
 function clockOf(term: Expression, experiment: Experiment): Expression {
   const isTime = (inner: Expression) =>
-    inner.kind === 'column' &&
     experiment.source.schema.some(
-      ({ name, type }) =>
-        name.toLowerCase() === inner.parts.at(-1)?.toLowerCase() && type.kind.startsWith('timestamp'),
+      ({ name, type }) => isColumn(inner, name) && type.kind.startsWith('timestamp'),
     );
   if (term.kind === 'cast' && isTime(term.operand)) return term.operand;
   const [argument] = term.kind === 'call' && /^(to_)?unix_/.test(term.name) ? term.args : [];
@@ -108,11 +107,6 @@ function clockOf(term: Expression, experiment: Experiment): Expression {
 
 /** `(a)` gives `a`, but `(a) * (b)` stays. */
 function unbracketed(expression: string): string {
-  if (!/^\(.*\)$/s.test(expression)) return expression;
-  try {
-    parseExpression(expression.slice(1, -1));
-    return expression.slice(1, -1).trim();
-  } catch {
-    return expression;
-  }
+  const inside = /^\((.*)\)$/s.exec(expression)?.[1];
+  return inside && attempt(() => parseExpression(inside)) ? inside.trim() : expression;
 }

@@ -1,4 +1,4 @@
-import { sameName } from '../../core/schema.ts';
+import { hasName } from '../../core/schema.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
 import { fieldOf } from '../../table/apply/events.ts';
 import { SPELLINGS } from '../preview/operations.ts';
@@ -45,11 +45,11 @@ export function nullKeys(evidence: Evidence, target: Target | undefined): Promis
     },
     async () => {
       // Deletes often carry the source's key alone. Skipping them would keep their rows for ever.
-      const rest = evidence.key.flatMap(({ name }, i) =>
-        target?.partitionBy.some((part) => sameName(part, name)) ? [] : `${evidence.k[i]}`,
+      const rest = evidence.k.filter(
+        (_, i) => !hasName(target?.partitionBy ?? [], evidence.key[i]?.name ?? ''),
       );
-      const { onlyDeletes } = await evidence.duck.row<{ onlyDeletes: boolean }>(`
-        SELECT bool_and(${["kind = 'delete'", ...rest.map((part) => `CAST(${part} AS VARCHAR) <> '' AND ${part} IS NOT NULL`)].join(' AND ')}) AS "onlyDeletes"
+      const onlyDeletes = await evidence.duck.value<boolean>(`
+        SELECT bool_and(${["kind = 'delete'", ...rest.map((part) => `CAST(${part} AS VARCHAR) <> '' AND ${part} IS NOT NULL`)].join(' AND ')})
         FROM ${evidence.events} WHERE ${blankKey(evidence)}`);
       return target && onlyDeletes && rest.length > 0
         ? withoutPartitions(evidence, target)

@@ -1,15 +1,15 @@
 import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
-import { findField, requireField, sameName } from '../../core/schema.ts';
+import { findField, hasName, requireField } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
-import { duckType } from '../../duck/types.ts';
 import { shown } from '../../merge/reasons.ts';
 import { asText } from '../../results/as-text.ts';
 import { applyChanges } from '../../table/apply/apply.ts';
 import { keyingOf, schemaOf } from '../../table/apply/layout.ts';
 import { targetOf } from '../check/target.ts';
 import { type JobExperiment, liveRows, openJobExperiment } from '../jobs/experiment.ts';
+import { castTo } from '../jobs/key-changes.ts';
 import { replay } from '../jobs/replay.ts';
 import { type Experiment, narrowed, withRule } from '../preview/experiment.ts';
 import type { Texts } from '../preview/table.ts';
@@ -92,7 +92,8 @@ export async function compare(
 async function runOther(experiment: Experiment, { text, body }: BodyText, label: string, plan: Scratch) {
   if (body.kind === 'apply-changes') {
     const other = await withRule(experiment, { text, apply: body });
-    return runRule(requireKey(other, experiment.changes.rule.key), label, plan);
+    requireKey(other.changes.rule.columns, experiment.changes.rule.key);
+    return runRule(other, label, plan);
   }
   return runJob(await openJobExperiment({ ...experiment.context, text }, body), experiment, label, plan);
 }
@@ -117,24 +118,14 @@ async function runJob(
 ) {
   const { after, failure } = await replay(job, { batches });
   if (failure) throw failure;
-  const stored = (name: string) => findField(after.schema, name);
-  const missing = rule.key.find((name) => !stored(name));
-  if (missing) throw lacksKey(missing);
-  const schema = rule.columns.filter(({ name }) => stored(name));
-  const columns = schema.map(
-    ({ name, type }) => `TRY_CAST(${ident(name)} AS ${duckType(type)}) AS ${ident(name)}`,
-  );
-  return { label, rows: { sql: `SELECT ${columns.join(', ')} FROM (${liveRows(after).sql})`, schema } };
+  requireKey(after.schema, rule.key);
+  return { label, rows: castTo(liveRows(after), rule.columns) };
 }
 
-function requireKey(other: Experiment, key: readonly string[]): Experiment {
-  const missing = key.find((name) => !findField(other.changes.rule.columns, name));
-  if (missing) throw lacksKey(missing);
-  return other;
-}
-
-function lacksKey(missing: string): HeadpondError {
-  return new HeadpondError(
+function requireKey(stored: Schema, key: readonly string[]): void {
+  const missing = key.find((name) => !findField(stored, name));
+  if (!missing) return;
+  throw new HeadpondError(
     'invalid',
     `It does not store ${missing}, so its rows cannot be paired with this rule's.`,
   );
@@ -167,7 +158,7 @@ async function differences(
 ) {
   const { duck } = context.job;
   const outcomes = results.filter((result) => 'rows' in result);
-  const columns = rule.columns.filter(({ name }) => !rule.key.some((part) => sameName(part, name)));
+  const columns = rule.columns.filter(({ name }) => !hasName(rule.key, name));
   const parts = rule.key.map((name) => requireField(rule.columns, name));
   const k = parts.map((_, i) => `k${i}`).join(', ');
   const texts = ({ schema }: Relation) => {

@@ -1,9 +1,9 @@
-import { HeadpondError } from '../../core/errors.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import { toLocation } from '../../storage/location.ts';
 import type { FormatName, TableDefinition } from '../../table/format.ts';
 import { copyOfRows } from '../jobs/key-changes.ts';
-import { BATCH, type Experiment, ROW } from '../preview/experiment.ts';
+import { batchNumbers, isBatch } from '../jobs/replay.ts';
+import { type Experiment, ROW } from '../preview/experiment.ts';
 
 /** How every contender's table is laid out and fed. */
 export interface Scratch {
@@ -14,24 +14,15 @@ export interface Scratch {
 
 /** A source with no batches of its own is cut into this many, since most differences need a second commit. */
 const SLICES = 4;
-const MOST_BATCHES = 50;
+const COMPARISON = { what: 'A comparison', most: 50, code: 'limit' } as const;
 
-export async function batchesOf({ staged, count, source, context }: Experiment): Promise<string[]> {
+export async function batchesOf(experiment: Experiment): Promise<string[]> {
+  const { staged, count } = experiment;
   if (!staged) {
     const size = Math.ceil(count / SLICES);
     return Array.from({ length: Math.ceil(count / size) || 0 }, (_, i) => `(${ROW} - 1) // ${size} = ${i}`);
   }
-  const batches = await context.job.duck.rows<{ batch: bigint }>(
-    `SELECT DISTINCT ${BATCH} AS batch FROM (${source.sql}) ORDER BY 1 LIMIT ${MOST_BATCHES + 1}`,
-  );
-  if (batches.length <= MOST_BATCHES) return batches.map(({ batch }) => `${BATCH} = ${batch}`);
-  throw new HeadpondError(
-    'limit',
-    `A comparison commits each batch, and takes at most ${MOST_BATCHES} of them.`,
-    {
-      hint: 'Put the events in fewer batches.',
-    },
-  );
+  return (await batchNumbers(experiment, COMPARISON)).map(isBatch);
 }
 
 /** A real table in the job's scratch folder. It is in no catalog, and goes when the job ends. */

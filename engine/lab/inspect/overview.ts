@@ -47,10 +47,6 @@ export async function overviewOf(job: Job, { format, location }: TableRef, table
   const sequence = rule?.sequence.map(({ name }) => name);
   const ordering = rule?.home === 'columns' && sequence ? sequence : snapshot.ordering;
   const roles = { key, ordering, partition: snapshot.partitionBy };
-  const countTombstones = async () => {
-    const { sql } = await tombstonesOf(job, snapshot);
-    return Number((await job.duck.row(`SELECT count(*) AS n FROM (${sql})`)).n);
-  };
 
   return {
     kind: snapshot.kind,
@@ -73,7 +69,7 @@ export async function overviewOf(job: Job, { format, location }: TableRef, table
     rule: sequence && {
       sequence,
       scdType: rule?.home === 'history' ? 2 : 1,
-      tombstones: await countTombstones(),
+      tombstones: await job.duck.count((await tombstonesOf(job, snapshot)).sql),
     },
     commits: history.slice(0, MOST_COMMITS).reverse(),
     hasOlderCommits: history.length > MOST_COMMITS,

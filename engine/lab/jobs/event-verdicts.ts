@@ -141,7 +141,7 @@ export async function unchangedColumns(
   const tests = candidates.map(
     ({ name, inEvent }) => `NOT EXISTS (${values(ident(name), rows)} EXCEPT ${values(inEvent, events)})`,
   );
-  const { holds } = await duck.row<{ holds: boolean[] }>(`SELECT [${tests.join(', ')}] AS holds`);
+  const holds = await duck.value<boolean[]>(`SELECT [${tests.join(', ')}]`);
   // Of several places with a name, the last stands: the column itself, or else `after` rather than `before`.
   return [...new Map(candidates.filter((_, i) => holds[i]).map((column) => [column.name, column])).values()];
 }

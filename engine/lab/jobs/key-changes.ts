@@ -1,6 +1,8 @@
+import { findField } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
-import type { Relation } from '../../duck/relation.ts';
+import { materialized, type Relation } from '../../duck/relation.ts';
+import { duckType } from '../../duck/types.ts';
 import type { TableRef } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import { diffRows } from '../../table/diff.ts';
@@ -10,8 +12,17 @@ import { keyColumns } from './source-rows.ts';
 export async function copyOfRows(job: Job, { format, location }: TableRef): Promise<Relation> {
   const snapshot = await format.open(job, location);
   const { schema } = snapshot;
-  const copy = await job.duck.table(`SELECT ${columnList(schema)} FROM (${(await snapshot.scan(job)).sql})`);
-  return { sql: `SELECT * FROM ${copy.name}`, schema };
+  const sql = `SELECT ${columnList(schema)} FROM (${(await snapshot.scan(job)).sql})`;
+  return materialized(job.duck, { sql, schema });
+}
+
+/** Those of the `wanted` columns that the rows have, in the wanted types. A value that does not fit becomes null. */
+export function castTo({ sql, schema: own }: Relation, wanted: Schema): Relation {
+  const schema = wanted.filter(({ name }) => findField(own, name));
+  const columns = schema.map(
+    ({ name, type }) => `TRY_CAST(${ident(name)} AS ${duckType(type)}) AS ${ident(name)}`,
+  );
+  return { sql: `SELECT ${columns.join(', ')} FROM (${sql})`, schema };
 }
 
 export function sameKey(key: Schema, a: string, b: string): string {

@@ -1,20 +1,19 @@
 import { findField, visibleColumns } from '../../core/schema.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
-import { duckType } from '../../duck/types.ts';
 import { shown, shownTuple } from '../../merge/reasons.ts';
 import { asText } from '../../results/as-text.ts';
-import { diffRows } from '../../table/diff.ts';
 import { nounOf } from '../check/evidence.ts';
 import { BATCH, ROW } from '../preview/experiment.ts';
 import { isKeyPart } from '../preview/keys.ts';
 import { operationColumn } from '../preview/operations.ts';
+import { standing } from '../preview/stored-state.ts';
 import { type Baseline, sideBySide, type TablePreview, truthOf } from '../preview/table.ts';
 import { readVerdicts, type Verdicts } from '../preview/verdicts.ts';
 import { type KeyEvent, type KeyStory, MOST_EVENTS, sentence } from '../preview/why.ts';
 import { IS_DELETE, unchangedColumns } from './event-verdicts.ts';
 import { type JobExperiment, liveRows } from './experiment.ts';
-import { asKey, copyOfRows } from './key-changes.ts';
+import { asKey, castTo, copyOfRows } from './key-changes.ts';
 import { batchNumbers, isBatch, replay } from './replay.ts';
 import { keyColumns } from './source-rows.ts';
 
@@ -88,18 +87,17 @@ export async function jobTable(
     ...pairing,
     tied: truth.tied,
   });
-  const { count } = await duck.row<{ count: bigint }>(`SELECT count(*) AS count FROM (${after.sql})`);
-  return { ...paired, ...rest, against: truth.against, marked: Number(count) - paired.rowCount };
+  const marked = (await duck.count(after.sql)) - paired.rowCount;
+  return { ...paired, ...rest, against: truth.against, marked };
 }
 
 /** The true rows in the table's types. A column that the job works out, rather than copies, cannot be judged by them. */
 async function inTableTerms(experiment: JobExperiment, truth: Relation, table: Relation): Promise<Relation> {
   const copied = [...experiment.key, ...(await copiedColumns(experiment, table))];
-  const schema = table.schema.filter(({ name }) => findField(truth.schema, name) && findField(copied, name));
-  const columns = schema.map(
-    ({ name, type }) => `TRY_CAST(${ident(name)} AS ${duckType(type)}) AS ${ident(name)}`,
+  return castTo(
+    truth,
+    table.schema.filter(({ name }) => findField(copied, name)),
   );
-  return { sql: `SELECT ${columns.join(', ')} FROM (${truth.sql})`, schema };
 }
 
 async function copiedColumns({ context, key, source, keyed }: JobExperiment, { sql, schema }: Relation) {
@@ -119,8 +117,5 @@ export async function jobStoredState(experiment: JobExperiment): Promise<'missin
     (column) =>
       findField([...experiment.key, ...copied], column.name) ?? !/^(timestamp|date)/.test(column.type.kind),
   );
-  const { differs } = await job.duck.row<{ differs: boolean }>(
-    `SELECT EXISTS (${diffRows(stored, after, columns, []).sql}) AS differs`,
-  );
-  return differs ? 'different' : 'same';
+  return standing(job, stored, after, columns);
 }

@@ -1,4 +1,4 @@
-import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
+import { asHeadpondError, type ErrorCode, HeadpondError } from '../../core/errors.ts';
 import { columnList, text } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
 import { dispatch } from '../../sql/dispatch.ts';
@@ -6,7 +6,7 @@ import type { RunStatement } from '../../sql/jobs/block.ts';
 import { runJobOn } from '../../sql/jobs/stand-ins.ts';
 import { requireTable } from '../../sql/tables.ts';
 import { standInsFor } from '../check/search/scratch.ts';
-import { BATCH, ROW } from '../preview/experiment.ts';
+import { BATCH, type Events, ROW } from '../preview/experiment.ts';
 import { eventVerdicts, failedVerdicts } from './event-verdicts.ts';
 import type { JobExperiment } from './experiment.ts';
 import { runAndJudge } from './judge-write.ts';
@@ -32,21 +32,26 @@ interface ReplayOptions {
   readonly fromStored?: boolean;
 }
 
-const MOST_BATCHES = 100;
+interface BatchLimit {
+  readonly what: string;
+  readonly most: number;
+  readonly code: ErrorCode;
+}
+
+const PREVIEW: BatchLimit = { what: "A job's preview", most: 100, code: 'invalid' };
 
 /** The numbers of the events' own batches, in order. */
-export async function batchNumbers({ context, source }: JobExperiment): Promise<number[]> {
+export async function batchNumbers(
+  { context, source }: Events,
+  { what, most, code } = PREVIEW,
+): Promise<number[]> {
   const rows = await context.job.duck.rows<{ batch: bigint }>(
-    `SELECT DISTINCT ${BATCH} AS batch FROM (${source.sql}) ORDER BY 1 LIMIT ${MOST_BATCHES + 1}`,
+    `SELECT DISTINCT ${BATCH} AS batch FROM (${source.sql}) ORDER BY 1 LIMIT ${most + 1}`,
   );
-  if (rows.length <= MOST_BATCHES) return rows.map(({ batch }) => Number(batch));
-  throw new HeadpondError(
-    'invalid',
-    `A job's preview commits each batch, and takes at most ${MOST_BATCHES} of them.`,
-    {
-      hint: 'Put the events in fewer batches.',
-    },
-  );
+  if (rows.length <= most) return rows.map(({ batch }) => Number(batch));
+  throw new HeadpondError(code, `${what} commits each batch, and takes at most ${most} of them.`, {
+    hint: 'Put the events in fewer batches.',
+  });
 }
 
 export const isBatch = (batch: number) => `${BATCH} = ${batch}`;

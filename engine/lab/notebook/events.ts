@@ -26,8 +26,8 @@ export function parseEvents(text: string): EventTable {
   return { columns, batches };
 }
 
-/** Also says where the header and each event are written. */
-export function readEvents(text: string): EventTable & { header: Span; spans: readonly Span[] } {
+/** Also says where the header is written. */
+export function readEvents(text: string): EventTable & { header: Span } {
   const [header, ...lines] = linesOf(text);
   if (!header || header.text.startsWith('--')) {
     throw new HeadpondError('syntax', 'Events start with a line of columns.', {
@@ -37,16 +37,14 @@ export function readEvents(text: string): EventTable & { header: Span; spans: re
   }
   const columns = readRow(header).map((heading) => readColumn(heading, header));
   const batches: Row[][] = [];
-  const spans: Span[] = [];
   for (const line of lines) {
     if (/^--\s*batch\b/i.test(line.text)) batches.push([]);
     else if (!isRule(line)) {
       if (batches.length === 0) batches.push([]);
       batches.at(-1)?.push(readRow(line, columns.length));
-      spans.push(line.span);
     }
   }
-  return { columns, batches, header: header.span, spans };
+  return { columns, batches, header: header.span };
 }
 
 function readColumn(heading: string | null, { span }: Line): EventColumn {

@@ -1,4 +1,4 @@
-import { HeadpondError } from '../../core/errors.ts';
+import { attempt, HeadpondError } from '../../core/errors.ts';
 import { trimBlankLines } from './blocks.ts';
 import { parseEvents } from './events.ts';
 import { type CellContent, sameContent } from './notebook.ts';
@@ -165,9 +165,5 @@ export function answerCell<C extends CellContent>(cells: readonly C[], check: C,
 
 /** Undefined for any cell but a well-formed exercise. */
 export function exerciseOf({ kind, text }: CellContent): Exercise | undefined {
-  try {
-    return kind === 'expectation' ? parseExpectation(text).exercise : undefined;
-  } catch {
-    return undefined;
-  }
+  return kind === 'expectation' ? attempt(() => parseExpectation(text).exercise) : undefined;
 }

@@ -1,5 +1,5 @@
 import { isMap, parseDocument } from 'yaml';
-import { HeadpondError } from '../../core/errors.ts';
+import { attempt, HeadpondError } from '../../core/errors.ts';
 import type { Notebook } from './notebook.ts';
 
 const VERSION = 1;
@@ -46,11 +46,7 @@ function find(text: string): { length: number; yaml?: string } {
 
 /** Whether the start of this text would be read as front matter, or refused as such. */
 export function startsAsFrontMatter(text: string): boolean {
-  try {
-    return find(text).yaml !== undefined;
-  } catch {
-    return true;
-  }
+  return attempt(() => find(text).yaml !== undefined) ?? true;
 }
 
 function settingsOf(value: unknown): Options['settings'] {

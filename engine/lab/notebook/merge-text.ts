@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { attempt } from '../../core/errors.ts';
 import { type EventTable, formatEvents, parseEvents } from './events.ts';
 import type { Row } from './pipe-table.ts';
 
@@ -32,7 +33,7 @@ function mergeSplit(pattern: RegExp, finer: Merge<string>): Merge<string> {
 
 /** By event and value, since one longer value pads every line of the text anew. */
 export const mergeEvents: Merge<string> = (...texts) => {
-  const [base, ours, theirs] = texts.map(tableOf);
+  const [base, ours, theirs] = texts.map((text) => attempt(() => parseEvents(text)));
   if (!base || !ours || !theirs) return mergeLines(...texts);
   if (new Set([base, ours, theirs].map(({ columns }) => JSON.stringify(columns))).size > 1) return undefined;
   const known = new Set(itemsOf(base));
@@ -55,14 +56,6 @@ const NEXT_BATCH = '[]';
 
 function itemsOf({ batches }: EventTable): Items {
   return batches.flatMap((rows) => [NEXT_BATCH, ...rows.map((row) => JSON.stringify(row))]).slice(1);
-}
-
-function tableOf(text: string): EventTable | undefined {
-  try {
-    return parseEvents(text);
-  } catch {
-    return undefined;
-  }
 }
 
 const mergeRow: Merge<string> = (...items) => {

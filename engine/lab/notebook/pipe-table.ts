@@ -1,4 +1,4 @@
-import { HeadpondError, type Span } from '../../core/errors.ts';
+import { attempt, HeadpondError, type Span } from '../../core/errors.ts';
 
 /** A value as CAST would read it from text. Arrays, maps and structs are JSON. */
 export type Value = string | null;
@@ -43,11 +43,7 @@ export function readRow({ text, span }: Line, width?: number): Value[] {
 function readValue(written: string): Value {
   if (/^(null)?$/i.test(written)) return null;
   if (!/^".*"$/s.test(written)) return written;
-  try {
-    return JSON.parse(written) as string;
-  } catch {
-    return written;
-  }
+  return attempt(() => JSON.parse(written) as string) ?? written;
 }
 
 function writeValue(value: Value): string {

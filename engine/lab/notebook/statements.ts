@@ -1,3 +1,4 @@
+import { attempt } from '../../core/errors.ts';
 import { sameName } from '../../core/schema.ts';
 import { isBatchJob } from '../../sql/syntax/grammar/job.ts';
 import { targetNameOf } from '../../sql/syntax/rule-body.ts';
@@ -11,11 +12,7 @@ const LONGEST_RULE = 50_000;
 
 /** None for a cell that is not SQL, or does not parse. */
 export function statementsOf({ kind, text }: CellContent): Statement[] {
-  try {
-    return kind === 'sql' ? parseScript(text) : [];
-  } catch {
-    return [];
-  }
+  return kind === 'sql' ? (attempt(() => parseScript(text)) ?? []) : [];
 }
 
 /** One APPLY CHANGES statement. It goes by the first words, so that a rule stays one while it is being typed. */

@@ -1,6 +1,7 @@
-import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
+import { asHeadpondError, attempt, HeadpondError } from '../../core/errors.ts';
 import { requireUniqueNames } from '../../core/schema.ts';
 import { field, INT, LONG } from '../../core/types.ts';
+import { materialized } from '../../duck/relation.ts';
 import type { View } from '../../workspace/session.ts';
 import { parseDataType } from '../../sql/syntax/parse.ts';
 import { simulationViews } from '../simulate/view.ts';
@@ -38,25 +39,22 @@ export function eventsView(text: string): View {
   return async ({ job }) => {
     const { columns, batches, header } = readEvents(text);
     const own = columns.map(({ name, type }) => {
-      try {
-        return field(name, parseDataType(type));
-      } catch {
-        throw new HeadpondError(
-          'syntax',
-          `The column ${name} has the type ${type}, which is not a Spark type.`,
-          {
-            hint: 'Use STRING, INT, BIGINT, DOUBLE, DECIMAL(10,2), BOOLEAN, DATE, TIMESTAMP or another Spark type.',
-            span: header,
-          },
-        );
-      }
+      const parsed = attempt(() => parseDataType(type));
+      if (parsed) return field(name, parsed);
+      throw new HeadpondError(
+        'syntax',
+        `The column ${name} has the type ${type}, which is not a Spark type.`,
+        {
+          hint: 'Use STRING, INT, BIGINT, DOUBLE, DECIMAL(10,2), BOOLEAN, DATE, TIMESTAMP or another Spark type.',
+          span: header,
+        },
+      );
     });
     const schema = [...own, field(BATCH, INT), field(POSITION, LONG)];
     requireUniqueNames(schema, header);
     const rows = batches
       .flatMap((batch, i) => batch.map((row) => [...row, String(i + 1)]))
       .map((row, i) => [...row, String(i + 1)]);
-    const { name } = await job.duck.table(typedRows(job, schema, rows).sql);
-    return { sql: `SELECT * FROM ${name}`, schema, hidden: [BATCH, POSITION] };
+    return materialized(job.duck, { ...typedRows(job, schema, rows), hidden: [BATCH, POSITION] });
   };
 }

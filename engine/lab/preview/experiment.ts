@@ -3,6 +3,7 @@ import { findField, requireUniqueNames } from '../../core/schema.ts';
 import { field, isIntegral, LONG } from '../../core/types.ts';
 import { figure } from '../../core/words.ts';
 import { ident } from '../../duck/quote.ts';
+import { rowsWhere } from '../../duck/relation.ts';
 import type { Context, Rows } from '../../workspace/context.ts';
 import { sourceRows } from '../../sql/resolve.ts';
 import { bindRule } from '../../sql/statements/apply/bind.ts';
@@ -61,22 +62,16 @@ export async function readEvents(context: Context, from: Source, most?: number):
 
 /** The same events under a rule with other clauses. */
 export function variant(experiment: Experiment, clauses: Clauses): Promise<Experiment> {
-  return withRule(experiment, requireRule(restated(experiment, clauses)));
+  // The text around the statement may be a whole script.
+  const alone = requireRule(textOf(experiment.text, experiment.apply));
+  return withRule(experiment, requireRule(withClauses(alone, clauses)));
 }
 
 /** The same rule over some of the events. `condition` is DuckDB SQL over the source's columns. */
 export function narrowed(experiment: Experiment, condition: string): Experiment {
   const { source, changes } = experiment;
-  const keep = <T extends Rows>(rows: T): T => ({
-    ...rows,
-    sql: `SELECT * FROM (${rows.sql}) WHERE ${condition}`,
-  });
-  return { ...experiment, source: keep(source), changes: { ...changes, events: keep(changes.events) } };
-}
-
-/** The statement alone, with other clauses. The text around it may be a whole script. */
-function restated(rule: RuleText, clauses: Clauses): string {
-  return withClauses(requireRule(textOf(rule.text, rule.apply)), clauses);
+  const events = rowsWhere(changes.events, condition);
+  return { ...experiment, source: rowsWhere(source, condition), changes: { ...changes, events } };
 }
 
 /** The events under a rule, whatever source that names. */

@@ -8,8 +8,8 @@ import { BATCH, type Experiment, ROW } from './experiment.ts';
 const TRIAL = field('_hp_trial', LONG);
 
 /** `k0, k1…`: how these queries name a key's parts. */
-export function keyParts({ changes }: Experiment, alias?: string): string[] {
-  return changes.rule.key.map((_, i) => `${alias ? `${alias}.` : ''}k${i}`);
+export function keyParts({ changes }: Experiment): string[] {
+  return changes.rule.key.map((_, i) => `k${i}`);
 }
 
 /** What an empty table would end up holding: the key's parts and an `outcome`, for each key that has rows. */

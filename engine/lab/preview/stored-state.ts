@@ -1,9 +1,11 @@
 import { findField } from '../../core/schema.ts';
-import { field, isNumeric, sameType } from '../../core/types.ts';
+import { field, isNumeric, sameType, type Schema } from '../../core/types.ts';
+import type { Relation } from '../../duck/relation.ts';
 import { findTable } from '../../sql/tables.ts';
 import { widerType } from '../../sql/translate/index.ts';
 import { explainChanges } from '../../table/apply/explain.ts';
 import { diffRows } from '../../table/diff.ts';
+import type { Job } from '../../table/job.ts';
 import { readSidecar } from '../../table/sidecar.ts';
 import type { Experiment } from './experiment.ts';
 
@@ -30,8 +32,10 @@ export async function storedState({
     return shared ? field(name, shared) : [];
   });
   if (columns.length < rows.schema.length) return 'different';
-  const { differs } = await job.duck.row<{ differs: boolean }>(
-    `SELECT EXISTS (${diffRows(stored, rows, columns, []).sql}) AS differs`,
-  );
+  return standing(job, stored, rows, columns);
+}
+
+export async function standing(job: Job, stored: Relation, rows: Relation, columns: Schema) {
+  const differs = await job.duck.value(`SELECT EXISTS (${diffRows(stored, rows, columns, []).sql})`);
   return differs ? 'different' : 'same';
 }

@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../core/errors.ts';
-import { findField, sameName } from '../../core/schema.ts';
+import { findField, hasName, sameName } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
@@ -77,7 +77,7 @@ export async function storedKey(
 /** SCD type 2 keeps a tombstone for each of a key's deletes. */
 async function newestTombstone(job: Job, snapshot: Snapshot, key: ReadonlyMap<string, string>) {
   const { sql, schema } = await tombstonesOf(job, snapshot);
-  const sequence = schema.filter(({ name }) => ![...key.keys()].some((part) => sameName(name, part)));
+  const sequence = schema.filter(({ name }) => !hasName([...key.keys()], name));
   const own = `FROM (${sql}) WHERE ${matches(schema, key)}`;
   const order = await sortKeysOver(
     job,

@@ -42,9 +42,9 @@ export async function readVerdicts(
 ): Promise<Verdicts> {
   const counts = VERDICTS.map((verdict) => `'${verdict}': count(*) FILTER (_verdict = '${verdict}')`);
   // One JSON text crosses into JavaScript several times faster than as many rows.
-  const { json } = await duck.row<{ json: string }>(`
+  const json = await duck.value<string>(`
     SELECT CAST(to_json({'counts': {${counts.join(', ')}}, 'events': coalesce(list(
       {'id': ${ROW}, 'key': ${key}, 'sequence': _sequence_text, 'verdict': _verdict, 'reason': _reason}
-      ORDER BY _event) FILTER (_event < ${limit}), [])}) AS VARCHAR) AS json FROM (${events})`);
+      ORDER BY _event) FILTER (_event < ${limit}), [])}) AS VARCHAR) FROM (${events})`);
   return JSON.parse(json) as Verdicts;
 }

@@ -1,5 +1,6 @@
 import { findField, requireField, visibleColumns } from '../../core/schema.ts';
 import type { Schema } from '../../core/types.ts';
+import { capitalized } from '../../core/words.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Verdict } from '../../merge/rule.ts';
 import { asText } from '../../results/as-text.ts';
@@ -37,7 +38,6 @@ export interface KeyStory {
 interface Judged extends Omit<KeyEvent, 'story'> {
   readonly reason: string;
   readonly rival: number | null;
-  readonly rivalSequence: string | null;
   readonly decidedBy: string | null;
   /** The next event to change the row. */
   readonly next: number | null;
@@ -67,8 +67,7 @@ export async function keyStory(experiment: Experiment): Promise<KeyStory> {
       ${position ? asText(ident(position.name), position.type, 'shown') : 'CAST(NULL AS VARCHAR)'} AS position,
       ${nounOf('_kind', operation && ident(operation.name))} AS op,
       [${columns.map((f) => asText(ident(f.name), f.type, 'shown')).join(', ')}] AS "values",
-      _sequence_text AS sequence, _verdict AS verdict, _wins AS wins, _reason AS reason, _rival,
-      _rival_sequence_text AS "rivalSequence", _decided_by AS "decidedBy",
+      _sequence_text AS sequence, _verdict AS verdict, _wins AS wins, _reason AS reason, _rival, _decided_by AS "decidedBy",
       CAST(first_value(CASE WHEN ${changed} THEN ${ROW} END IGNORE NULLS)
         OVER (ORDER BY ${BATCH}, _event ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) AS INTEGER) AS next
     FROM (${verdicts.sql})`);
@@ -117,5 +116,5 @@ function storyOf(event: Judged, all: readonly Judged[]): string {
 }
 
 export function sentence(words: string): string {
-  return `${words.replace(/^./, (first) => first.toUpperCase())}.`;
+  return `${capitalized(words)}.`;
 }

@@ -1,6 +1,6 @@
 import { BOOLEAN, field, INT, LONG, type Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
-import type { Relation } from '../../duck/relation.ts';
+import { materialized } from '../../duck/relation.ts';
 import type { Job } from '../../table/job.ts';
 import type { Rows } from '../../workspace/context.ts';
 import type { View } from '../../workspace/session.ts';
@@ -23,7 +23,7 @@ export function sourceViews(name: string, text: string): Record<string, View> {
     },
     async [truthName(name)]({ job }) {
       const { table, batches } = await historyOf(text, job.signal);
-      return held(job, typedRows(job, table.columns, batches.at(-1)?.rows ?? []));
+      return materialized(job.duck, typedRows(job, table.columns, batches.at(-1)?.rows ?? []));
     },
   };
 }
@@ -53,13 +53,9 @@ async function eventRows(job: Job, table: SourceTable, events: readonly ChangeEv
   const hidden = hiddenColumns(columns);
   const sql = `SELECT ${columnList(visible)}, CASE WHEN _hp_existed THEN struct_pack(${members.join(', ')}) END AS ${BEFORE},
     ${BATCH}, ${POSITION} FROM (${typedRows(job, flat, rows).sql})`;
-  return {
-    ...(await held(job, { sql, schema: [...visible, ...hidden] })),
+  return materialized(job.duck, {
+    sql,
+    schema: [...visible, ...hidden],
     hidden: hidden.map(({ name }) => name),
-  };
-}
-
-async function held(job: Job, { sql, schema }: Relation): Promise<Relation> {
-  const { name } = await job.duck.table(sql);
-  return { sql: `SELECT * FROM ${name}`, schema };
+  });
 }

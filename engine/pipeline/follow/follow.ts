@@ -2,6 +2,7 @@ import { HeadpondError } from '../../core/errors.ts';
 import { findField, requireField, sameName } from '../../core/schema.ts';
 import type { Field, Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
+import { rowsWhere } from '../../duck/relation.ts';
 import { duckType } from '../../duck/types.ts';
 import { partsOf, readsColumn } from '../../sql/syntax/walk.ts';
 import type { Context, Rows } from '../../workspace/context.ts';
@@ -27,21 +28,17 @@ export async function followTable(
   batch: Loaded,
   table: TableChanges,
 ): Promise<Changes> {
-  const where = (rows: Rows, condition: string) => ({
-    ...rows,
-    sql: `SELECT * FROM (${rows.sql}) WHERE ${condition}`,
-  });
   const eventsOf = async (rows: Rows) => (await bind(rows)).events.sql;
   // A query that works with _op may keep deleted rows, or store them with a flag.
   const usesOp = readsColumn([body.from, body.where], OP, { unlessSelected: true });
-  const arriving = await bind(where(batch.rows, `${batch.deletes === 0} OR ${OP} <> 'd'`));
+  const arriving = await bind(rowsWhere(batch.rows, `${batch.deletes === 0} OR ${OP} <> 'd'`));
   const { rule, events } = arriving;
   const key = rule.key.map((name) => requireField(events.schema, name));
   const isDelete = `coalesce(${rule.deleteWhen ?? false}, false)`;
   const flagged =
     (usesOp || readsColumn(body.deleteWhen, OP)) &&
     batch.deletes > 0 &&
-    `FROM (${await eventsOf(where(batch.rows, `${OP} = 'd'`))})
+    `FROM (${await eventsOf(rowsWhere(batch.rows, `${OP} = 'd'`))})
     ANTI JOIN (${events.sql}) USING (${columnList(key)}) WHERE NOT ${isDelete}`;
   const changes = flagged
     ? { ...arriving, events: { ...events, sql: `${flagged} UNION ALL BY NAME FROM (${events.sql})` } }

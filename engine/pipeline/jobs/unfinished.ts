@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { HeadpondError, required } from '../../core/errors.ts';
 import { readParquet, writeParquet } from '../../duck/parquet.ts';
 import { columnList } from '../../duck/quote.ts';
+import { materialized } from '../../duck/relation.ts';
 import { inside } from '../../storage/location.ts';
 import type { RowCounts, Snapshot } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
@@ -37,8 +38,11 @@ async function keptRows(job: Job, { sidecarFolder }: Snapshot, { file, schema, h
   const location = inside(sidecarFolder, file);
   if (!(await job.storage.stat(location))) throw lostSidecarFile(location, 'missing');
   const paths = await job.storage.localPaths([location]);
-  const { name } = await job.duck.table(readParquet(paths, schema, { timeZone: job.timeZone }));
-  return { sql: `SELECT * FROM ${name}`, schema, hidden };
+  return materialized(job.duck, {
+    sql: readParquet(paths, schema, { timeZone: job.timeZone }),
+    schema,
+    hidden,
+  });
 }
 
 /** Where a flow stands, once it has finished any batch that an earlier run left halfway. */

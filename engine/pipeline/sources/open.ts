@@ -1,4 +1,4 @@
-import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { attempt, HeadpondError, unsupported } from '../../core/errors.ts';
 import { sameName } from '../../core/schema.ts';
 import { badOption, Options } from '../../intake/options.ts';
 import { partsOf, readsColumn } from '../../sql/syntax/walk.ts';
@@ -68,12 +68,23 @@ function decidesBy(body: CreatePipeline['body'], column: string): boolean {
   return readsColumn(body, column);
 }
 
-function requireTableName(policy: Policy): void {
-  try {
-    parseName(deadLetterTable(policy) ?? 'none');
-  } catch {
-    throw badOption('deadLetterTable', policy.deadLetters ?? '', "Use a table's name or a path.");
-  }
+export function isFiles(context: Context, source: Streamed): boolean {
+  if (source.kind === 'function') return source.name === 'read_files';
+  const path = pathOf(context, source.name);
+  return path !== undefined && !isFormatName(path.format);
+}
+
+/** What a source was given, over the `outer` options of its pipeline. `typed` has them as they were written. */
+export async function optionsOf(
+  context: Context,
+  source: Streamed,
+  outer: Readonly<Record<string, string>> = {},
+) {
+  const args: Arguments =
+    source.kind === 'function' ? await argumentsOf(context, source) : { positional: [], named: {} };
+  const path = source.kind === 'table' && isFiles(context, source) && pathOf(context, source.name);
+  const typed = { ...outer, ...args.named, ...(path && { format: path.format, path: path.location }) };
+  return { args, typed, options: new Options(typed) };
 }
 
 /** The pipeline's OPTIONS count as options of its source. Nothing is connected to yet. */
@@ -88,22 +99,15 @@ export async function openSource(
     return relationSnapshots(rule, {});
   }
   const streamed = streamedIn(statement);
-  const args: Arguments =
-    streamed.kind === 'function' ? await argumentsOf(context, streamed) : { positional: [], named: {} };
-  const path = streamed.kind === 'table' ? pathOf(context, streamed.name) : undefined;
-  const plain = path && !isFormatName(path.format) ? path : undefined;
-  const options = new Options({
-    ...statement.options,
-    ...args.named,
-    ...(plain && { format: plain.format, path: plain.location }),
-  });
+  const { args, options } = await optionsOf(context, streamed, statement.options);
   const policy: Policy = {
     schemaEvolutionMode: options.choice('schemaEvolutionMode', ['addNewColumns', 'failOnNewColumns', 'none']),
     deadLetters: options.text('deadLetterTable'),
     needsUsable: !overrides.acceptDataLoss,
   };
 
-  requireTableName(policy);
+  if (!attempt(() => parseName(deadLetterTable(policy) ?? 'none')))
+    throw badOption('deadLetterTable', policy.deadLetters ?? '', "Use a table's name or a path.");
   const { body } = statement;
   const feed = {
     key: rule && keyInSource(rule),
@@ -111,12 +115,11 @@ export async function openSource(
     tableFilter: args.tableFilter,
   };
 
-  const streamsTable = streamed.kind === 'table' && !plain;
   const { acceptDataLoss } = overrides;
 
   if (rule?.from.snapshot) {
     requireWholeSnapshots(policy);
-    if (!plain && !(streamed.kind === 'function' && streamed.name === 'read_files')) {
+    if (!isFiles(context, streamed)) {
       throw unsupported('FROM SNAPSHOT over a STREAM of anything but files', {
         span: streamed.stream,
         hint: 'Leave out STREAM, and each run takes a snapshot of the source.',
@@ -128,13 +131,7 @@ export async function openSource(
     options.finish('read_files in FROM SNAPSHOT');
     return snapshots;
   }
-  if (streamsTable) {
-    if (streamed.asOf) throw unsupported('Time travel in a STREAM', { span: streamed.asOf.span });
-    options.finish('a streamed table');
-    const alwaysRescans = clauseAcrossRows(statement) !== undefined;
-    return tableSource(await requireTable(context, streamed.name), { alwaysRescans, acceptDataLoss }, policy);
-  }
-  if (streamed.kind === 'table' || streamed.name === 'read_files') {
+  if (isFiles(context, streamed)) {
     const location = pathArgument(context, args, options);
     const reading = { ...readStreamOptions(options), ...feed };
     options.finish('read_files');
@@ -143,6 +140,12 @@ export async function openSource(
       { ...reading, acceptDataLoss, decidesBy: (column) => decidesBy(body, column) },
       policy,
     );
+  }
+  if (streamed.kind === 'table') {
+    if (streamed.asOf) throw unsupported('Time travel in a STREAM', { span: streamed.asOf.span });
+    options.finish('a streamed table');
+    const alwaysRescans = clauseAcrossRows(statement) !== undefined;
+    return tableSource(await requireTable(context, streamed.name), { alwaysRescans, acceptDataLoss }, policy);
   }
   if (streamed.name === 'read_postgres') {
     const { postgresSource } = await import('../postgres/source.ts');

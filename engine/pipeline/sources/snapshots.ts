@@ -1,5 +1,5 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
-import { findField } from '../../core/schema.ts';
+import { findField, visibleColumns } from '../../core/schema.ts';
 import { columnList, ident, text } from '../../duck/quote.ts';
 import { byName, findFiles } from '../../intake/find-files.ts';
 import { sourceRows } from '../../sql/resolve.ts';
@@ -27,7 +27,7 @@ export function relationSnapshots({ from }: ApplyChanges, policy: Policy): Sourc
   async function take(context: Context) {
     const { job } = context;
     const { sql, schema: all, hidden } = await sourceRows(context, from.source);
-    const schema = all.filter(({ name }) => !hidden?.includes(name));
+    const schema = visibleColumns({ schema: all, hidden });
     const input = await relationInput(
       job,
       `SELECT ${columnList(schema)} FROM (${sql})`,
@@ -42,6 +42,7 @@ export function relationSnapshots({ from }: ApplyChanges, policy: Policy): Sourc
   return {
     identity: 'snapshots',
     unit: 'snapshots',
+    givesSnapshots: true,
     hasSchema: true,
     isWholeQuery: true,
     policy,
@@ -134,6 +135,7 @@ export function fileSnapshots(
   return {
     identity: `snapshots ${location}`,
     unit: 'snapshots',
+    givesSnapshots: true,
     policy,
     async next({ job }, state) {
       const [first, ...rest] = await waiting(job, state.position);

@@ -11,14 +11,15 @@ import type { LineLayout } from './csv-lines.ts';
 export interface Source<Position = unknown> {
   /** What is read, such as `topic payments`. A position means nothing to another source. */
   readonly identity: string;
-  /**
-   * What `lag` counts. It also tells the kind of source: `commits` is a table, which can be read again whole,
-   * `snapshots` gives all its rows in each batch, and `offsets` is a topic, whose keys must stay in one partition.
-   */
+  /** What `lag` counts, for messages. */
   readonly unit: 'offsets' | 'files' | 'commits' | 'snapshots' | 'bytes';
   readonly policy: Policy;
   /** True when its columns need no inferring. */
   readonly hasSchema?: boolean;
+  /** True when each batch has all its rows, so that any query over one batch is right. */
+  readonly givesSnapshots?: boolean;
+  /** True when a rule's query can be run again on all its rows, as on a table's. */
+  readonly canRescan?: boolean;
   /** True when a batch is the result of the rule's whole FROM clause, and not of a STREAM in it. */
   readonly isWholeQuery?: boolean;
   /** True when a record has the same `_position` each time that it is read. */
@@ -45,6 +46,8 @@ export interface Source<Position = unknown> {
   backlog?(signal: AbortSignal): Promise<{ readonly lag: number; readonly retained: number }>;
   /** A position from the text of one, as Hudi Streamer or its user wrote it. */
   parse?(checkpoint: string): Position;
+  /** A checkpoint of Hudi Streamer's version 1 as version 2 spells it, where they differ. */
+  upgradeCheckpoint?(checkpoint: string): string;
   close?(): Promise<void>;
 }
 

@@ -81,6 +81,7 @@ export function tableSource(table: Table, options: TableOptions, policy: Policy)
   return {
     identity: `table ${location}`,
     unit: 'commits',
+    canRescan: true,
     hasSchema: true,
     policy,
     replay: { envelope: 'json', decoding: {} },

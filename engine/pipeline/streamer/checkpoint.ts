@@ -38,11 +38,8 @@ export function checkpoints(flags: StreamerFlags, source: Source, isV2: boolean)
     // The sidecar outlasts commits that have been archived.
     const checkpoint = stored[V2.position] ?? stored[V1.position] ?? saved.checkpoint;
     if (checkpoint === saved.checkpoint && saved.source === source.identity) return saved;
-    const isOldInstant =
-      isV2 && source.unit === 'commits' && checkpoint !== undefined && !stored[V2.position];
-    return isOldInstant
-      ? { ...from(`resumeFromInstantRequestTime:${checkpoint}`), checkpoint }
-      : from(checkpoint);
+    const isOld = isV2 && checkpoint !== undefined && !stored[V2.position];
+    return { ...from((isOld && source.upgradeCheckpoint?.(checkpoint)) || checkpoint), checkpoint };
   }
 
   /** A source without a position, such as a backfill, passes on the checkpoint that it found. */

@@ -120,6 +120,7 @@ export function incrementalSource(
       });
     },
     lag: async ({ job }, { position }) => (await waiting(job, position)).length,
+    upgradeCheckpoint: (instant) => `resumeFromInstantRequestTime:${instant}`,
     parse(checkpoint) {
       const [, clock, time] = /^(?:resumeFromInstant(Request|Completion)Time:)?(\d+)$/.exec(checkpoint) ?? [];
       if (time === undefined)

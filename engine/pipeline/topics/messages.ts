@@ -1,4 +1,5 @@
 import type { DuckDBAppender } from '@duckdb/node-api';
+import { attempt } from '../../core/errors.ts';
 import { BINARY, field, INT, LONG, STRING, TIMESTAMP } from '../../core/types.ts';
 import { text } from '../../duck/quote.ts';
 import { FILE, ID, PROBLEM } from '../../intake/records.ts';
@@ -131,11 +132,7 @@ function append(
 }
 
 function avroJson(version: AvroVersion | undefined, value: Buffer): string | undefined {
-  try {
-    return version?.toJson(value.subarray(HEADER_BYTES));
-  } catch {
-    return undefined;
-  }
+  return attempt(() => version?.toJson(value.subarray(HEADER_BYTES)));
 }
 
 /** A tombstone's row is its key, since its value is null. */

@@ -64,11 +64,11 @@ export function PipelinePage({ argument: name }: { argument: string }) {
       </Page>
     );
   }
-  const { source, target, unit, deadLetters, run } = status;
+  const { source, target, readsTopic, deadLetters, run } = status;
   const tabs = [
     { id: 'batches', label: 'Batches' },
     { id: 'letters', label: deadLetters ? `Dead letters (${deadLetters})` : 'Dead letters' },
-    ...(unit === 'offsets' ? [{ id: 'topic', label: 'Topic' }] : []),
+    ...(readsTopic ? [{ id: 'topic', label: 'Topic' }] : []),
   ];
   const route = (
     <span className="pipeline-route row wrap">

@@ -1,4 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
+import { materialized } from '../../../duck/relation.ts';
 import type { CheckClauses, RuleBody } from '../../../sql/syntax/tree.ts';
 import type { Context } from '../../../workspace/context.ts';
 import { JOB_FINDING_KINDS, type JobFinding, type JobReport } from '../job-report.ts';
@@ -44,8 +45,7 @@ export async function checkJob(context: Context, body: RuleBody, clauses?: Claus
 export async function checkSubject(opened: Subject, clauses?: Clauses): Promise<JobReport> {
   const { job } = opened.context;
   job.progress('Reading events');
-  const held = await job.duck.table(opened.rows.sql);
-  const subject = { ...opened, rows: { ...opened.rows, sql: `SELECT * FROM ${held.name}` } };
+  const subject = { ...opened, rows: await materialized(job.duck, opened.rows) };
   const expect = clauses?.expect && { ...clauses.expect, text: clauses.text };
   const read = await readMeaning(subject, expect);
   const meaning = expect?.keys ? read : await withoutMovingPartitions(subject, read);

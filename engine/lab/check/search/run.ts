@@ -86,9 +86,7 @@ export async function runTrials(
 /** How many rows the judged table has after a run's last batch. */
 export async function rowsLeft({ context }: Subject, { tables }: Run): Promise<number> {
   const table = tables.at(-1);
-  return table
-    ? (await context.job.duck.row<{ rows: number }>(`SELECT count(*)::DOUBLE AS rows FROM ${table}`)).rows
-    : 0;
+  return table ? context.job.duck.count(`FROM ${table}`) : 0;
 }
 
 async function batchOf(

@@ -208,36 +208,24 @@ async function searchApart(subject: Subject, plan: Plan, stopsEarly: boolean) {
   return { faults: [...faults.values()], baseline, reader, apart: scenarios.length };
 }
 
+/** The batches of a key with one event or two, and those of another key's insert. */
+const BESIDE_ONE = [
+  { own: [[0]], theirs: [[0]] },
+  { own: [[], [0]], theirs: [[0], []] },
+  { own: [[0], []], theirs: [[], [0]] },
+];
+const BESIDE_TWO = [
+  { own: [[0], [1]], theirs: [[0], []] },
+  { own: [[0], [1]], theirs: [[], [0]] },
+];
+
 /** One key's history in order, and another key's insert: at the same time or later, in each batch or between two. */
 function pairsOf(histories: readonly History[], bystanders: readonly History[]): Trial[][] {
   return histories.flatMap((history) => {
     const { length } = history.events;
-    const ways: (readonly number[])[][][] =
-      length === 1
-        ? [
-            [[[0]], [[0]]],
-            [
-              [[], [0]],
-              [[0], []],
-            ],
-            [
-              [[0], []],
-              [[], [0]],
-            ],
-          ]
-        : [
-            [
-              [[0], [1]],
-              [[0], []],
-            ],
-            [
-              [[0], [1]],
-              [[], [0]],
-            ],
-          ];
     const others = length === 1 ? bystanders.slice(0, 2) : bystanders.slice(2);
     return others.flatMap((other) =>
-      ways.map(([own = [], theirs = []]) => [
+      (length === 1 ? BESIDE_ONE : BESIDE_TWO).map(({ own, theirs }) => [
         { history, shape: shapeOf(own) },
         { history: other, shape: shapeOf(theirs) },
       ]),
