@@ -1,14 +1,16 @@
-import { type FileHandle, open, rm } from 'node:fs/promises';
+import { closeSync, openSync, read, readSync, writev, writevSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { promisify } from 'node:util';
 import { sum } from '../../core/collections.ts';
 import {
   CHUNK,
   COLUMN,
   columnsOf,
+  cutOff,
   encodeFooter,
   FILE,
   GROUP,
   MAGIC,
-  readExactly,
   readFooter,
   rowsOf,
 } from './footer.ts';
@@ -16,6 +18,8 @@ import { lengthOf, recodeChunk, type Recoder, type Recoding, recodeSchema } from
 import type { Struct } from './thrift.ts';
 
 const RUN_BYTES = 2 ** 20;
+/** Less is read or written sooner than another thread could be asked to. */
+const FEW_BYTES = 2 ** 18;
 
 /** Some row groups of a local Parquet file, and a recoding for any of their columns. */
 export interface Part {
@@ -46,7 +50,7 @@ export async function assemble(
   targetPath: string,
   fill: (add: (part: Part) => Promise<void>) => Promise<Struct | undefined>,
 ): Promise<Struct | undefined> {
-  const target = new Appender(await open(targetPath, 'w'));
+  const target = new Appender(openSync(targetPath, 'w'));
   const groups: Struct[] = [];
   try {
     await target.append([MAGIC]);
@@ -62,17 +66,17 @@ export async function assemble(
       return footer;
     }
   } finally {
-    await target.close();
+    target.close();
   }
   await rm(targetPath);
   return undefined;
 }
 
 async function copyPart({ path, groups, recodings, others }: Part, target: Appender): Promise<void> {
-  const source = await open(path);
+  const source = openSync(path, 'r');
   // One buffer serves every run: making one for each would cost more than the copying.
   let room = Buffer.alloc(0);
-  let other: FileHandle | undefined;
+  let other: number | undefined;
   try {
     for (const group of groups) {
       const columns = columnsOf(group);
@@ -80,8 +84,8 @@ async function copyPart({ path, groups, recodings, others }: Part, target: Appen
       for (const chunk of group.structs(GROUP.columns)) chunk.replace(CHUNK.offset, 0);
       for (const { start, length, isOther, chunks } of runsOf(columns, others?.columns ?? [])) {
         if (length > room.length) room = Buffer.allocUnsafe(Math.ceil(length * 1.1));
-        const file = others && isOther ? (other ??= await open(others.path)) : source;
-        const run = await readExactly(file, room.subarray(0, length), start);
+        const file = others && isOther ? (other ??= openSync(others.path, 'r')) : source;
+        const run = await readRun(file, room.subarray(0, length), start);
         let offset = target.length;
         const written = chunks.flatMap(({ column, place, from, to }) => {
           const [stored, recoding] = [run.subarray(from - start, to - start), recodings[place]];
@@ -100,7 +104,7 @@ async function copyPart({ path, groups, recodings, others }: Part, target: Appen
       group.replace(GROUP.plainSize, total(COLUMN.plainSize));
     }
   } finally {
-    await Promise.all([source.close(), other?.close()]);
+    for (const file of [source, other]) if (file !== undefined) closeSync(file);
   }
 }
 
@@ -127,23 +131,37 @@ function runsOf(columns: readonly Struct[], others: readonly number[]): Run[] {
   return runs;
 }
 
+async function readRun(file: number, into: Buffer, start: number): Promise<Buffer> {
+  for (let done = 0; done < into.length;) {
+    const span = [file, into, done, into.length - done, start + done] as const;
+    if (start < 0) throw cutOff();
+    const count = into.length < FEW_BYTES ? readSync(...span) : (await promisify(read)(...span)).bytesRead;
+    if (count === 0) throw cutOff();
+    done += count;
+  }
+  return into;
+}
+
 class Appender {
   length = 0;
-  readonly #file: FileHandle;
+  readonly #file: number;
 
-  constructor(file: FileHandle) {
+  constructor(file: number) {
     this.#file = file;
   }
 
   async append(pieces: Buffer[]): Promise<void> {
-    const { bytesWritten } = await this.#file.writev(pieces);
+    const length = lengthOf(pieces);
+    const count =
+      length < FEW_BYTES
+        ? writevSync(this.#file, pieces)
+        : (await promisify(writev)(this.#file, pieces)).bytesWritten;
+    this.length += count;
     // A short write gives no reason, but the next one does.
-    if (bytesWritten < lengthOf(pieces))
-      await this.#file.writeFile(Buffer.concat(pieces).subarray(bytesWritten));
-    this.length += lengthOf(pieces);
+    if (count < length) await this.append([Buffer.concat(pieces).subarray(count)]);
   }
 
-  close(): Promise<void> {
-    return this.#file.close();
+  close(): void {
+    closeSync(this.#file);
   }
 }

@@ -176,6 +176,6 @@ export async function readExactly(file: FileHandle, into: Buffer, start: number)
   return into;
 }
 
-function cutOff(): HeadpondError {
+export function cutOff(): HeadpondError {
   return new HeadpondError('corrupt', 'A Parquet file is cut off.');
 }

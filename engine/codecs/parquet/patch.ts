@@ -18,12 +18,14 @@ import {
   readFooter,
   rowsOf,
 } from './footer.ts';
-import { changedSpans, type Revision, spansOf } from './splice.ts';
+import { recodeSchema } from './recode.ts';
+import { changedSpans, type Revision, spansOf, type SpliceOptions } from './splice.ts';
 import type { Struct } from './thrift.ts';
 
 /** With more to encode, or in smaller row groups, one query for the whole file is as quick. */
 const MAX_PATCHED_SHARE = 0.5;
 const MIN_GROUP_BYTES = 2 ** 20;
+const GROUPS_AT_ONCE = 2;
 
 /**
  * Plans a revision in which the rows keep their places and only `columns` change. It encodes those, and copies the
@@ -34,7 +36,7 @@ export async function planPatch(
   duck: Duck,
   revision: Revision,
   columns: readonly string[],
-  options: WriteOptions,
+  { recodeKept, recodeNew, ...options }: SpliceOptions,
 ) {
   // A file that cannot be parsed here is left to DuckDB, whose error names it.
   const stored = await readFooter(revision.storedPath).catch(() => undefined);
@@ -43,40 +45,65 @@ export async function planPatch(
   const places = leaves.flatMap(({ path: [name = ''] }, i) => (columns.includes(name) ? i : []));
   if (!isWorthPatching(stored, places)) return undefined;
 
-  const draft = duck.scratchPath('.parquet');
-  const footerOf = (rows: string, own: WriteOptions) =>
-    writeParquet(duck, rows, draft, own).then(() => readFooter(draft));
-  const model = await footerOf(`FROM (${revision.rows('false')}) LIMIT 0`, options);
+  const draftOf = async (own: Duck, rows: string, more: WriteOptions = {}) => {
+    const path = duck.scratchPath('.parquet');
+    await writeParquet(own, rows, path, { ...options, ...more });
+    return { path, footer: await readFooter(path) };
+  };
+  const { footer: model } = await draftOf(duck, `FROM (${revision.rows('false')}) LIMIT 0`);
+  const [forNew, forKept] = [recodeSchema(model, recodeNew), recodeSchema(stored, recodeKept)];
   if (!haveSameColumns(stored, model, places)) return undefined;
   stored.setStructs(FILE.keyValues, model.structs(FILE.keyValues));
   const patched = places.map((i) => ({ name: required(leaves[i]?.path[0], 'a name') }));
   const ids = Object.entries(options.fieldIds ?? {}).filter(([name]) => columns.includes(name));
   const fieldIds = options.fieldIds && Object.fromEntries(ids);
+  const spans = spansOf(stored);
 
   /** `between` selects the new rows in a span of places, in order. Resolves to undefined if they cannot be fitted. */
-  const write = (between: (first: number, last: number) => string, targetPath: string) =>
-    assemble(targetPath, async (add) => {
-      const spans = spansOf(stored);
-      const changed = await changedSpans(duck, revision, spans);
-      for (const [i, { group, start, end }] of spans.entries()) {
+  async function write(between: (first: number, last: number) => string, targetPath: string) {
+    const changed = await changedSpans(duck, revision, spans);
+    const drafts = new Map<number, ReturnType<typeof draftOf>>();
+    // A query for one row group uses one core, so the next ones are encoded meanwhile.
+    const waiting = [...spans.entries()].filter(([i]) => changed.has(i));
+    const startNext = () => {
+      const [i, span] = waiting.shift() ?? [];
+      if (i === undefined || !span) return;
+      const rows = `SELECT ${columnList(patched)} FROM (${between(span.start, span.end - 1)})`;
+      const draft = duck.overlapping((own) =>
+        draftOf(own, rows, { fieldIds, oneGroupOf: rowsOf(span.group) }),
+      );
+      draft.catch(() => undefined);
+      drafts.set(i, draft);
+    };
+    for (let ahead = 0; ahead < GROUPS_AT_ONCE; ahead++) startNext();
+    return assemble(targetPath, async (add) => {
+      for (const [i, { group }] of spans.entries()) {
         forgetIndexes(group);
-        if (changed.has(i)) {
-          const rows = `SELECT ${columnList(patched)} FROM (${between(start, end - 1)})`;
-          const [own] = (await footerOf(rows, { ...options, fieldIds, oneGroupOf: end - start })).structs(
-            FILE.rowGroups,
-          );
-          if (!own || rowsOf(own) !== rowsOf(group)) return undefined;
-          const chunks = own.structs(GROUP.columns);
-          group.setStructs(
-            GROUP.columns,
-            group.structs(GROUP.columns).map((chunk, at) => chunks[places.indexOf(at)] ?? chunk),
-          );
+        const draft = await drafts.get(i);
+        if (!draft) {
+          await add({ path: revision.storedPath, groups: [group], recodings: forKept });
+          continue;
         }
-        const others = { path: draft, columns: changed.has(i) ? places : [] };
-        await add({ path: revision.storedPath, groups: [group], recodings: [], others });
+        startNext();
+        const [own] = draft.footer.structs(FILE.rowGroups);
+        if (!own || rowsOf(own) !== rowsOf(group)) return undefined;
+        const chunks = own.structs(GROUP.columns);
+        group.setStructs(
+          GROUP.columns,
+          group.structs(GROUP.columns).map((chunk, at) => chunks[places.indexOf(at)] ?? chunk),
+        );
+        const recodings = forKept.map((kept, at) => (places.includes(at) ? forNew[at] : kept));
+        await add({
+          path: revision.storedPath,
+          groups: [group],
+          recodings,
+          others: { path: draft.path, columns: places },
+        });
+        await rm(draft.path);
       }
       return stored;
-    }).finally(() => rm(draft, { force: true }));
+    }).finally(() => Promise.allSettled(drafts.values()));
+  }
   return { write };
 }
 

@@ -1,11 +1,11 @@
 import { required } from '../../core/errors.ts';
-import { sameName } from '../../core/schema.ts';
-import { isNested, type Schema } from '../../core/types.ts';
+import type { Schema } from '../../core/types.ts';
 import { FILE_INDEX, ROW_NUMBER } from '../../duck/parquet.ts';
 import { columnList } from '../../duck/quote.ts';
 import { ACTION, ADDRESS, type ChangeSet, type EditRows } from '../change-set.ts';
 import type { Job } from '../job.ts';
 import { isWorthSorting, PARTITION } from './file-writer.ts';
+import { assignedColumns } from './in-place.ts';
 
 // For formats that address a row by its file and its place there.
 
@@ -52,9 +52,10 @@ export function addressOf(file: string, row: string): string {
 
 export async function prepareEdits(
   job: Job,
-  { edits, semantics, operation, assigned: paths }: ChangeSet,
+  changes: ChangeSet,
   { schema, partitionKey, marksRows, complete }: EditRules,
 ): Promise<Edits> {
+  const { edits, semantics, operation } = changes;
   if (!edits || edits.count === 0) return { sql: '', groups: [] };
   const { duck } = job;
   const name =
@@ -68,10 +69,7 @@ export async function prepareEdits(
     ${ADDRESS}.file AS ${FILE_INDEX}, ${ADDRESS}.row AS ${ROW_NUMBER} FROM ${name}
     ${mayRepeat ? `QUALIFY ${ADDRESS} IS NULL OR row_number() OVER (PARTITION BY ${ADDRESS} ORDER BY rowid DESC) = 1` : ''}`;
   const rows = await complete(addressed);
-  const columns = schema.filter(({ name }) => paths?.some(([first = '']) => sameName(first, name)));
-  const isKnown = operation === 'update' && rows === addressed && columns.length > 0;
-  const assigned =
-    isKnown && !columns.some(({ type }) => isNested(type)) ? columns.map(({ name }) => name) : undefined;
+  const assigned = rows === addressed ? assignedColumns({ ...changes, schema }) : undefined;
 
   const sql = `SELECT *, CASE WHEN ${IS_WRITTEN} THEN ${partitionKey} END AS ${PARTITION} FROM (${rows})`;
   const groups = await duck.rows<EditGroup>(

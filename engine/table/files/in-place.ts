@@ -1,8 +1,10 @@
-import type { Schema } from '../../core/types.ts';
+import { sameName } from '../../core/schema.ts';
+import { isNested, type Schema } from '../../core/types.ts';
 import type { Duck } from '../../duck/duck.ts';
 import { ROW_NUMBER } from '../../duck/parquet.ts';
 import { ident } from '../../duck/quote.ts';
 import { typedNull } from '../../duck/types.ts';
+import type { ChangeSet } from '../change-set.ts';
 
 /** Updates of some of a file's columns, after which its rows keep their places. */
 export interface InPlace {
@@ -13,6 +15,13 @@ export interface InPlace {
   readonly stored: string;
   /** A SELECT of the updated rows, with ROW_NUMBER. */
   readonly changes: string;
+}
+
+/** The only columns that an UPDATE changes, unless one is nested. */
+export function assignedColumns({ operation, schema, assigned = [] }: ChangeSet): string[] | undefined {
+  const columns = schema.filter(({ name }) => assigned.some(([first = '']) => sameName(first, name)));
+  const isKnown = operation === 'update' && columns.length > 0 && !columns.some(({ type }) => isNested(type));
+  return isKnown ? columns.map(({ name }) => name) : undefined;
 }
 
 /**

@@ -7,6 +7,7 @@ import { duckType } from '../../../duck/types.ts';
 import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { loadRows } from '../../../codecs/avro/rows.ts';
+import { FILE, mapFooters } from '../../../codecs/parquet/footer.ts';
 import { META_COLUMNS, RECORD_KEY } from '../avro/schema.ts';
 import { ARRIVAL, fieldValue, FORCED, GONE, KEY, lookup, PARTITION, ROW, SLICE } from '../columns.ts';
 import type { TableConfig } from '../config/table-config.ts';
@@ -14,7 +15,7 @@ import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
 import { orderingFromText } from '../log/deletes.ts';
 import { type LoadedBlock, sliceBlocks } from '../log/read.ts';
 import type { FileSlice, SliceFile } from '../slices/slices.ts';
-import type { TableState } from '../state.ts';
+import { sizeOf, type TableState } from '../state.ts';
 import { fillDroppedColumns } from './dropped-columns.ts';
 import { readFiles, type WrittenFile } from './files.ts';
 import { type Naming, namingOf } from './renames.ts';
@@ -50,6 +51,20 @@ export function numbered(slices: readonly FileSlice[]): NumberedSlice[] {
 /** A guess where the file's commit is archived. */
 export function baseRows({ writes }: SliceFile): number {
   return writes.at(-1)?.stat.numWrites ?? USUAL_BASE_ROWS;
+}
+
+/** A base file's rows and bytes. Once its commit is archived, the file itself must say. */
+export async function measureBase(
+  job: Job,
+  state: TableState,
+  { base }: FileSlice,
+): Promise<{ rows: number; bytes: number }> {
+  if (!base) return { rows: 0, bytes: 0 };
+  const bytes = await sizeOf(job, state, base);
+  if (base.writes.length > 0) return { rows: baseRows(base), bytes };
+  const paths = await job.storage.localPaths([inside(state.location, base.path)]);
+  const [rows = 0] = await mapFooters(paths, (footer) => footer.number(FILE.rows));
+  return { rows, bytes };
 }
 
 /** The local path of a base file whose columns read as they are stored, with no log or rename over them. */

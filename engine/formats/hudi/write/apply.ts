@@ -1,4 +1,5 @@
 import { required } from '../../../core/errors.ts';
+import { ROW_NUMBER } from '../../../duck/parquet.ts';
 import { ACTION } from '../../../table/change-set.ts';
 import { FILES_AT_ONCE, PIECE } from '../../../table/files/rounds.ts';
 import { maySplice } from '../../../codecs/parquet/splice.ts';
@@ -7,7 +8,7 @@ import { mapConcurrently } from '../../../core/concurrently.ts';
 import { fieldValue, FORCED, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { type Deletion, encodeDeletes, type OrderingValue, wrappingOf } from '../log/deletes.ts';
 import { mergedRecords } from '../read/merge.ts';
-import { baseRows, type NumberedSlice, plainBase } from '../read/records.ts';
+import { measureBase, type NumberedSlice, plainBase } from '../read/records.ts';
 import { pendingServices, refuseClustering } from '../timeline/pending.ts';
 import { outdatesFiles } from '../widening.ts';
 import type { Writing } from './batch.ts';
@@ -15,6 +16,7 @@ import { type BaseFile, type DataFiles, newFileGroup, NO_CHANGES, type Tally } f
 import { requireUsableFolders } from './folders.ts';
 import { numberedTable, rowId } from './numbered-rows.ts';
 import type { Placement } from './placement.ts';
+import { NUMBER } from './revise.ts';
 import { type Run, runOf, spanOf } from './runs.ts';
 import { type InsertTarget, sizeInserts } from './sizing.ts';
 
@@ -65,19 +67,29 @@ export async function writeRecords(writing: Writing, placement: Placement, files
   const upserted = (share: Share) => `${inserted(share)} AND ${ACTION} <> 'delete'`;
 
   const numbered = new Map(slices.map((slice) => [slice.number, slice]));
-  const versions = [...new Set([...touched.keys(), ...filled.keys(), ...outdated])].map((number): Version => {
-    const slice = required(numbered.get(number), 'the slice of an address');
-    const [share, fill] = [touched.get(number), filled.get(number)];
-    refuseClustering(slice.id, pending.get(slice.id));
-    const tally = {
-      numInserts: (share?.numInserts ?? 0) + (fill?.count ?? 0),
-      numUpdateWrites: share?.numUpdateWrites ?? 0,
-      numDeletes: share?.numDeletes ?? 0,
-    };
-    const rows = (slice.base ? baseRows(slice.base) : 0) + tally.numInserts;
-    const bytes = slice.base?.writes.at(-1)?.stat.fileSizeInBytes;
-    return { target: { ...slice, slice }, slice, share, fill, tally, rows, bytes };
-  });
+  const versions = await mapConcurrently(
+    [...new Set([...touched.keys(), ...filled.keys(), ...outdated])],
+    async (number): Promise<Version> => {
+      const slice = required(numbered.get(number), 'the slice of an address');
+      const [share, fill] = [touched.get(number), filled.get(number)];
+      refuseClustering(slice.id, pending.get(slice.id));
+      const tally = {
+        numInserts: (share?.numInserts ?? 0) + (fill?.count ?? 0),
+        numUpdateWrites: share?.numUpdateWrites ?? 0,
+        numDeletes: share?.numDeletes ?? 0,
+      };
+      const stored = logged.has(number) && !fill ? { rows: 0 } : await measureBase(job, state, slice);
+      return {
+        target: { ...slice, slice },
+        slice,
+        share,
+        fill,
+        tally,
+        ...stored,
+        rows: stored.rows + tally.numInserts,
+      };
+    },
+  );
   const groups = targets
     .filter(({ slice }) => !slice)
     .map((fill): Version => {
@@ -97,7 +109,7 @@ export async function writeRecords(writing: Writing, placement: Placement, files
     await files.writeLog(slice, rows, deletes, tally, logTime);
   }
 
-  async function alone({ target, slice, share, fill, tally }: Version): Promise<void> {
+  async function alone({ target, slice, share, fill, tally, rows: count }: Version): Promise<void> {
     const added = [...(share ? [upserted(share)] : []), ...(fill ? [inserted(fill)] : [])];
     if (!slice) return files.writeBase(target, added.join(), tally);
     const stored = await mergedRecords(job, { ...writing, slices: [slice] });
@@ -109,8 +121,17 @@ export async function writeRecords(writing: Writing, placement: Placement, files
       ].join(' UNION ALL ');
     const changed = { placed: share && rowsIn(share), fresh: rowsIn(fill ?? { first: 0, count: 0 }) };
     const changeLog = await logChanges(writing, files, slice, stored, changed);
-    const storedPath = slice.base && maySplice(baseRows(slice.base)) && (await plainBase(job, state, slice));
-    const content = storedPath ? { storedPath, rowNumber: ROW, changed: gone, rows } : rows('true');
+    const storedPath = maySplice(count - tally.numInserts) && (await plainBase(job, state, slice));
+    const { assigned } = placement;
+    const inPlace = assigned &&
+      share && {
+        schema: writing.schema,
+        assigned,
+        stored,
+        changes: `SELECT *, ${rowId(writing.schema)} AS ${NUMBER}, ${ROW} AS ${ROW_NUMBER} ${rowsIn(share)}`,
+        stamps: files.stamps(NUMBER),
+      };
+    const content = storedPath ? { storedPath, rowNumber: ROW, changed: gone, rows, inPlace } : rows('true');
     await files.writeBase(target, content, tally, changeLog);
   }
 

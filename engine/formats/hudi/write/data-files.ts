@@ -10,7 +10,6 @@ import { joinFiles } from '../../../codecs/parquet/join.ts';
 import { type FileLayout, FileWriter } from '../../../table/files/file-writer.ts';
 import { inRounds, type Piece, writeRounds } from '../../../table/files/rounds.ts';
 import type { Job } from '../../../table/job.ts';
-import { type Revision, splice } from '../../../codecs/parquet/splice.ts';
 import {
   COMMIT_TIME,
   FILE_NAME,
@@ -51,6 +50,7 @@ import {
   STAND_IN,
   writeHudiParquet,
 } from './parquet-file.ts';
+import { type BaseRevision, revise } from './revise.ts';
 
 export type Tally = Pick<WriteStat, 'numInserts' | 'numUpdateWrites' | 'numDeletes'>;
 export const NO_CHANGES: Tally = { numInserts: 0, numUpdateWrites: 0, numDeletes: 0 };
@@ -101,24 +101,32 @@ export class DataFiles {
     return columnList([...META_COLUMNS, ...this.#schema]);
   }
 
-  /** The meta columns and the schema's, for rows that this instant writes. They have KEY, and `number` differs for each. */
+  /** SQL for the meta columns that tell of this instant, by name. `number` differs for each row that it writes. */
+  stamps(number: string): Map<string, string> {
+    return new Map([
+      [COMMIT_TIME, this.#meta(repeated(this.#time))],
+      [SEQUENCE_NUMBER, this.#meta(`'${this.#time}_0_' || ${number}`)],
+    ]);
+  }
+
+  /** The meta columns and the schema's, for rows that this instant writes. They have KEY. */
   stamped(number: string): string {
-    const values = {
-      [COMMIT_TIME]: repeated(this.#time),
-      [SEQUENCE_NUMBER]: `'${this.#time}_0_' || ${number}`,
-      [RECORD_KEY]: KEY,
-      [PARTITION_PATH]: `''`,
-      [FILE_NAME]: `''`,
-    };
-    const meta = Object.entries(values).map(
-      ([name, sql]) => `${this.#state.config.populatesMetaFields ? sql : 'NULL::VARCHAR'} AS ${name}`,
-    );
+    return this.#selecting(this.stamps(number).set(RECORD_KEY, this.#meta(KEY)));
+  }
+
+  /** A select list of these meta columns, stand-ins for the others, and the schema's columns. */
+  #selecting(values: ReadonlyMap<string, string>): string {
+    const meta = META_COLUMNS.map(({ name }) => `${values.get(name) ?? STAND_IN} AS ${name}`);
     return `${meta.join(', ')}, ${columnList(this.#schema)}`;
+  }
+
+  #meta(sql: string): string {
+    return this.#state.config.populatesMetaFields ? sql : 'NULL::VARCHAR';
   }
 
   /** Rows with the meta columns and the schema's, as they are stored in a file of this name. */
   #labelled(rows: string, partition: string, fileName: string): string {
-    const path = this.#state.config.populatesMetaFields ? repeated(partition) : 'NULL::VARCHAR';
+    const path = this.#meta(repeated(partition));
     return `SELECT * REPLACE (${path} AS ${PARTITION_PATH}, ${repeated(fileName)} AS ${FILE_NAME}) FROM (${rows})`;
   }
 
@@ -157,7 +165,7 @@ export class DataFiles {
   /** `rows` has the meta columns and the schema's. As a revision of a stored file, it may save encoding most of them. */
   writeBase(
     target: FileTarget,
-    rows: string | Revision,
+    rows: string | BaseRevision,
     tally: Tally,
     extra: Partial<WriteStat> = {},
   ): Promise<void> {
@@ -165,11 +173,11 @@ export class DataFiles {
     return this.#addBase(target, { ...tally, ...extra }, async (local, name) => {
       const labelled = (test: string) =>
         this.#labelled(typeof rows === 'string' ? rows : rows.rows(test), target.partition, name);
-      const spliced =
+      const revised =
         typeof rows === 'string' || kind.hasBloomFilter
           ? undefined
-          : await splice(job.duck, { ...rows, rows: labelled }, local, copyingOptions(job, kind, name));
-      return spliced ?? writeHudiParquet(job, kind, labelled('true'), local);
+          : await revise(job.duck, { ...rows, rows: labelled }, local, copyingOptions(job, kind, name));
+      return revised ?? writeHudiParquet(job, kind, labelled('true'), local);
     });
   }
 
@@ -192,15 +200,13 @@ export class DataFiles {
     const [job, kind, { config, location }] = [this.#job, this.#kind(), this.#state];
     const folderOf = (partition: string) => (JSON.parse(partition) as string[])[0] ?? '';
     const targetAt = (path: string) => required(parseFilePath(path), 'a base file');
-    const meta = { [COMMIT_TIME]: repeated(this.#time), [RECORD_KEY]: keyColumn(kind) ? STAND_IN : key };
+    const meta = new Map([
+      [COMMIT_TIME, repeated(this.#time)],
+      [RECORD_KEY, keyColumn(kind) ? STAND_IN : key],
+    ]);
     let count = 0;
     const layout: FileLayout<void> = {
-      columns: [
-        ...META_COLUMNS.map(
-          ({ name }) => `${new Map(Object.entries(meta)).get(name) ?? STAND_IN} AS ${name}`,
-        ),
-        columnList(this.#schema),
-      ],
+      columns: [this.#selecting(meta)],
       options: draftOptions(job, kind),
       fileSize: setting(job, config, 'maxFileBytes'),
       partitionValues: config.partitionBy.length > 0 ? [partitionPath(config, this.#schema)] : [],

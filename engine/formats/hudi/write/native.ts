@@ -3,6 +3,7 @@ import { sameName } from '../../../core/schema.ts';
 import type { WorkingTable } from '../../../duck/duck.ts';
 import { columnList, ident } from '../../../duck/quote.ts';
 import { ACTION, ADDRESS, type ChangeSet } from '../../../table/change-set.ts';
+import { assignedColumns } from '../../../table/files/in-place.ts';
 import { ARRIVAL, fieldValues, FORCED, GONE, KEY, PARTITION, ROW, SLICE } from '../columns.ts';
 import { setting } from '../config/settings.ts';
 import { combined, hasRepeats, payloadSupplies } from '../read/combine.ts';
@@ -93,7 +94,9 @@ export async function placeNatively(
 
   await warnOfWarts(writing, changes.operation, contest);
   const { records, inPlace } = await applyMatches(writing, contest, table, byAddress);
-  return { records, numbered: isInPlace && contest === addressed ? inPlace : undefined, operation: label };
+  if (!isInPlace || contest !== addressed) return { records, operation: label };
+  const assigned = marked === 'false' ? assignedColumns(changes) : undefined;
+  return { records, numbered: inPlace, assigned, operation: label };
 }
 
 /** All the records, and those that meet a row as a FROM item whose `rowId` is their ARRIVAL. */

@@ -1,4 +1,4 @@
-import { unlink } from 'node:fs/promises';
+import { unlinkSync } from 'node:fs';
 import { findField } from '../../../core/schema.ts';
 import type { Schema } from '../../../core/types.ts';
 import { type WriteOptions, writeParquet } from '../../../duck/parquet.ts';
@@ -99,7 +99,7 @@ export async function finishDraft(
     (element, path) => hudiDecimals(element) ?? fill(element, path),
     footer,
   );
-  await unlink(draft);
+  unlinkSync(draft);
   return footer;
 }
 

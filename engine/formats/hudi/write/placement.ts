@@ -16,6 +16,8 @@ export interface Placement {
   readonly freshTable?: string;
   /** The same records as a FROM item with a `rowId`, in which each slice's and each partition's may be adjacent already. */
   readonly numbered?: string;
+  /** The only columns that change, if every record is an update, and they are known and not nested. */
+  readonly assigned?: readonly string[];
   /** Slices that a log would not serve. */
   readonly rewrites?: ReadonlySet<number>;
   /** Where they differ from the records' own, as a move between partitions is two records. */

@@ -34,3 +34,23 @@ test.for(["delta TBLPROPERTIES ('delta.columnMapping.mode' = 'id')", 'iceberg'])
     expect(await patches('UPDATE t SET extra = 1 WHERE rowid = 5', added)).toBe(false);
   },
 );
+
+test('Hudi: an UPDATE copies the columns that it leaves alone, and stamps only the rows that it changes', async () => {
+  const { sql, tuples } = await testWorkspace();
+  const [qty, price] = ['id % 10', (value: string) => `, CAST(${value} AS DECIMAL(9, 2)) AS price`];
+  await sql(`CREATE TABLE t USING hudi TBLPROPERTIES (primaryKey = 'code', preCombineField = 'qty')
+    AS ${rows(qty, undefined, price('id / 4'))}`);
+  await sql(`CREATE TABLE earlier USING delta AS SELECT code, _hoodie_commit_seqno AS seqno FROM t`);
+  vi.mocked(planPatch).mockClear();
+  await sql('UPDATE t SET price = -price WHERE qty = 3 AND rowid < 1000');
+  expect(vi.mocked(planPatch).mock.settledResults.map(({ value }) => value !== undefined)).toEqual([true]);
+
+  const isChanged = 'qty = 3 AND rowid < 1000';
+  const [counts] = await tuples(`
+    SELECT count(*), count(DISTINCT _hoodie_commit_seqno), count(DISTINCT _hoodie_file_name),
+      count_if(price = if(${isChanged}, -1, 1) * rowid / 4 AND _hoodie_record_key = md5(string(rowid))),
+      count_if((_hoodie_commit_seqno <> seqno) = (${isChanged}) AND startswith(_hoodie_commit_seqno, _hoodie_commit_time)),
+      count_if(contains(_hoodie_file_name, _hoodie_commit_time))
+    FROM t JOIN earlier USING (code)`);
+  expect(counts?.map(Number)).toEqual([130_000, 130_000, 1, 130_000, 130_000, 100]);
+});
