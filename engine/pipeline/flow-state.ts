@@ -1,3 +1,4 @@
+import { HeadpondError } from '../core/errors.ts';
 import type { Context } from '../workspace/context.ts';
 import { type BatchRecord, checkpointOf, forgetBatches, mirrorBatch } from '../state/checkpoints.ts';
 import type { Snapshot } from '../table/format.ts';
@@ -20,7 +21,13 @@ export async function stateOf(context: Context, flow: Flow, { resume = true } = 
   const { job, engine } = context;
   const since = job.now();
   // Read first, so that a rival's newer batch is not taken for one that the table has lost.
-  const mirrored = checkpointOf(engine.state, flow.name)?.batch ?? 0;
+  const { batch: mirrored = 0, target } = checkpointOf(engine.state, flow.name) ?? {};
+  const renamed = target && flow.sink.renamedTo?.(context, target);
+  if (renamed && resume) {
+    throw new HeadpondError('not-found', `The target of ${flow.name} has been renamed to ${renamed}.`, {
+      hint: 'Give the pipeline that name with CREATE OR REPLACE PIPELINE, which keeps its position. To fill a new table instead, reset it.',
+    });
+  }
   const table = await flow.sink.find(context);
   const snapshot = await table?.format.open(job, table.location);
   const sidecar = snapshot ? await readSidecar(job, snapshot) : {};
@@ -28,7 +35,7 @@ export async function stateOf(context: Context, flow: Flow, { resume = true } = 
   await flow.requireSaved?.();
   const saved = progressIn(sidecar, flow);
   const { last } = saved;
-  if (mirrored > (last?.batch ?? 0)) {
+  if (mirrored > (last?.batch ?? 0) && !renamed) {
     forgetBatches(engine.state, flow.name, last?.batch);
     if (snapshot)
       job.warn({

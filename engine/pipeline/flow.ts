@@ -41,6 +41,8 @@ export interface Sink {
   /** True when it would make its target, or give an empty one its columns. */
   readonly makesColumns: boolean;
   find(context: Context): Promise<Table | undefined>;
+  /** The new name of the table at this location, if it had the target's name until it was renamed. */
+  renamedTo?(context: Context, location: string): string | undefined;
   /** A target with no columns yet, for a position that must be saved before any row has come. */
   createEmpty(context: Context): Promise<Table>;
   /** Transforms a batch, and creates the target if it is missing. */

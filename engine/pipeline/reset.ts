@@ -1,5 +1,5 @@
 import type { Context } from '../workspace/context.ts';
-import { mirrorError } from '../state/checkpoints.ts';
+import { forgetBatches, mirrorError } from '../state/checkpoints.ts';
 import { commitStep } from './batch.ts';
 import { discardEarlierLetters } from './dead-letters.ts';
 import type { Flow } from './flow.ts';
@@ -31,6 +31,7 @@ export async function reset(context: Context, flow: Flow, rebuild: boolean): Pro
     const state = await (rebuild ? stateOf : settledState)(context, flow, { resume: false });
     const { progress, snapshot } = state;
     mirrorError(engine.state, flow.name, source.identity, null);
+    if (!snapshot) forgetBatches(engine.state, flow.name);
     if (!snapshot || (progress.position === undefined && !rebuild)) return 'nothing';
     const continues =
       !rebuild && !sink.isRepeatable && progress.source === source.identity && (await hasRows(job, snapshot));

@@ -9,8 +9,9 @@ import { sequenceInSource } from '../sql/statements/apply/feeding.ts';
 import { ensureTarget, findTarget } from '../sql/statements/apply/target.ts';
 import { requireOpSeen } from '../sql/statements/apply/unseen-deletes.ts';
 import { targetOf } from '../sql/statements/write/target.ts';
+import { targetNameOf } from '../sql/syntax/rule-body.ts';
 import type { ApplyChanges, CreatePipeline, Insert, RuleBody } from '../sql/syntax/tree.ts';
-import { findTable, isFormatName, requireTable } from '../sql/tables.ts';
+import { entryName, findTable, isFormatName, labelOf, pathOf, requireTable } from '../sql/tables.ts';
 import { planChanges } from '../table/apply/apply.ts';
 import { createTable } from '../sql/statements/create-table.ts';
 import type { Changes } from '../table/apply/events.ts';
@@ -46,6 +47,14 @@ export function sinkOf(statement: CreatePipeline, source: Source): Sink {
     prepare(context, batch) {
       requireOpUnhidden(batch);
       return own.prepare(context, batch);
+    },
+    renamedTo(context, location) {
+      const name = targetNameOf(body);
+      const entry =
+        name &&
+        !pathOf(context, name) &&
+        context.engine.catalog.renamedFrom(entryName(context, name), location);
+      return entry ? labelOf(entry) : undefined;
     },
     isDirect,
     isRepeatable: isRepeatable(body, source),

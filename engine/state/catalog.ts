@@ -112,7 +112,21 @@ export class Catalog {
   /** False when the new name is taken. */
   rename(from: EntryName, to: EntryName): boolean {
     const sql = 'UPDATE OR IGNORE entries SET database = ?, name = ? WHERE database = ? AND name = ?';
-    return this.#state.run(sql, to.database, to.name, from.database, from.name) > 0;
+    const note =
+      'INSERT OR REPLACE INTO former_names SELECT ?, ?, location FROM entries WHERE database = ? AND name = ?';
+    return this.#state.transaction(() => {
+      if (this.#state.run(sql, to.database, to.name, from.database, from.name) === 0) return false;
+      this.#state.run(note, from.database, from.name, to.database, to.name);
+      return true;
+    });
+  }
+
+  /** The table at this location, if it was renamed from a name that nothing has taken since. */
+  renamedFrom(former: EntryName, location: string): Entry | undefined {
+    const where = `kind <> 'view' AND location = ?
+      AND location IN (SELECT location FROM former_names WHERE database = ? AND name = ?)`;
+    if (this.entry(former)) return undefined;
+    return this.#select(where, this.#relative(location), former.database, former.name)[0];
   }
 
   remove({ database, name }: EntryName): void {

@@ -30,4 +30,5 @@ export const MIGRATIONS: readonly string[] = [
   `CREATE TABLE dropped_tables (location TEXT PRIMARY KEY) STRICT;
    -- A table in a database's own LOCATION may only have been attached, and earlier releases did not record that.
    UPDATE entries SET managed = 0 WHERE location NOT GLOB 'warehouse/*'`,
+  `CREATE TABLE former_names (database TEXT, name TEXT, location TEXT, PRIMARY KEY (database, name)) STRICT`,
 ];

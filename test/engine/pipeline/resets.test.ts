@@ -81,3 +81,31 @@ test('a topic is not made again under a name that is taken', async () => {
     'already exists, with 2 partitions',
   );
 });
+
+test.each(['', "LOCATION 'lake'"])(
+  'a pipeline stops when its target is renamed, until it is given the new name: %s',
+  async (location) => {
+    const { sql, write, run, lines } = await pipelineWorkspace();
+    const create = (target) =>
+      sql(rule('json.`in`', '', 'p', target).replace('USING delta', `USING delta ${location}`));
+    await create('t');
+    await write({ 'in/1.json': '{"id": 1}' });
+    await run();
+    await write({ 'in/2.json': '{"id": 2}' });
+    await sql("ALTER TABLE t RENAME TO u; ALTER TABLE u RENAME TO v; SELECT * FROM pipeline_status('p')");
+    await expect(run()).rejects.toThrow('has been renamed to default.v');
+    await expect(sql('TABLE t')).rejects.toMatchObject({ code: 'not-found' });
+    await create('v');
+    expect(await run()).toMatchObject([{ inserted: 1n }]);
+    expect(await lines('SELECT id FROM v ORDER BY id')).toEqual(['1', '2']);
+  },
+);
+
+test('a reset lets a pipeline fill a new table in place of one that was renamed', async () => {
+  const { sql, write, run, lines } = await pipelineWorkspace();
+  await write({ 'in/1.json': '{"id": 1}' });
+  await sql(`${rule('json.`in`')}; CALL run_pipeline('p'); ALTER TABLE t RENAME TO backup; ${RESET}`);
+  await write({ 'in/2.json': '{"id": 2}' });
+  await run();
+  expect(await lines('SELECT (SELECT count(*) FROM t), count(*) FROM backup')).toEqual(['2|1']);
+});
