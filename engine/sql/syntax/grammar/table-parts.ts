@@ -159,6 +159,15 @@ export function formatName(c: Cursor) {
   return { name: FORMAT_NAMES.find((format) => FORMATS[format].alias === name) ?? name, span };
 }
 
+function topLevelColumn(c: Cursor): Identifier {
+  if (!c.at('.', 1)) return identifier(c);
+  const { parts, span } = qualifiedName(c);
+  throw unsupported(`Partitioning by the nested field ${parts.join('.')}`, {
+    span,
+    hint: 'Select it as a column of its own, and partition by that.',
+  });
+}
+
 function partitionColumn(c: Cursor): TableClauses['partitionBy'][number] {
   if (c.at('(', 1) || !c.atName(1)) return partitionTerm(c);
   const definition = columnDefinition(c);
@@ -167,7 +176,7 @@ function partitionColumn(c: Cursor): TableClauses['partitionBy'][number] {
 
 /** A column, or one of Iceberg's transforms in its usual spelling. */
 export function partitionTerm(c: Cursor): Identifier {
-  if (!c.at('(', 1)) return identifier(c);
+  if (!c.at('(', 1)) return topLevelColumn(c);
   const { start } = c;
   const typed = identifier(c).name.toLowerCase();
   const name = TRANSFORMS.get(typed) ?? typed;
@@ -188,7 +197,7 @@ export function partitionTerm(c: Cursor): Identifier {
     // Spark takes the number on either side.
     const early = takesNumber && c.peek()?.kind === 'number' ? number() : undefined;
     if (early) c.expect(',');
-    const column = identifier(c).name;
+    const column = topLevelColumn(c).name;
     return { name, column, parameter: early ?? (takesNumber ? c.expect(',') && number() : undefined) };
   });
   return { name: formatTransform(transform), span: c.since(start) };

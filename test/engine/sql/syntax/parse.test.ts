@@ -173,3 +173,12 @@ test('unfinished text still gives tokens, and tells a prompt to wait', () => {
     false,
   ]);
 });
+
+test.each([
+  'CREATE TABLE t (s STRUCT<k: INT>) PARTITIONED BY (s.k)',
+  'CREATE TABLE t USING iceberg PARTITIONED BY (bucket(4, s.k))',
+  'ALTER TABLE t ADD PARTITION FIELD s.k',
+  'APPLY CHANGES INTO t USING hudi PARTITIONED BY (id, s.k) FROM e KEYS (id) SEQUENCE BY id',
+])('a nested field is refused as a partition by name: %s', (text) => {
+  expect(() => parseScript(text)).toThrow('Partitioning by the nested field s.k');
+});
