@@ -27,6 +27,8 @@ export interface JobReport {
   readonly findings: readonly JobFinding[];
   /** It has itself passed the check, so it mends every finding. Undefined if no such job was found. */
   readonly fix: JobFix | undefined;
+  /** What the job does that is a fault unless it is meant, which no delivery can show. */
+  readonly remarks: readonly string[];
   /** Whole sentences that say what was tried, what the events were taken to mean, and what was left out. */
   readonly tried: string;
   readonly deliveries: number;
@@ -58,5 +60,7 @@ export interface JobFix {
   readonly label: string;
   /** Statements that change the table, to run once before the job. */
   readonly statements: readonly string[];
+  /** The same for a notebook's cell, which may run many times. Spark does not accept it. */
+  readonly cell: string;
   readonly job: string;
 }

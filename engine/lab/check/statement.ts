@@ -30,7 +30,8 @@ async function searchRule(context: Context, apply: ApplyChanges, clauses: Clause
   }
 }
 
-function rowsOf({ job }: Context, { findings, fix, tried }: JobReport): Relation {
+function rowsOf({ job }: Context, { findings, fix, remarks, tried }: JobReport): Relation {
+  for (const message of remarks) job.warn({ message });
   job.warn({ message: tried, isNote: true });
   return relationOf(
     RESULT,

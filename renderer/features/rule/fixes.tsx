@@ -41,10 +41,9 @@ async function mendOriginal<Fix extends { readonly label: string }>(
 }
 
 /** The statements that the fix needs go in a cell above the job, and run first. False if they did not. */
-async function mendJob(cell: Cell, { statements, job }: JobFix, { asks = true } = {}): Promise<boolean> {
+async function mendJob(cell: Cell, { cell: text, job }: JobFix, { asks = true } = {}): Promise<boolean> {
   const edit = beginEdit(cell);
-  if (statements.length > 0) {
-    const text = statements.map((statement) => `${statement};`).join('\n');
+  if (text) {
     const question = {
       title: `Change ${targetParts(cell)?.join('.') ?? 'the table'} too?`,
       body: (

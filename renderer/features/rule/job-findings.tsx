@@ -11,13 +11,23 @@ const LONGEST_LABEL = 30;
 
 export function JobFindings(props: FindingsProps<JobReport>) {
   const { report, isCurrent } = props;
+  const { remarks } = report;
   return (
-    <FindingList
-      findings={report.findings}
-      isCurrent={isCurrent}
-      none={{ title: 'No problems found.', detail: report.tried }}
-      render={(finding) => <JobFindingBanner {...props} finding={finding} />}
-    />
+    <>
+      {remarks.length > 0 && (
+        <div className="findings" data-outdated={!isCurrent || undefined}>
+          {remarks.map((remark) => (
+            <Banner key={remark} tone="warning" title={remark} />
+          ))}
+        </div>
+      )}
+      <FindingList
+        findings={report.findings}
+        isCurrent={isCurrent}
+        none={{ title: `No ${remarks.length > 0 ? 'other ' : ''}problems found.`, detail: report.tried }}
+        render={(finding) => <JobFindingBanner {...props} finding={finding} />}
+      />
+    </>
   );
 }
 

@@ -10,6 +10,7 @@ import { type Meaning, readMeaning, withoutMovingPartitions } from './meaning.ts
 import { findingOf } from './narrate.ts';
 import { keepsLog, odditiesOf } from './oddities.ts';
 import { type Plan, planOf, type PlanOptions } from './plan.ts';
+import { remarksOn } from './remarks.ts';
 import { rowsLeft, runTrials } from './run.ts';
 import { type Search, search } from './search.ts';
 import { withoutLooseSorts } from './sorts.ts';
@@ -52,7 +53,7 @@ export async function checkSubject(opened: Subject, clauses?: Clauses): Promise<
   const oddities = await odditiesOf(subject, meaning);
   if (oddities.some(({ kind }) => kind === 'unique-key')) {
     const tried = 'No delivery was tried, since that needs a key that several events can share.';
-    return { findings: oddities, fix: undefined, tried, deliveries: 0 };
+    return { findings: oddities, fix: undefined, remarks: [], tried, deliveries: 0 };
   }
 
   const options = {
@@ -81,6 +82,7 @@ export async function checkSubject(opened: Subject, clauses?: Clauses): Promise<
   return {
     findings,
     fix: findings.length > 0 ? await correctedJob(subject, plan, found, oddities) : undefined,
+    remarks: remarksOn(subject, plan, found),
     tried: whatWasTried(subject, plan, found),
     deliveries: found.shared + found.apart,
   };

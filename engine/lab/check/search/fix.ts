@@ -26,6 +26,9 @@ export async function correctedJob(
       return {
         label,
         statements,
+        cell: statements
+          .map((own) => `${own.replace(' ADD COLUMNS (', ' ADD COLUMNS IF NOT EXISTS (')};`)
+          .join('\n'),
         job: job.replaceAll(INLINE_ROWS, () => subject.inlineQuery ?? INLINE_ROWS),
       };
   }

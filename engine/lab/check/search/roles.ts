@@ -2,14 +2,16 @@ import { findField } from '../../../core/schema.ts';
 import { isIntegral } from '../../../core/types.ts';
 import { GENERATED, metadataText } from '../../../sql/metadata.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
+import type { Expression, Merge } from '../../../sql/syntax/tree.ts';
 import { lastName, type Part, partsOf } from '../../../sql/syntax/walk.ts';
 import { RANK_NAME } from '../tiebreak.ts';
 import type { Leaf } from './leaves.ts';
-import { isTargets, judgedMerges, judgedWrites } from './lineage.ts';
+import { isTargets, judgedMerges, judgedWrites, readsTarget } from './lineage.ts';
 import { isLogPosition, isTime, literalsFor, type Meaning } from './meaning.ts';
 import { lookups, type Subject } from './subject.ts';
 import type { Templates } from './templates.ts';
 import { stepped } from './values.ts';
+import { looksAcrossRows } from './views.ts';
 
 /** What each leaf does over a made-up history. A leaf in none of these keeps the template's value. */
 export interface Roles {
@@ -23,7 +25,7 @@ export interface Roles {
   readonly places: readonly Leaf[];
   /** They go up and down, so that the greatest value is not always the newest. */
   readonly payload: readonly Leaf[];
-  /** Those of `payload` that the user's updates leave null. */
+  /** Those of `payload` that the user's updates leave null, or that the job expects to be. */
   readonly nullable: readonly Leaf[];
   /** The clocks that a MERGE bounds or computes with, so that it may matter how far apart two events are. */
   readonly measured: readonly Leaf[];
@@ -89,8 +91,11 @@ export function rolesOf(subject: Subject, meaning: Meaning, templates: Templates
 
   const stored = subject.judged.definition.schema.flatMap(({ name }) => lineage.originsOfStored(name));
   const isStored = (leaf: Leaf) => stored.some((whole) => isWithin(leaf, whole));
+  const expected = expectedNulls(subject, meaning);
   const nullable = payload.filter(
-    (leaf) => isStored(leaf) && templates.upserts.some((row) => row[leaf.index] === null),
+    (leaf) =>
+      isStored(leaf) &&
+      (expected.includes(leaf) || templates.upserts.some((row) => row[leaf.index] === null)),
   );
   const varied = [...taken, ...clocks, ...weights, ...places, ...payload];
   return {
@@ -169,21 +174,47 @@ function measuredLeaves(subject: Subject, { lineage }: Meaning): Leaf[] {
   return lineage.reads(measures);
 }
 
-/** A value that is also filtered by, or looked for in the stored row, is part of what the job means, as a final state is. */
-function branchesOf(subject: Subject, { lineage }: Meaning, leaves: readonly Leaf[]): Roles['branches'] {
-  const conditions = judgedMerges(subject).flatMap((merge) =>
-    merge.clauses.flatMap(({ when, condition }) =>
-      when === 'matched' && condition ? [{ merge, condition }] : [],
-    ),
-  );
-  const stored = conditions.flatMap(({ merge, condition }) =>
-    partsOf(condition).filter((part) =>
+function matchedConditions({ clauses }: Merge): Expression[] {
+  return clauses.flatMap(({ when, condition }) => (when === 'matched' && condition ? [condition] : []));
+}
+
+/** The parts of ON and WHEN MATCHED that have a column of the target as an operand. */
+export function testsOfStoredRow(subject: Subject): Part[] {
+  return judgedMerges(subject).flatMap((merge) =>
+    partsOf([merge.on, matchedConditions(merge)]).filter((part) =>
       Object.values(part).some((operand) => operand && isTargets(merge, operand as Part)),
     ),
   );
+}
+
+/** A job that keeps the stored value in place of a null expects such nulls, whether or not the sample has one. */
+function expectedNulls(subject: Subject, { lineage }: Meaning): readonly Leaf[] {
+  const { body } = subject;
+  if (body.kind === 'apply-changes')
+    return body.ignoreNullUpdates && looksAcrossRows(body) ? lineage.leaves : [];
+  const tested = judgedMerges(subject).flatMap((merge) => {
+    const values = merge.clauses.flatMap(({ assignments }) => (assignments === '*' ? [] : assignments));
+    const keeping = values.filter(({ value }) => readsTarget(merge, value));
+    return partsOf(keeping, 'call', 'is')
+      .flatMap((part) =>
+        part.kind === 'is'
+          ? part.operand
+          : /^(coalesce|nvl2?|ifnull|is(not)?null)$/.test(part.name)
+            ? part.args.slice(0, 1)
+            : [],
+      )
+      .filter((operand) => !readsTarget(merge, operand));
+  });
+  return lineage.origins(tested);
+}
+
+/** A value that is also filtered by, or looked for in the stored row, is part of what the job means, as a final state is. */
+function branchesOf(subject: Subject, { lineage }: Meaning, leaves: readonly Leaf[]): Roles['branches'] {
+  const conditions = judgedMerges(subject).flatMap(matchedConditions);
+  const stored = testsOfStoredRow(subject);
   return leaves.flatMap((leaf) => {
     const valuesIn = (tree: unknown) => literalsFor(tree, lineage, leaf);
-    const values = valuesIn(conditions.map(({ condition }) => condition));
+    const values = valuesIn(conditions);
     if (valuesIn(stored).length > 0 || valuesIn(subject.body).length > values.length) return [];
     return [...new Set(values)]
       .filter((value) => leaf.type.kind === 'string' || (isIntegral(leaf.type) && /^\d{1,2}$/.test(value)))
@@ -192,7 +223,7 @@ function branchesOf(subject: Subject, { lineage }: Meaning, leaves: readonly Lea
 }
 
 /** Undefined unless the job is made of MERGEs that name the columns that they update. */
-function updatedLeaves(subject: Subject, { lineage }: Meaning): Leaf[] | undefined {
+export function updatedLeaves(subject: Subject, { lineage }: Meaning): Leaf[] | undefined {
   const writes = judgedWrites(subject);
   const clauses = judgedMerges(subject).flatMap((merge) => merge.clauses);
   const updates = clauses.filter(({ action }) => action === 'update').map(({ assignments }) => assignments);

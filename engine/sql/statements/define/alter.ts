@@ -82,8 +82,9 @@ async function alterationsOf(
   const { schema, properties } = snapshot;
   switch (action.kind) {
     case 'add-columns':
-      return action.columns.map((column) => {
+      return action.columns.flatMap((column) => {
         const { name, position, generated } = column;
+        if (action.ifNotExists && findPath(schema, name.parts)) return [];
         if (generated || column.identity)
           throw unsupported('Adding a generated column to a table that exists', {
             span: generated?.span ?? name.span,

@@ -175,7 +175,11 @@ function alterAction(c: Cursor): AlterAction {
   if (c.take('RENAME COLUMN'))
     return { kind: 'rename-column', column: qualifiedName(c), to: c.expect('TO') && identifier(c) };
   if (c.take('ADD COLUMNS', 'ADD COLUMN'))
-    return { kind: 'add-columns', columns: c.looseList(columnDefinition) };
+    return {
+      kind: 'add-columns',
+      ifNotExists: c.take('IF NOT EXISTS'),
+      columns: c.looseList(columnDefinition),
+    };
   if (c.take('ADD CONSTRAINT')) return { kind: 'add-constraint', constraint: checkConstraint(c) };
   if (c.take('DROP CONSTRAINT'))
     return { kind: 'drop-constraint', ifExists: c.take('IF EXISTS'), name: identifier(c) };

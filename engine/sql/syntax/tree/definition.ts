@@ -63,7 +63,11 @@ export interface AlterTable extends Node<'alter-table'> {
 
 export type AlterAction =
   | { readonly kind: 'rename'; readonly to: QualifiedName }
-  | { readonly kind: 'add-columns'; readonly columns: readonly ColumnDefinition[] }
+  | {
+      readonly kind: 'add-columns';
+      readonly ifNotExists: boolean;
+      readonly columns: readonly ColumnDefinition[];
+    }
   | { readonly kind: 'drop-columns'; readonly columns: readonly QualifiedName[]; readonly ifExists: boolean }
   | { readonly kind: 'rename-column'; readonly column: QualifiedName; readonly to: Identifier }
   | {

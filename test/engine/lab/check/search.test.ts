@@ -70,6 +70,13 @@ test('the usual MERGE revives a deleted row, and the corrected job passes and ru
   expect(await tuples('SELECT id, is_deleted FROM orders')).toEqual([[7, true]]);
 });
 
+test("a fix's cell can run again", async () => {
+  const { sql, session, tuples } = await workspaceWith(ORDERS, events(`(7, 'I', 100, 'placed')`));
+  const { fix } = await reportOf(session, GUARDED);
+  await sql(`${fix?.cell} ${fix?.cell} ${fix?.job}`);
+  expect(await tuples('TABLE orders')).toEqual([[7, 100, 'placed', false]]);
+});
+
 const SAMPLED =
   /quick-start|watermark|ties, beside|keeps tombstones|partitioned Hudi|running total|keeps order/;
 
@@ -122,6 +129,34 @@ describe('there is no false all-clear', () => {
       kinds(`${upsert(`(${newest('changes')})`).replace('s.ts > t.ts', guard)} EXPECT ORDER BY ts`);
     expect(await guardedBy(`(s.ts > t.ts OR s.status = 'refunded')`)).toEqual(['stale-overwrite']);
     expect(await guardedBy(`s.ts > t.ts AND t.status <> 'closed'`)).toEqual([]);
+  });
+
+  test.each([
+    ['coalesce(s.status, t.status)', ['order-dependent']],
+    ['CASE WHEN s.status IS NULL THEN t.status ELSE s.status END', ['order-dependent']],
+    ["coalesce(s.status, 'unknown')", []],
+  ])('for an update to %s, where the sample has no null', async (value, expected) => {
+    const { kinds } = await workspaceWith(ORDERS, events(`(1, 1, 'placed')`, 'id, ts, status'));
+    const job = upsert(`(${newest('changes')})`).replace('SET *', `SET ts = s.ts, status = ${value}`);
+    expect(await kinds(`${job} EXPECT ORDER BY ts`)).toEqual(expected);
+  });
+
+  test('for a column that is never updated, or a final state, which get a warning', async () => {
+    const columns = 'id, ts, status, amount, created_at';
+    const { sql, kinds, warnings } = await workspaceWith(
+      ORDERS.replace('STRING', 'STRING, amount INT, created_at INT'),
+      events(`(1, 1, 'placed', 5, 1)`, columns),
+    );
+    const sound = upsert(`(${newest('changes').replace('id, ts, status', columns)})`);
+    const forgetful = sound.replace('SET *', 'SET ts = s.ts, status = s.status');
+    const final = sound.replace('s.ts > t.ts', `s.ts > t.ts AND t.status <> 'closed'`);
+    for (const job of [sound, forgetful, final]) expect(await kinds(job)).toEqual([]);
+    expect(warnings.filter(({ isNote }) => !isNote).map(({ message }) => message)).toEqual([
+      expect.stringMatching(/^The job never updates amount, so/),
+      expect.stringMatching(/^The job tests the stored status for 'closed'/),
+    ]);
+    await sql(events(`(1, 1, 'closed', 5, 1), (1, 2, 'open', 6, 1)`, columns));
+    for (const job of [forgetful, final]) expect(await kinds(`${job} EXPECT ORDER BY ts`)).not.toEqual([]);
   });
 
   test('for events that the job misreads', async () => {
