@@ -67,7 +67,7 @@ export interface DecodedFeed extends Decoded {
 
 /** Runs the changes of the wanted tables into a working table, and gives its name. */
 export async function keepChanges(job: Job, changes: string, decoding: Decoding): Promise<string> {
-  const kept = `SELECT *, ${LOG_COLUMNS}, ${IMAGE_NAMES} FROM (${changes}) WHERE ${keepsTable(decoding, '_hp_x_source')}`;
+  const kept = `SELECT * EXCLUDE (mysql_old), ${LOG_COLUMNS}, ${IMAGE_NAMES} FROM (${changes}) WHERE ${keepsTable(decoding, '_hp_x_source')}`;
   return (await job.duck.table(kept)).name;
 }
 

@@ -1,4 +1,4 @@
-import { unsupported } from '../../core/errors.ts';
+import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { requireField } from '../../core/schema.ts';
 import { decimalOf, field, TIMESTAMP } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
@@ -90,6 +90,10 @@ async function serverOf({ storage }: Engine, config: StreamerConfig): Promise<Se
       hint: 'Headpond reads jdbc:postgresql://host:port/database.',
     });
   }
+  if (/^[^=]*@/.test(query ?? ''))
+    throw new HeadpondError('invalid', 'jdbc.url cannot hold a login.', {
+      hint: 'Use jdbc.user and jdbc.password.',
+    });
   const { currentSchema, ...given } = Object.fromEntries(new URLSearchParams(query));
   const extra = config.under('hoodie.streamer.jdbc.extra.options.');
   const unknown = Object.keys(extra).find((name) => !TUNING.test(name) && !TLS.test(name));
