@@ -33,6 +33,8 @@ export interface Dialect {
   readonly whyEmptyFolder?: string;
   /** Columns that every table has, which CREATE TABLE … AS SELECT therefore leaves out. */
   readonly metaColumns?: Schema;
+  /** The name of a boolean column which, where it is true, makes a written row a delete. */
+  readonly deleteFlag?: string;
   /** What comes before a CHECK constraint's name, in the property that holds it. */
   readonly constraintPrefix?: string;
   readonly hasGeneratedColumns?: boolean;

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { planCapture } from '../../engine/pipeline/postgres/set-up.ts';
 import { survey } from '../../engine/pipeline/postgres/survey.ts';
 import { Runs } from '../../engine/pipeline/runs.ts';
 import { CONFORMING_KINDS, formatOf, hasRecordKey, testWorkspace, using } from '../support/workspace.ts';
@@ -81,6 +82,30 @@ describe.each(CONFORMING_KINDS)('a capture into %s', (kind) => {
     expect(copies()).toEqual([]);
     await w.sql('DROP PIPELINE shop');
     expect(leftovers(psql)).toEqual([]);
+  });
+
+  test('tells -0 from 0 in a table without a key', async () => {
+    // With few distinct values, DuckDB writes a dictionary, which has one entry for both zeros.
+    const { w, psql, capture, run } = await setUp(`
+      CREATE TABLE many (n int, x float8, xs real[]); ALTER TABLE many REPLICA IDENTITY FULL;
+      CREATE TABLE few (x float8); ALTER TABLE few REPLICA IDENTITY FULL;
+      INSERT INTO many VALUES (1, 0, NULL), (2, 0, NULL), (2, '-0', NULL), (3, '-0', NULL), (3, 0, NULL), (4, 1, '{0,1}'),
+        (5, 'Infinity'::float8 - 'Infinity', NULL);
+      INSERT INTO many SELECT NULL, generate_series(1, 3000);
+      INSERT INTO few VALUES (0), ('-0'), ('-0')`);
+    await capture('many, few', using(kind));
+    await run();
+    psql(`UPDATE many SET x = '-0' WHERE n = 1; DELETE FROM many WHERE n IN (2, 3) AND x::text = '-0' OR n = 5;
+      UPDATE many SET xs = '{-0,1}' WHERE n = 4; DELETE FROM few WHERE x::text = '-0'`);
+    await run();
+    expect(await w.tuples('SELECT n, string(x), string(xs) FROM shop.many WHERE n > 0 ORDER BY n')).toEqual([
+      [1, '-0.0', null],
+      [2, '0.0', null],
+      [3, '0.0', null],
+      [4, '1.0', '[-0.0, 1.0]'],
+    ]);
+    expect(await w.tuples('SELECT x FROM shop.few')).toEqual([[0]]);
+    await w.sql('DROP PIPELINE shop');
   });
 
   test('keeps every type exactly, from the copy and from the log', async () => {
@@ -282,6 +307,76 @@ test('finds a column called _sequence before anything is created', async () => {
     'public.a has a column _sequence, which its mirror needs for itself.',
     undefined,
   ]);
+});
+
+test.each([
+  ['_sequence int', 'CAPTURE INTO shop FROM', 'tables', '', 'its mirror needs'],
+  ['_hp_x_op text', 'CAPTURE INTO shop FROM', 'tables', '', 'Headpond keeps'],
+  ['_hoodie_record_key text', 'CAPTURE INTO shop USING hudi FROM', 'tables', '', 'Hudi needs'],
+  ['_hoodie_is_deleted boolean', 'CAPTURE INTO shop USING hudi FROM', 'tables', '', 'Hudi needs'],
+  [
+    '_sequence int',
+    'APPLY CHANGES INTO t USING delta FROM STREAM',
+    'table',
+    'KEYS (id) SEQUENCE BY _position',
+    'this rule needs',
+  ],
+  [
+    '__start_at int',
+    'APPLY CHANGES INTO t USING delta FROM STREAM',
+    'table',
+    'KEYS (id) SEQUENCE BY _position STORED AS SCD TYPE 2',
+    'this rule needs',
+  ],
+])('the column %s stops %s before anything is created', async (column, start, option, end, reason) => {
+  const { w, psql, url, run } = await setUp(
+    `CREATE TABLE t (id int PRIMARY KEY, ${column}); INSERT INTO t VALUES (1)`,
+  );
+  await w.sql(`CREATE PIPELINE shop AS ${start} read_postgres('${url}', ${option} => 't') ${end}`);
+  await expect(run()).rejects.toThrow(
+    new RegExp(`public.t has a column ${column.split(' ')[0]}, .*${reason}`, 'i'),
+  );
+  expect(leftovers(psql)).toEqual([]);
+  expect(w.engine.catalog.entries()).toEqual([]);
+});
+
+test("Hudi's own names are kept by other formats, and stop a Hudi mirror also when they come later", async () => {
+  const { w, psql, url, capture, run, same } = await setUp(`
+    CREATE TABLE a (id int PRIMARY KEY, _hoodie_record_key text); INSERT INTO a VALUES (1, 'kept');
+    CREATE TABLE b (id int PRIMARY KEY); INSERT INTO b VALUES (1)`);
+  const plan = await planCapture(
+    w.engine,
+    url,
+    { into: 'shop', using: 'hudi' },
+    { signal: new AbortController().signal },
+  );
+  expect(plan.sql).toContain("tables => 'public.b'");
+  await w.sql('CREATE DATABASE shop; CREATE TABLE shop.a (id INT) USING delta');
+  await capture('a, b', 'USING hudi');
+  await run();
+  await same('a', 'b');
+  psql("ALTER TABLE b ADD _hoodie_file_name text; UPDATE b SET _hoodie_file_name = 'kept'");
+  await expect(run()).rejects.toThrow('public.b has a column _hoodie_file_name');
+  psql('ALTER TABLE b RENAME _hoodie_file_name TO file');
+  await run();
+  await same('b');
+  await w.sql('DROP PIPELINE shop');
+});
+
+test('a rule may be sequenced by a column called _sequence, or leave it out', async () => {
+  const { w, url, run } = await setUp(
+    'CREATE TABLE t (id int PRIMARY KEY, _sequence int); INSERT INTO t VALUES (1, 7)',
+  );
+  for (const [target, clauses] of [
+    ['own', '_sequence'],
+    ['without', '_position COLUMNS * EXCEPT (_sequence)'],
+  ]) {
+    await w.sql(`CREATE PIPELINE shop AS APPLY CHANGES INTO ${target} USING delta
+      FROM STREAM read_postgres('${url}', table => 't') KEYS (id) SEQUENCE BY ${clauses}`);
+    await run();
+    await w.sql('DROP PIPELINE shop');
+  }
+  expect(await w.tuples('SELECT own._sequence, without.id FROM own, without')).toEqual([[7, 1]]);
 });
 
 test('follows a partitioned table as its partitions come and go', async () => {

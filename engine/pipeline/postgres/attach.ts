@@ -2,7 +2,14 @@ import { HeadpondError } from '../../core/errors.ts';
 import type { Job } from '../../table/job.ts';
 import type { Engine } from '../../workspace/context.ts';
 import { describeTables, noSuchSourceTable, type Table } from './catalog.ts';
-import { type Facts, harmOfPublishing, requireNoProblems, serverProblems, tableProblem } from './checks.ts';
+import {
+  type Facts,
+  harmOfPublishing,
+  type Problem,
+  requireNoProblems,
+  serverProblems,
+  tableProblem,
+} from './checks.ts';
 import {
   beginLedger,
   type Ledger,
@@ -32,6 +39,8 @@ export interface Attachment {
   readonly wanted: Wanted;
   readonly control: Connection;
   readonly facts: Facts;
+  /** Why a table's target could not hold it. `name` is the table's as it was given. */
+  readonly targetProblem: (name: string, table: Table) => Problem | undefined;
 }
 
 export type OpenLedger = Ledger & { readonly confirmed: Lsn };
@@ -94,7 +103,7 @@ async function created(job: Job, attachment: Attachment): Promise<OpenLedger> {
   if (tables.size === 0) throw noSuchSourceTable(control, wanted.tables.join(', '));
   requireNoProblems([
     ...serverProblems(facts, server.database, publication === undefined),
-    ...[...tables.values()].flatMap((table) => tableProblem(table, facts, publication) ?? []),
+    ...problemsOf(attachment, tables),
   ]);
 
   const begun = await beginLedger(engine, pipeline, {
@@ -118,9 +127,10 @@ async function created(job: Job, attachment: Attachment): Promise<OpenLedger> {
 /** Describes the wanted tables, and sees that the pipeline's own publication has those that it safely can, and no other. */
 export async function publish(
   job: Job,
-  { wanted, control, facts }: Attachment,
+  attachment: Attachment,
   { slot }: Ledger,
 ): Promise<Map<string, Table>> {
+  const { wanted, control, facts } = attachment;
   const { signal } = job;
   const publication = wanted.publication ?? slot;
   const describe = () => describeTables(control, wanted.tables, { ...wanted, publication, signal });
@@ -132,8 +142,17 @@ export async function publish(
     const unwanted = [...published].filter(([id]) => !safe.has(id)).map(([, name]) => name);
     await alterPublication(control, slot, 'DROP', unwanted, signal);
   }
-  requireNoProblems(tables.flatMap((table) => tableProblem(table, facts, wanted.publication) ?? []));
+  requireNoProblems(problemsOf(attachment, described));
   const missing = tables.filter(({ membership }) => membership === null).map(({ name }) => name);
   await alterPublication(control, slot, 'ADD', missing, signal);
   return missing.length > 0 ? describe() : described;
+}
+
+function problemsOf(
+  { wanted, facts, targetProblem }: Attachment,
+  tables: ReadonlyMap<string, Table>,
+): Problem[] {
+  return [...tables].flatMap(
+    ([name, table]) => tableProblem(table, facts, wanted.publication) ?? targetProblem(name, table) ?? [],
+  );
 }

@@ -17,6 +17,7 @@ import type { Snapshot } from '../../table/format.ts';
 import { readSidecar } from '../../table/sidecar.ts';
 import { write } from '../../table/write.ts';
 import type { Context } from '../../workspace/context.ts';
+import type { Format } from '../../workspace/format.ts';
 import type { Session } from '../../workspace/session.ts';
 import type { Moment } from '../batch.ts';
 import { ensureDatabase } from '../databases.ts';
@@ -28,10 +29,10 @@ import type { Reset } from '../reset.ts';
 import type { Overrides } from '../sources/open.ts';
 import { type CaptureOptions, mirrorName, readCapture } from './capture-statement.ts';
 import { lsnText } from './lsn.ts';
-import { mirrorSchema, planMirror, ruleOf } from './mirror.ts';
+import { mirrorProblem, mirrorSchema, planMirror, ruleOf } from './mirror.ts';
 import { noteChanges } from './recent.ts';
 import { releaseSlot } from './slot.ts';
-import { type Delivery, type Position, Subscription } from './subscription.ts';
+import { type Delivery, type Position, Subscription, type Target } from './subscription.ts';
 
 const MOST_NAMED = 4;
 
@@ -40,6 +41,7 @@ export interface Mirror {
   /** The source table's name, as it was typed. */
   readonly name: string;
   readonly target: QualifiedName;
+  readonly format: Format;
   readonly progress: Progress;
   /** Undefined until the table has been copied. */
   readonly position: Position | undefined;
@@ -93,9 +95,10 @@ export class Capture {
     const mirrors =
       this.#mirrors ?? new Map((await this.mirrors(context)).map((mirror) => [mirror.name, mirror]));
     this.#mirrors = undefined;
-    const targets = [...mirrors].map(
-      ([name, { position }]) => [name, { position, isReplaceable: true }] as const,
-    );
+    const targets = [...mirrors].map(([name, { position, format }]): [string, Target] => [
+      name,
+      { position, isReplaceable: true, problemOf: (table) => mirrorProblem(table, format) },
+    ]);
     const round = this.subscription.round(job, new Map(targets));
     const written: { readonly delivery: Delivery; readonly record: BatchRecord }[] = [];
     try {
@@ -144,6 +147,7 @@ export class Capture {
       mirrors.push({
         name,
         target,
+        format: table?.format ?? context.engine.formats[this.#options.format],
         progress,
         position: isUndone ? undefined : (progress.position as Position | undefined),
       });

@@ -134,6 +134,12 @@ export function tableProblem(table: Table, facts: Facts, publication?: string): 
   );
   if (repeated)
     return { message: `Two columns of ${name} would both be named ${repeated.name}.`, advice: 'Rename one.' };
+  const internal = columns.find((column) => /^_hp_/i.test(column.name));
+  if (internal)
+    return {
+      message: `${name} has a column ${internal.name}, and Headpond keeps names that start with _hp_ for itself.`,
+      advice: 'Rename the column.',
+    };
   if (!table.isReadable)
     return { message: `The role ${user} may not read ${name}.`, fix: `GRANT SELECT ON ${name} TO ${user};` };
   if (table.hidesRows)

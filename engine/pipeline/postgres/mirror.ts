@@ -1,5 +1,5 @@
-import { findField } from '../../core/schema.ts';
-import { field, LONG, sameType, type Schema } from '../../core/types.ts';
+import { findField, sameName } from '../../core/schema.ts';
+import { field, type Field, isFloating, LONG, sameType, type Schema } from '../../core/types.ts';
 import { columnList, ident } from '../../duck/quote.ts';
 import { typedNull } from '../../duck/types.ts';
 import type { Rule } from '../../merge/rule.ts';
@@ -12,9 +12,11 @@ import { ACTION, ADDRESS, type ChangeSet } from '../../table/change-set.ts';
 import type { Snapshot } from '../../table/format.ts';
 import type { Job } from '../../table/job.ts';
 import type { Sidecar } from '../../table/sidecar.ts';
+import type { Format } from '../../workspace/format.ts';
 import type { SinkPlan } from '../flow.ts';
 import { POSITION } from '../input.ts';
 import type { Table } from './catalog.ts';
+import type { Problem } from './checks.ts';
 import { EVENT, type Events, eventsOf, isUnchanged } from './events.ts';
 import type { ChangesDelivery, CopyDelivery, Delivery } from './subscription.ts';
 
@@ -47,6 +49,28 @@ export function ruleOf(table: Table, counted = 0): Rule | undefined {
 export function mirrorSchema(table: Table): Schema {
   const rule = ruleOf(table);
   return rule ? schemaOf(rule) : columnsOf(table);
+}
+
+/** A column whose name means something else in a mirror would be lost there, or would delete its rows. */
+export function mirrorProblem({ name, key, columns }: Table, format?: Format): Problem | undefined {
+  if (key.length > 0 && findField(columns, SEQUENCE)) {
+    return {
+      message: `${name} has a column ${SEQUENCE}, which its mirror needs for itself.`,
+      advice: 'Rename the column, or read the table through a rule of your own.',
+    };
+  }
+  const { metaColumns = [], deleteFlag = '' } = format?.dialect ?? {};
+  const taken = columns.find(
+    (column) =>
+      findField(metaColumns, column.name) ??
+      (column.type.kind === 'boolean' && sameName(column.name, deleteFlag)),
+  );
+  return (
+    taken && {
+      message: `${name} has a column ${taken.name}, which ${format?.title} needs for itself.`,
+      advice: 'Rename the column, or capture the table in another format.',
+    }
+  );
 }
 
 export async function planMirror(
@@ -140,7 +164,7 @@ async function planByValues(job: Job, snapshot: Snapshot, events: Events, schema
     `SELECT coalesce(max(${EVENT.number}), 0) AS last FROM ${read.name} WHERE ${EVENT.op} = 't'`,
   );
   const net = await duck.table(`
-    SELECT ${columns}, sum(if(${EVENT.op} = 'd', -1, 1))::BIGINT AS _hp_net FROM ${read.name}
+    SELECT ${columns}, ${minusZeros(events.schema)} AS _hp_zeros, sum(if(${EVENT.op} = 'd', -1, 1))::BIGINT AS _hp_net FROM ${read.name}
     WHERE ${EVENT.number} > ${last} GROUP BY ALL HAVING _hp_net <> 0`);
   const values = valuesFor(schema, events.schema);
   const added = `SELECT ${values} FROM (SELECT *, unnest(range(_hp_net)) AS _hp_copy FROM ${net.name})`;
@@ -152,14 +176,37 @@ async function planByValues(job: Job, snapshot: Snapshot, events: Events, schema
   }
 
   const stored = await snapshot.scan(job, { addresses: true });
+  const storedValue = ({ name, type }: Field) =>
+    findField(stored.schema, name) ? `t.${ident(name)}` : typedNull(type);
   const isAlike = events.schema.map(
-    ({ name }) =>
-      `r.${ident(name)} IS NOT DISTINCT FROM ${findField(stored.schema, name) ? `t.${ident(name)}` : 'NULL'}`,
+    (column) => `r.${ident(column.name)} IS NOT DISTINCT FROM ${storedValue(column)}`,
   );
+  const alike = `
+    SELECT ${columns}, row_number() OVER () AS _hp_group, -sum(_hp_net) AS _hp_wanted,
+      map(list(_hp_zeros), list(-_hp_net)) AS _hp_by_zeros
+    FROM ${removed.name} GROUP BY ${columns}`;
+  const matches = `
+    SELECT r.*, t.${ADDRESS}, ${minusZeros(events.schema, storedValue)} AS _hp_zeros
+    FROM (${stored.sql}) t JOIN (${alike}) r ON ${isAlike.join(' AND ')}`;
+  // Rows with the same zeros go first. Others must do too, since a Parquet dictionary keeps only one of 0 and -0.
   const deletes = `
-    SELECT r.*, t.${ADDRESS} FROM (${stored.sql}) t JOIN (SELECT *, row_number() OVER () AS _hp_group FROM ${removed.name}) r
-    ON ${isAlike.join(' AND ')} QUALIFY row_number() OVER (PARTITION BY _hp_group) <= -_hp_net`;
+    FROM (
+      SELECT *, row_number() OVER (PARTITION BY _hp_group, _hp_zeros) <= coalesce(_hp_by_zeros[_hp_zeros], 0) AS _hp_is_exact
+      FROM (${matches}))
+    QUALIFY row_number() OVER (PARTITION BY _hp_group ORDER BY _hp_is_exact DESC) <= _hp_wanted`;
   const edits = await duck.table(`
     SELECT ${values}, 'delete' AS ${ACTION}, ${ADDRESS} FROM (${deletes}) UNION ALL SELECT *, 'insert', NULL FROM (${added})`);
   return { changes: { ...base, edits } };
+}
+
+/** SQL for a text that shows where a row has -0, which DuckDB takes for 0 when it groups or joins. */
+function minusZeros(schema: Schema, valueOf = ({ name }: Field) => ident(name)): string {
+  const test = (sql: string) => `coalesce(${sql} = 0 AND signbit(${sql}), false)`;
+  const tests = schema.flatMap((column) => {
+    const { type } = column;
+    if (isFloating(type)) return test(valueOf(column));
+    if (type.kind !== 'array' || !isFloating(type.element)) return [];
+    return `CAST(list_transform(${valueOf(column)}, lambda _hp_value: ${test('_hp_value')}) AS VARCHAR)`;
+  });
+  return `concat(${["''", ...tests].join(', ')})`;
 }

@@ -1,6 +1,6 @@
 import { HeadpondError } from '../../core/errors.ts';
 import { redact } from '../../core/secrets.ts';
-import { DEFAULT_FORMAT } from '../../formats/descriptions.ts';
+import { DEFAULT_FORMAT, isFormatName } from '../../formats/descriptions.ts';
 import { argumentsOf } from '../../sql/resolve.ts';
 import { parseStatement } from '../../sql/syntax/parse.ts';
 import { textOf } from '../../sql/syntax/place.ts';
@@ -40,9 +40,11 @@ export async function planCapture(
   const named = choices.tables === undefined ? undefined : splitNames(choices.tables);
   let tables = splitNames(saved?.options.tables);
   const hasSlot = (await readLedger(engine, into)) !== undefined;
+  const using = choices.using ?? saved?.using ?? DEFAULT_FORMAT;
   // A run checks its own tables, and a continuous one waits for a server that is down.
   if (named || !saved) {
-    const found = await survey(url, { tables: named, publication, signal });
+    const format = isFormatName(using) ? engine.formats[using] : undefined;
+    const found = await survey(url, { tables: named, publication, format, signal });
     const usable = found.tables.filter(({ problem }) => !problem);
     const unusable = found.tables.flatMap(({ problem }) => problem ?? []);
     requireNoProblems([
@@ -55,7 +57,6 @@ export async function planCapture(
       onWarning?.({ message: `${problem.message} It is left out.`, hint: remedyOf(problem) });
     tables = [...new Set(usable.map(({ name }) => name))];
   }
-  const using = choices.using ?? saved?.using ?? DEFAULT_FORMAT;
   const sql = captureSql({ url, into, tables, using, options: { ...saved?.options, publication, asText } });
   const made = publication === undefined ? 'a replication slot and a publication' : 'a replication slot';
   const creates = hasSlot

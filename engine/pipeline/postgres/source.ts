@@ -1,3 +1,4 @@
+import { findField } from '../../core/schema.ts';
 import { type Field, LONG, STRING, TIMESTAMP } from '../../core/types.ts';
 import { raise } from '../../duck/errors.ts';
 import { text } from '../../duck/quote.ts';
@@ -5,11 +6,14 @@ import type { Options } from '../../intake/options.ts';
 import { PLACEHOLDER, placeholderOf } from '../../merge/placeholder.ts';
 import { textOf } from '../../sql/syntax/place.ts';
 import type { CreatePipeline } from '../../sql/syntax/tree.ts';
+import { END_AT, SEQUENCE, START_AT } from '../../table/apply/layout.ts';
 import type { Job } from '../../table/job.ts';
 import type { Arguments, Context } from '../../workspace/context.ts';
 import { COUNT, hidden, type Input, OP, ORIGIN, POSITION } from '../input.ts';
 import { relationInput } from '../sources/relation-input.ts';
 import type { Policy, Source } from '../sources/source.ts';
+import type { Table } from './catalog.ts';
+import type { Problem } from './checks.ts';
 import { EVENT, eventsOf } from './events.ts';
 import { lsnText } from './lsn.ts';
 import { readWanted, type Wanted } from './options.ts';
@@ -32,6 +36,7 @@ export function postgresSource(
   const { body } = statement;
   const knowsPlaceholders = body.kind === 'apply-changes' || textOf(context.text, body).includes(PLACEHOLDER);
   const [name = ''] = wanted.tables;
+  const problemOf = (table: Table) => ruleProblem(body, table);
   let round: ReturnType<Subscription['round']> | undefined;
   const abandon = async () => {
     await round?.return(0);
@@ -49,7 +54,7 @@ export function postgresSource(
       // After a reset, a new copy alone would not remove the rows that were deleted meanwhile.
       const position = state.position ?? (isReplaceable ? undefined : state.earlier);
       for (;;) {
-        round = subscription.round(job, new Map([[name, { position, isReplaceable }]]));
+        round = subscription.round(job, new Map([[name, { position, isReplaceable, problemOf }]]));
         const step = await round.next();
         if (step.done && step.value === 0) return undefined;
         if (step.done) continue;
@@ -88,6 +93,21 @@ function followsCopies(body: CreatePipeline['body']): boolean {
   return (
     body.from.source.kind === 'function' && !body.where && !body.truncateWhen && body.storedAs?.scdType !== 2
   );
+}
+
+/** A rule would refuse such a column itself, but only once the slot was made and the table copied. */
+function ruleProblem(body: CreatePipeline['body'], { name, columns }: Table): Problem | undefined {
+  if (body.kind !== 'apply-changes' || body.from.source.kind !== 'function' || body.columns) return undefined;
+  const storesSequence = body.sequenceBy?.expressions.every(
+    (part) => part.kind === 'column' && findField(columns, part.parts.at(-1) ?? ''),
+  );
+  const added = body.storedAs?.scdType === 2 ? [START_AT, END_AT] : storesSequence ? [] : [SEQUENCE];
+  const taken = added.find((column) => findField(columns, column));
+  if (taken === undefined) return undefined;
+  return {
+    message: `${name} has a column ${taken}, which this rule needs for itself.`,
+    advice: `Leave it out with COLUMNS * EXCEPT (${taken}), or rename it in a SELECT.`,
+  };
 }
 
 async function inputOf(

@@ -4,7 +4,7 @@ import type { Job } from '../../table/job.ts';
 import type { Engine } from '../../workspace/context.ts';
 import { type Attachment, ensureSlot, type OpenLedger, publish } from './attach.ts';
 import { noSuchSourceTable, type Shape, shapeOf, type Table } from './catalog.ts';
-import { factsOf } from './checks.ts';
+import { factsOf, type Problem } from './checks.ts';
 import { driftOf } from './drift.ts';
 import { readLedger, writeLedger } from './ledger.ts';
 import { Log } from './log.ts';
@@ -30,6 +30,8 @@ export interface Target {
   readonly position: Position | undefined;
   /** A new copy of the table can take the place of what the target has. */
   readonly isReplaceable: boolean;
+  /** Why it could not hold the table. It is asked before anything is created, and before each batch. */
+  readonly problemOf: (table: Table) => Problem | undefined;
 }
 
 interface ForTable {
@@ -160,7 +162,14 @@ export class Subscription {
     const control = await Connection.open(wanted.server);
     try {
       const facts = await factsOf(control, signal);
-      const attachment = { engine: this.#engine, pipeline: this.#pipeline, wanted, control, facts };
+      const attachment = {
+        engine: this.#engine,
+        pipeline: this.#pipeline,
+        wanted,
+        control,
+        facts,
+        targetProblem: (name: string, table: Table) => targets.get(name)?.problemOf(table),
+      };
       const named = [...targets.values()].flatMap(({ position }) => position?.slot ?? []);
       const ledger = await ensureSlot(job, attachment, named);
       const tables = await this.#publish(job, { ...attachment, ledger }, targets);

@@ -1,9 +1,9 @@
-import { findField } from '../../core/schema.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
-import { SEQUENCE } from '../../table/apply/layout.ts';
+import type { Format } from '../../workspace/format.ts';
 import { mirrorName } from './capture-statement.ts';
-import { describeTables, listTables, noSuchSourceTable, type Table } from './catalog.ts';
+import { describeTables, listTables, noSuchSourceTable } from './catalog.ts';
 import { factsOf, type Problem, serverProblems, tableProblem } from './checks.ts';
+import { mirrorProblem } from './mirror.ts';
 import { serverAt, withConnection } from './server.ts';
 
 export interface SurveyedTable {
@@ -27,7 +27,7 @@ export interface Survey {
 /** What could be captured from a database: of the tables that are named, or of all. It changes nothing there. */
 export function survey(
   url: string,
-  given: { tables?: readonly string[]; publication?: string; signal: AbortSignal },
+  given: { tables?: readonly string[]; publication?: string; format?: Format; signal: AbortSignal },
 ): Promise<Survey> {
   const { publication, signal } = given;
   const server = serverAt(url);
@@ -39,7 +39,7 @@ export function survey(
       const table = described.get(typed);
       if (!table) throw noSuchSourceTable(connection, typed);
       const { name, key, rows } = table;
-      const problem = mirrorProblem(table) ?? tableProblem(table, facts, publication);
+      const problem = mirrorProblem(table, given.format) ?? tableProblem(table, facts, publication);
       return { name, mirror: mirrorName(name), key, rows, problem };
     });
     const { label, database } = server;
@@ -50,14 +50,6 @@ export function survey(
       tables,
     };
   });
-}
-
-function mirrorProblem({ name, key, columns }: Table): Problem | undefined {
-  if (key.length === 0 || !findField(columns, SEQUENCE)) return undefined;
-  return {
-    message: `${name} has a column ${SEQUENCE}, which its mirror needs for itself.`,
-    advice: 'Rename the column, or read the table through a rule of your own.',
-  };
 }
 
 export interface CaptureRequest {

@@ -13,6 +13,7 @@ export const SEQUENCE_NUMBER = '_hoodie_commit_seqno';
 export const RECORD_KEY = '_hoodie_record_key';
 export const PARTITION_PATH = '_hoodie_partition_path';
 export const FILE_NAME = '_hoodie_file_name';
+export const DELETE_FLAG = '_hoodie_is_deleted';
 export const META_COLUMNS: Schema = [COMMIT_TIME, SEQUENCE_NUMBER, RECORD_KEY, PARTITION_PATH, FILE_NAME].map(
   (name) => field(name, STRING),
 );

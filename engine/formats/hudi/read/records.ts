@@ -8,7 +8,7 @@ import { inside } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
 import { loadRows } from '../../../codecs/avro/rows.ts';
 import { FILE, mapFooters } from '../../../codecs/parquet/footer.ts';
-import { META_COLUMNS, RECORD_KEY } from '../avro/schema.ts';
+import { DELETE_FLAG, META_COLUMNS, RECORD_KEY } from '../avro/schema.ts';
 import { ARRIVAL, fieldValue, FORCED, GONE, KEY, lookup, PARTITION, ROW, SLICE } from '../columns.ts';
 import type { TableConfig } from '../config/table-config.ts';
 import { encodeKey, hasTwoEncodings, keyParts } from '../keys/record-key.ts';
@@ -188,7 +188,7 @@ async function fileRecords(
 
 /** SQL for whether a row's own values mark it as a delete. */
 export function isDelete({ merge }: TableConfig, schema: Schema): string {
-  const flag = findField(schema, '_hoodie_is_deleted');
+  const flag = findField(schema, DELETE_FLAG);
   const marked = merge.deleteMarker && findField(schema, merge.deleteMarker.column);
   const tests = [
     ...(flag?.type.kind === 'boolean' ? [ident(flag.name)] : []),

@@ -6,7 +6,7 @@ import { OVERWRITE_MODE } from '../../../sql/setting-policy.ts';
 import type { Assigned } from '../../../sql/statements/write/assignments.ts';
 import { isTextFor, type Target } from '../../../sql/statements/write/target.ts';
 import type { Properties, Snapshot } from '../../../table/format.ts';
-import { META_COLUMNS } from '../avro/schema.ts';
+import { DELETE_FLAG, META_COLUMNS } from '../avro/schema.ts';
 import { newTableProperties } from '../config/create.ts';
 import { DEFINING } from '../config/defining.ts';
 import { meantBy } from '../config/misspellings.ts';
@@ -33,6 +33,7 @@ export const dialect: Dialect = {
   decidesRows:
     /payload\.?class|merge\.?(mode|strategy)|index\.type|\.operation$|\.drop\.duplicates|dup\.policy|combine\.before|update\.partition\.path|insert\.mode/i,
   metaColumns: META_COLUMNS,
+  deleteFlag: DELETE_FLAG,
   hasDropPartition: true,
   checkUpdate,
   merge: { order: inHudiOrder, match: matchByRecordKey, deleteValues: deleteOrdering },
