@@ -3,6 +3,9 @@ import { type Cells, FIRST_ROWS } from './csv-cells.ts';
 import type { CsvColumn } from './csv-types.ts';
 import { FILE, ID, PROBLEM } from './records.ts';
 
+/** A pattern for the cell that names a row of totals, in any case. */
+export const TOTAL_LABEL = ' *((grand )?totals?|sum|summe|gesamt):? *';
+
 /** These reads lose nothing, but are seldom what was meant. `texts` are the columns that were inferred as text. */
 export async function warnOfOddRows(job: Job, cells: Cells, texts: readonly CsvColumn[]): Promise<void> {
   if (texts.length === 0) return;
@@ -23,9 +26,7 @@ export async function warnOfOddRows(job: Job, cells: Cells, texts: readonly CsvC
     });
   }
 
-  const isTotal = texts.map(
-    ({ cell }) => `regexp_full_match(${cell}, '(?i) *((grand )?totals?|sum|summe|gesamt):? *')`,
-  );
+  const isTotal = texts.map(({ cell }) => `regexp_full_match(${cell}, '(?i)${TOTAL_LABEL}')`);
   const [total] = await job.duck.rows<{ id: bigint }>(`
     SELECT ${ID} AS id FROM (${cells.sql}) WHERE (${isTotal.join(' OR ')})
       AND ${ID} IN (SELECT max(${ID}) FROM (${cells.sql}) WHERE ${PROBLEM} IS NULL GROUP BY ${FILE}) LIMIT 1`);

@@ -1,6 +1,8 @@
 import { readFile, stat, writeFile } from 'node:fs/promises';
+import { sum } from '../core/collections.ts';
 import { HeadpondError } from '../core/errors.ts';
 import type { Job } from '../table/job.ts';
+import { TOTAL_LABEL } from './csv-doubts.ts';
 import { readCsv } from './csv.ts';
 import type { FileOptions } from './options.ts';
 import type { FileRecords } from './records.ts';
@@ -8,6 +10,7 @@ import { openText, type TextFile } from './text-file.ts';
 
 /** The library holds a whole workbook in memory, at some thirty times its size. */
 const MAX_MEGABYTES = 50;
+const MOST_SHOWN = 10;
 const OLD_OR_LOCKED = 'd0cf11e0';
 
 type Cell = string | boolean | Date | null;
@@ -72,13 +75,39 @@ async function rowsOf(
       job.warn({
         message: `Only the sheet '${chosen.sheet}' of ${location} holds a table, and only it is read.`,
       });
-    return chosen.data as Cell[][];
+    const { totalRows } = await import('./excel-totals.ts');
+    return withoutTotals(job, location, chosen.data as Cell[][], totalRows(bytes, chosen.sheet));
   }
   if (wanted === undefined && !chosen) return [];
   const names = sheets.map(({ sheet }) => `'${sheet}'`);
   const problem = wanted === undefined ? 'several sheets' : `no sheet '${wanted}'`;
   throw new HeadpondError('invalid', `${location} has ${problem}.`, {
     hint: `Choose one of ${names.join(', ')}, as in sheet => ${names[0]}.`,
+  });
+}
+
+/** Totals become blank rows, so that the others keep their numbers. `known` are those that the workbook marks. */
+function withoutTotals(job: Job, location: string, rows: Cell[][], known: readonly number[]): Cell[][] {
+  const totals = new Set(known);
+  if (totals.size === 0 && endsWithTypedTotal(rows)) totals.add(rows.length);
+  if (totals.size === 0) return rows;
+  const shown = [...totals].slice(0, MOST_SHOWN).join(', ') + (totals.size > MOST_SHOWN ? '…' : '');
+  job.warn({ message: `Skipped as totals in ${location}: ${totals.size > 1 ? 'rows' : 'row'} ${shown}.` });
+  return rows.map((row, i) => (totals.has(i + 1) ? row.map(() => null) : row));
+}
+
+/** A program's report has no formulas. Its last row is a total if it starts by saying so, and a column adds up to it. */
+function endsWithTypedTotal(rows: readonly Cell[][]): boolean {
+  const last = rows.at(-1) ?? [];
+  if (!new RegExp(`^${TOTAL_LABEL}$`, 'i').test(String(last.find((cell) => cell !== null)))) return false;
+  const numberOf = (cell: Cell | undefined) => (typeof cell === 'string' ? Number(cell) : NaN);
+  return last.some((cell, column) => {
+    const above = rows
+      .slice(0, -1)
+      .map((row) => numberOf(row[column]))
+      .filter(Boolean);
+    // The total may have been rounded to cents.
+    return above.length > 1 && Math.abs(sum(above, (value) => value) - numberOf(cell)) < 0.01;
   });
 }
 

@@ -7,11 +7,12 @@ import { loadSqlite } from '../../../engine/state/sqlite.ts';
 import { using } from '../../support/workspace.ts';
 import { pipelineWorkspace, SET_ALL_ASIDE } from './support.ts';
 
-/** A cell is text, a number as Excel writes it, or `{ day }` for a date. */
-function workbook(sheets) {
+/** A cell is text, a number as Excel writes it, `{ day }` for a date, or `{ formula, result }`. */
+function workbook(sheets, moreParts = {}) {
   const cell = (value, column, row) => {
     const at = `r="${'ABCD'[column]}${row + 1}"`;
     if (typeof value === 'string') return `<c ${at} t="inlineStr"><is><t>${value}</t></is></c>`;
+    if (value.formula) return `<c ${at}><f>${value.formula}</f><v>${value.result}</v></c>`;
     return value.day
       ? `<c ${at} s="1"><v>${value.day}</v></c>`
       : `<c ${at}><v>${value.toPrecision(17)}</v></c>`;
@@ -19,6 +20,7 @@ function workbook(sheets) {
   const names = Object.keys(sheets);
   const kind = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
   const parts = {
+    ...moreParts,
     'xl/workbook.xml': `<workbook xmlns:r="${kind}"><sheets>${names.map((name) => `<sheet name="${name}" r:id="${name}"/>`).join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': `<Relationships><Relationship Id="s" Type="${kind}/styles" Target="styles.xml"/>${names.map((name) => `<Relationship Id="${name}" Type="${kind}/worksheet" Target="${name}.xml"/>`).join('')}</Relationships>`,
     'xl/styles.xml': '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
@@ -54,6 +56,45 @@ test("a workbook's sheet is read with its title, numbers and times", async () =>
   ]);
   expect(await lines("SELECT count(*) FROM read_files('c.xlsx')")).toEqual(['2']);
   await expect(lines("SELECT * FROM read_files('b.xlsx')")).rejects.toThrow('not an .xlsx workbook');
+});
+
+test("a sheet's totals are not data", async () => {
+  const { write, lines } = await pipelineWorkspace();
+  const data = [
+    ['item', 'fare'],
+    ['a', 1.5],
+    ['b', 2],
+  ];
+  const table = {
+    'xl/_rels/declared.xml.rels':
+      '<Relationships><Relationship Id="t" Type="x/table" Target="/xl/tables/1.xml"/></Relationships>',
+    'xl/tables/1.xml': '<table ref="A1:B4" totalsRowCount="1"/>',
+  };
+  const sheets = {
+    declared: [...data, ['Mittel', 1.75]],
+    summed: [...data, ['', { formula: 'SUM(B2:B3)', result: 3.5 }]],
+    grouped: [...data.slice(0, 2), ['a Total', { formula: 'SUBTOTAL(9,$B$2:$B$2)', result: 1.5 }], data[2]],
+    typed: [...data, ['Total', 3.5]],
+    numbered: [
+      ['id', 'item', 'fare'],
+      [1, 'a', 1.5],
+      [2, 'b', 2],
+      [3, 'Total', 7],
+    ],
+    company: [...data, ['Total', 7]],
+    running: [
+      ['item', 'fare', 'so_far'],
+      ['a', 1.5, 1.5],
+      ['b', 2, { formula: 'SUM(B2:B2)', result: 1.5 }],
+    ],
+  };
+  await write({ 'a.xlsx': workbook(sheets, table) });
+  for (const sheet of Object.keys(sheets)) {
+    expect([sheet, await lines(`SELECT item, fare FROM read_files('a.xlsx', sheet => '${sheet}')`)]).toEqual([
+      sheet,
+      ['a|1.5', 'b|2', ...(['numbered', 'company'].includes(sheet) ? ['Total|7'] : [])],
+    ]);
+  }
 });
 
 test('Avro files are read each by its own schema, and files with no extension by their bytes', async () => {
