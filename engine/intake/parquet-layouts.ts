@@ -1,7 +1,9 @@
+import { chmod, copyFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import { rebaseOf } from '../codecs/parquet/calendar.ts';
-import { ELEMENT, FILE, leavesOf, LOGICAL, mapFooters, TYPE } from '../codecs/parquet/footer.ts';
+import { editFooter, ELEMENT, FILE, leavesOf, LOGICAL, mapFooters, TYPE } from '../codecs/parquet/footer.ts';
 import { Struct, writeStruct } from '../codecs/parquet/thrift.ts';
+import { mapConcurrently } from '../core/concurrently.ts';
 import { type DataType, type Schema, TIMESTAMP } from '../core/types.ts';
 import type { Duck } from '../duck/duck.ts';
 import type { Rebase } from '../duck/legacy-calendar.ts';
@@ -14,6 +16,7 @@ interface Layout {
   readonly schema: Schema;
   /** The names of the timestamps in nanoseconds. */
   readonly nanos: readonly string[];
+  readonly lacksNames: boolean;
 }
 
 /** By a footer's schema as it is stored. Batch after batch has the same one. */
@@ -40,10 +43,33 @@ export async function layoutsOf(duck: Duck, paths: readonly string[]) {
     described.set(key, schema);
     const int96 = elements.map((element) => element.number(ELEMENT.type) === TYPE.int96);
     const nanos = elements.filter(isInNanoseconds).map((element) => String(element.bytes(ELEMENT.name)));
-    layouts.push({ path, schema: withInstants(schema, int96), nanos });
+    layouts.push({
+      path,
+      schema: withInstants(schema, int96),
+      nanos,
+      lacksNames: membersOf(footer).some(isUnnamed),
+    });
   }
   return { layouts, count, rebases };
 }
+
+/** Columns are read by name, so in these copies one without a name is named by its place, as in CSV. */
+export function namedCopies(duck: Duck, paths: readonly string[]): Promise<string[]> {
+  return mapConcurrently(paths, async (path) => {
+    const copy = duck.scratchPath('.parquet');
+    await copyFile(path, copy);
+    await chmod(copy, 0o600);
+    await editFooter(copy, (footer) => {
+      for (const [place, element] of membersOf(footer).entries())
+        if (isUnnamed(element)) element.setBytes(ELEMENT.name, Buffer.from(`_c${place}`));
+    });
+    return copy;
+  });
+}
+
+/** Every element of the schema but its root. */
+const membersOf = (footer: Struct) => footer.structs(FILE.schema).slice(1);
+const isUnnamed = (element: Struct) => element.bytes(ELEMENT.name)?.length === 0;
 
 function schemaText(footer: Struct): string {
   const alone = new Struct();

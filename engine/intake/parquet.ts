@@ -7,7 +7,7 @@ import { duckType } from '../duck/types.ts';
 import type { Job } from '../table/job.ts';
 import { lossy } from './losses.ts';
 import type { Typing } from './options.ts';
-import { layoutsOf } from './parquet-layouts.ts';
+import { layoutsOf, namedCopies } from './parquet-layouts.ts';
 import { problemOf, scalarReader } from './readers.ts';
 import { chooseColumns, FILE, type FileRecords, ID, jsonOfRow, lostNanoseconds, PROBLEM } from './records.ts';
 import { readerFor } from './scalars.ts';
@@ -25,7 +25,8 @@ export async function readParquetFiles(
   copies?: readonly string[],
 ): Promise<FileRecords> {
   const paths = copies ?? (await job.storage.localPaths(locations));
-  const { stored, count, rebases } = await survey(job, locations, paths, typing);
+  const { stored, count, rebases, lacksNames } = await survey(job, locations, paths, typing);
+  if (lacksNames) return readParquetFiles(job, locations, typing, await namedCopies(job.duck, paths));
   const columns = chooseColumns(
     job,
     stored.map(({ name }) => name),
@@ -88,7 +89,7 @@ async function survey(job: Job, locations: readonly string[], paths: readonly st
     const isText = findField(declared, name)?.type.kind === 'string';
     return { ...column, type: isText ? STRING : lossy(type, () => findNanoseconds(job, paths, name)) };
   });
-  return { stored, count, rebases };
+  return { stored, count, rebases, lacksNames: layouts.some((layout) => layout.lacksNames) };
 }
 
 async function findNanoseconds(job: Job, paths: readonly string[], name: string) {

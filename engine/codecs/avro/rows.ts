@@ -57,7 +57,7 @@ export async function loadAvroRecords(duck: Duck, schemaJson: string, records: r
 }
 
 /** Decoding goes by position. avsc refuses names outside ASCII, and defaults that Java lets pass. */
-function withSafeNames(schemaJson: string): string {
+export function withSafeNames(schemaJson: string): string {
   return JSON.stringify(
     JSON.parse(schemaJson, (key, value: unknown) => {
       if (key === 'fields' && Array.isArray(value)) {
@@ -70,9 +70,14 @@ function withSafeNames(schemaJson: string): string {
         !('name' in (value ?? {}))
       )
         return 'long';
-      return typeof value === 'string' ? value.replace(/[^ -~]/g, (unit) => `_${unit.charCodeAt(0)}`) : value;
+      return typeof value === 'string' ? safeName(value) : value;
     }),
   );
+}
+
+/** What `withSafeNames` makes of a type's name or an enum's symbol. */
+export function safeName(name: string): string {
+  return name.replace(/[^ -~]/g, (unit) => `_${unit.charCodeAt(0)}`);
 }
 
 type Converter = (value: unknown) => DuckDBValue;

@@ -19,6 +19,7 @@ export interface AvroObject {
   readonly precision?: number;
   readonly scale?: number;
   readonly size?: number;
+  readonly symbols?: readonly string[];
   readonly items?: AvroType;
   readonly values?: AvroType;
   readonly fields?: readonly AvroField[];

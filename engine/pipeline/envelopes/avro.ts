@@ -1,5 +1,6 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { avroCodec } from '../../codecs/avro/codec.ts';
+import { safeName, withSafeNames } from '../../codecs/avro/rows.ts';
 import { type AvroObject, type AvroType, bareType, parseAvroSchema } from '../../codecs/avro/schema.ts';
 import { type ConnectSchema, DECIMAL } from './connect.ts';
 import type { Registry } from './registry.ts';
@@ -27,8 +28,9 @@ export async function avroVersion(
   const json = await registry.byId(id);
   if (json === undefined) return undefined;
   const schema = parseAvroSchema(json);
-  const codec = await avroCodec(withPlainLongs(json), true);
+  const codec = await avroCodec(withSafeNames(json), true);
   const own = toConnect(schema);
+  const toJson = jsonWriter(schema);
   if (schema.fields) return { spec: JSON.stringify(own), toJson: (bytes) => toJson(codec.fromBuffer(bytes)) };
 
   if (!key) throw new HeadpondError('bad-data', `Schema ${id} of the registry is not a record.`);
@@ -36,15 +38,8 @@ export async function avroVersion(
   if (column === undefined) return undefined;
   return {
     spec: JSON.stringify({ type: 'struct', fields: [{ ...own, field: column }] }),
-    toJson: (bytes) => toJson({ [column]: codec.fromBuffer(bytes) as unknown }),
+    toJson: (bytes) => `{${JSON.stringify(column)}:${toJson(codec.fromBuffer(bytes))}}`,
   };
-}
-
-/** To the codec, a long with attributes is not the exact long, and it would refuse a count of nanoseconds. */
-export function withPlainLongs(schema: string): string {
-  const isLong = (value: unknown) =>
-    (value as AvroObject | null)?.type === 'long' && !(value as AvroObject).name;
-  return JSON.stringify(JSON.parse(schema, (_, value: unknown) => (isLong(value) ? 'long' : value)));
 }
 
 const TYPES: Record<string, string> = {
@@ -76,12 +71,40 @@ export function toConnect(avro: AvroType): ConnectSchema {
   };
 }
 
-export function toJson(value: unknown): string {
-  if (typeof value === 'bigint' || typeof value === 'number') return String(value);
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  if (Buffer.isBuffer(value)) return `"${value.toString('base64')}"`;
-  if (Array.isArray(value)) return `[${value.map(toJson).join()}]`;
-  return `{${Object.entries(value)
-    .map(([key, own]) => `${JSON.stringify(key)}:${toJson(own)}`)
-    .join()}}`;
+type JsonWriter = (value: unknown) => string;
+
+/** Writes a value that was decoded `withSafeNames` as JSON, under its schema's own names. */
+export function jsonWriter(avro: AvroType): JsonWriter {
+  const write = presentWriter(bareType(avro));
+  return (value) => (value === null ? 'null' : write(value));
+}
+
+function presentWriter({ fields, items, values, symbols }: AvroObject): JsonWriter {
+  if (fields) {
+    const members = fields.map(({ name, type }, i) => {
+      const [start, key, write] = [`${JSON.stringify(name)}:`, `f${i}`, jsonWriter(type)];
+      return (record: unknown) => start + write((record as Record<string, unknown>)[key]);
+    });
+    return (record) => `{${members.map((member) => member(record)).join()}}`;
+  }
+  if (items) {
+    const write = jsonWriter(items);
+    return (array) => `[${(array as unknown[]).map(write).join()}]`;
+  }
+  if (values) {
+    const write = jsonWriter(values);
+    const entry = ([key, value]: [string, unknown]) => `${JSON.stringify(key)}:${write(value)}`;
+    return (map) =>
+      `{${Object.entries(map as object)
+        .map(entry)
+        .join()}}`;
+  }
+  if (symbols) {
+    const own = new Map<unknown, string>(symbols.map((symbol) => [safeName(symbol), symbol]));
+    return (symbol) => JSON.stringify(own.get(symbol));
+  }
+  return (value) => {
+    if (typeof value === 'bigint' || typeof value === 'number') return String(value);
+    return JSON.stringify(Buffer.isBuffer(value) ? value.toString('base64') : value);
+  };
 }

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { readRecords } from '../../codecs/avro/container.ts';
-import { loadRows } from '../../codecs/avro/rows.ts';
+import { loadRows, withSafeNames } from '../../codecs/avro/rows.ts';
 import { parseAvroSchema } from '../../codecs/avro/schema.ts';
 import { keyValuesOf, mapFooters } from '../../codecs/parquet/footer.ts';
 import {
@@ -9,6 +9,7 @@ import {
   withWideDecimals,
 } from '../../codecs/parquet/wide-decimals.ts';
 import { HeadpondError } from '../../core/errors.ts';
+import { hasName } from '../../core/schema.ts';
 import { type DataType, field, isIntegral, LONG, STRING, structOf } from '../../core/types.ts';
 import { ident, text } from '../../duck/quote.ts';
 import { cannotHold, formatOf } from '../../intake/file-format.ts';
@@ -20,7 +21,7 @@ import { lambda } from '../../intake/readers.ts';
 import { FILE, type FileRecords, findRecord, ID, PROBLEM } from '../../intake/records.ts';
 import { binaryFormatOf, openTexts, type TextFile } from '../../intake/text-file.ts';
 import type { Job } from '../../table/job.ts';
-import { toConnect, toJson, withPlainLongs } from '../envelopes/avro.ts';
+import { jsonWriter, toConnect } from '../envelopes/avro.ts';
 import { type ConnectSchema, VARIABLE_DECIMAL } from '../envelopes/connect.ts';
 import { decode, type Decoding } from '../envelopes/decode.ts';
 import { openDump } from '../envelopes/dumps.ts';
@@ -68,14 +69,27 @@ async function loadAvro(job: Job, locations: readonly string[]): Promise<Documen
     const location = locations[i] ?? path;
     const { metadata, records } = await readRecords(location, await readFile(path), {
       exactLongs: true,
-      adapt: withPlainLongs,
+      adapt: withSafeNames,
     }).catch((cause: unknown) => {
       if (!(cause instanceof HeadpondError) || cause.code !== 'corrupt') throw cause;
-      throw new HeadpondError('bad-data', `${location} is not an Avro file, or is cut off.`, { cause });
+      const badName = /^invalid .*(name|symbol): .*/.exec((cause.cause as Error | undefined)?.message ?? '');
+      const problem = badName
+        ? `has a name that Avro forbids (${badName[0]})`
+        : 'is not an Avro file, or is cut off';
+      throw new HeadpondError('bad-data', `${location} ${problem}.`, { cause });
     });
     const schema = parseAvroSchema(metadata['avro.schema'] ?? '');
     if (!schema.fields) throw new HeadpondError('bad-data', `${location} holds lone values, not records.`);
+    const names = schema.fields.map(({ name }) => name);
+    const clash = names.find((name, place) => name === '' || hasName(names.slice(0, place), name));
+    if (clash !== undefined) {
+      const problem = clash ? `two fields named ${clash}` : 'a field without a name';
+      throw new HeadpondError('bad-data', `${location} has ${problem}.`, {
+        hint: 'Rename it where the file is written.',
+      });
+    }
     specs.push(JSON.stringify(toConnect(schema)));
+    const toJson = jsonWriter(schema);
     const rows = await loadRows(job.duck, columns, records, (record) => [BigInt(i), toJson(record)]);
     await job.duck.run(`INSERT INTO ${name} FROM ${rows.name}`);
     await job.duck.drop(rows);

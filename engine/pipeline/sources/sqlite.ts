@@ -72,7 +72,7 @@ async function rowsOf(job: Job, query: Sqlite.Statement): Promise<Relation> {
   const { duck } = job;
   const columns = query
     .columns()
-    .map(({ name, type }): Column => ({ name, declared: type ?? '', kinds: new Set() }));
+    .map(({ name, type }, i): Column => ({ name: name || `_c${i}`, declared: type ?? '', kinds: new Set() }));
   const texts = columns.map((_, i) => field(`c${i}`, STRING));
   const asText = (value: Value, i: number) => {
     if (value === null) return null;

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { writeRecords } from '../../../engine/codecs/avro/container.ts';
+import { withSafeNames } from '../../../engine/codecs/avro/rows.ts';
 import { CONVERTED, editSchema, ELEMENT } from '../../../engine/codecs/parquet/footer.ts';
 import { loadSqlite } from '../../../engine/state/sqlite.ts';
 import { using } from '../../support/workspace.ts';
@@ -122,6 +123,48 @@ test('Avro files are read each by its own schema, and files with no extension by
   await expect(lines('SELECT * FROM avro.`cut.avro`')).rejects.toThrow('cut off');
   expect(await lines("SELECT * FROM read_files('firehose')")).toEqual(['1|}{', '2|null']);
   expect(await lines('SELECT value FROM text.`lines.log`')).toEqual(['a,b', '', 'c']);
+});
+
+test("Avro's names may have spaces and any letters", async () => {
+  const { write, sql } = await pipelineWorkspace();
+  const file = (fields, row) =>
+    writeRecords({ type: 'record', name: 'Käufe', fields }, [row], { adapt: withSafeNames });
+  const part = {
+    type: 'record',
+    name: 'part',
+    fields: [{ name: '名', type: { type: 'map', values: 'int' } }],
+  };
+  const int = (name) => ({ name, type: 'int' });
+  await write({
+    'a.avro': await file(
+      [
+        int('Order ID'),
+        { name: 'größe', type: { type: 'enum', name: 'size', symbols: ['klein', 'groß'] } },
+        { name: 'parts', type: ['null', { type: 'array', items: part }] },
+      ],
+      { f0: 7, f1: 'gro_223', f2: [{ f0: { f0: 1 } }] },
+    ),
+    'b.avro': await file([int('id'), int('ID')], { f0: 1, f1: 2 }),
+  });
+  expect(await sql("SELECT `Order ID`, `größe`, to_json(parts) AS parts FROM read_files('a.avro')")).toEqual([
+    { 'Order ID': 7, größe: 'groß', parts: '[{"名":{"f0":1}}]' },
+  ]);
+  await expect(sql("SELECT * FROM read_files('b.avro')")).rejects.toThrow('two fields named ID');
+});
+
+test('a column without a name, in Parquet or SQLite, is named by its place', async () => {
+  const { session, folder, sql } = await pipelineWorkspace();
+  const file = path.join(folder, 'a.parquet');
+  await session.withContext('', ({ job }) =>
+    job.duck.run(`COPY (SELECT 1 AS id, 'kept' AS blank) TO '${file}'`),
+  );
+  await editSchema(file, (element) => {
+    if (String(element.bytes(ELEMENT.name)) === 'blank') element.replace(ELEMENT.name, Buffer.alloc(0));
+  });
+  const database = new (loadSqlite())(path.join(folder, 'a.db'));
+  database.exec(`CREATE TABLE t (id, ""); INSERT INTO t VALUES (1, 'kept')`).close();
+  for (const source of ["read_files('a.parquet')", "read_sqlite('a.db')"])
+    expect(await sql(`SELECT _c1 FROM ${source}`)).toEqual([{ _c1: 'kept' }]);
 });
 
 test('a dead letter from an Avro file is replayed by its schema', async () => {
