@@ -1,4 +1,7 @@
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
+
+/** Work that never waits would otherwise hold up the event loop. */
+const LONGEST_TURN_MS = 20;
 
 /**
  * Maps a few items at a time, in order. After a failure it starts no more, and it rejects only once the rest
@@ -12,10 +15,13 @@ export async function mapConcurrently<T, R>(
   const results: R[] = [];
   const failures: unknown[] = [];
   const queue = items.entries();
+  let turned = performance.now();
   const worker = async () => {
     for (const [i, item] of queue) {
       if (failures.length > 0) return;
       results[i] = await work(item);
+      if (performance.now() - turned > LONGEST_TURN_MS)
+        turned = await setImmediate().then(() => performance.now());
     }
   };
   const workers = Array.from({ length: Math.min(width, items.length) }, worker);
@@ -26,27 +32,21 @@ export async function mapConcurrently<T, R>(
 
 /** Repeats `step` until `work` has settled, and ends only once both have. If both fail, `work`'s failure is given. */
 export async function meanwhile<T>(work: Promise<T>, everyMs: number, step: () => Promise<void>): Promise<T> {
-  const ended = new AbortController();
-  const end = () => ended.abort();
+  let timer: NodeJS.Timeout | undefined;
+  let wake: ((isDue: boolean) => void) | undefined;
+  let hasEnded = false;
+  const end = () => {
+    hasEnded = true;
+    clearTimeout(timer);
+    wake?.(false);
+  };
+  const pause = () =>
+    new Promise<boolean>((resolve) => (timer = setTimeout((wake = resolve), everyMs, true)));
   work.then(end, end);
   try {
-    while (await sleep(everyMs, true, { signal: ended.signal }).catch(() => false)) await step();
+    while (!hasEnded && (await pause())) await step();
   } finally {
     await work;
   }
   return work;
-}
-
-const LONGEST_TURN_MS = 20;
-
-/** Maps items one by one, for work that seldom waits, and lets the event loop turn meanwhile. */
-export async function mapYielding<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  let since = performance.now();
-  for (const item of items) {
-    results.push(await work(item));
-    if (performance.now() - since > LONGEST_TURN_MS)
-      since = await setImmediate().then(() => performance.now());
-  }
-  return results;
 }

@@ -174,7 +174,7 @@ export async function writeParquetFiles(
   );
 }
 
-/** The same into a new folder, as a file for each value of the integer column `by`, which is not written. */
+/** The same into a folder with no files, as a file for each value of the integer column `by`, which is not written. */
 export async function writeParquetBy(
   duck: Duck,
   query: string,
@@ -183,7 +183,7 @@ export async function writeParquetBy(
   options: WriteOptions,
 ): Promise<Map<number, string>> {
   const { Files } = await duck.row<{ Files: string[] }>(
-    `COPY (${query}) TO ${text(folder)} (${copyOptions(options)}, PARTITION_BY (${by}), RETURN_FILES)`,
+    `COPY (${query}) TO ${text(folder)} (${copyOptions(options)}, PARTITION_BY (${by}), OVERWRITE_OR_IGNORE, RETURN_FILES)`,
   );
   const files = new Map(Files.map((path) => [Number(/=(\d+)[/\\][^/\\]+$/.exec(path)?.[1]), path]));
   if (files.size < Files.length) throw new Error('Rows that belong in one file were written to two.');

@@ -1,3 +1,4 @@
+import { renameSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from './local-errors.ts';
@@ -19,5 +20,10 @@ export async function replaceFile(draft: string, location: string): Promise<void
 
 /** The scratch folder may be on another disk. */
 export async function moveFile(from: string, to: string): Promise<void> {
-  await fs.rename(from, to).catch(() => fs.copyFile(from, to).then(() => fs.unlink(from)));
+  try {
+    renameSync(from, to);
+  } catch {
+    await fs.copyFile(from, to);
+    await fs.unlink(from);
+  }
 }

@@ -1,6 +1,9 @@
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import path from 'node:path';
 import { meanwhile } from '../core/concurrently.ts';
+
+// Only the sync itself waits for the disk. The calls around it take less time than handing them to another thread,
+// and a write can have thousands of files, so they are synchronous.
 
 const GROWTH_CHECK_MS = 25;
 const GROWTH_TO_SYNC = 8 * 2 ** 20;
@@ -14,26 +17,43 @@ export function syncFile(file: string): Promise<void> {
 export async function syncNames(locations: readonly string[]): Promise<void> {
   // Windows cannot sync a folder; NTFS journals its entries.
   if (process.platform === 'win32') return;
-  const folders = new Set(locations.map((location) => path.dirname(location)));
-  await Promise.all([...folders].map((folder) => sync(folder, 'r')));
+  await Promise.all([...new Set(locations.map((location) => path.dirname(location)))].map(syncFolder));
+}
+
+const running = new Map<string, Promise<void>>();
+const waiting = new Map<string, Promise<void>>();
+
+/** A sync that has begun may miss a new name, so all who ask meanwhile share the next one. */
+function syncFolder(folder: string): Promise<void> {
+  const start = () => {
+    const own = sync(folder, 'r').finally(() => waiting.has(folder) || running.delete(folder));
+    waiting.delete(folder);
+    running.set(folder, own);
+    return own;
+  };
+  const current = running.get(folder);
+  if (!current) return start();
+  const next = waiting.get(folder) ?? current.then(start, start);
+  waiting.set(folder, next);
+  return next;
 }
 
 /** Syncs a file as `work` makes it grow, so that the disk is not idle meanwhile, and the last sync takes little. */
 export function syncingMeanwhile<T>(file: string, work: Promise<T>): Promise<T> {
   let synced = 0;
   return meanwhile(work, GROWTH_CHECK_MS, async () => {
-    const size = (await fs.stat(file).catch(() => undefined))?.size ?? 0;
+    const size = fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
     if (size < synced + GROWTH_TO_SYNC) return;
     synced = size;
-    const handle = await fs.open(file, 'r+').catch(() => undefined);
+    const handle = await fs.promises.open(file, 'r+').catch(() => undefined);
     // A disk reports a failed write to one sync only, so this one's failure counts too.
-    if (handle) await syncAndClose(handle);
+    await handle?.sync().finally(() => handle.close());
   });
 }
 
 /** A new folder outlasts a power cut only once its parent is synced. */
 export async function makeFolder(folder: string): Promise<void> {
-  const first = await fs.mkdir(folder, { recursive: true });
+  const first = fs.mkdirSync(folder, { recursive: true });
   if (first === undefined) return;
   const made: string[] = [];
   for (let one = path.resolve(folder); one.length >= first.length; one = path.dirname(one)) made.push(one);
@@ -41,13 +61,12 @@ export async function makeFolder(folder: string): Promise<void> {
 }
 
 async function sync(location: string, flags: string): Promise<void> {
-  await syncAndClose(await fs.open(location, flags));
-}
-
-async function syncAndClose(handle: fs.FileHandle): Promise<void> {
+  const file = fs.openSync(location, flags);
   try {
-    await handle.sync();
+    await new Promise<void>((resolve, reject) =>
+      fs.fsync(file, (error) => (error ? reject(error) : resolve())),
+    );
   } finally {
-    await handle.close();
+    fs.closeSync(file);
   }
 }

@@ -1,12 +1,17 @@
 import { randomUUID } from 'node:crypto';
+import { statSync, writeFileSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { mapConcurrently } from '../core/concurrently.ts';
 import { HeadpondError } from '../core/errors.ts';
 import { explainFailure, hasCode, ifPresent } from './local-errors.ts';
 import { withLocalLock } from './local-lock.ts';
 import { replaceFile } from './local-replace.ts';
 import { makeFolder, syncFile, syncingMeanwhile, syncNames } from './local-sync.ts';
 import type { FileEntry, Listing, Storage } from './storage.ts';
+
+/** Less is written sooner than another thread could be asked to. */
+const SMALL_FILE = 64 * 1024;
 
 export const localStorage: Storage = {
   read: (location) => ifPresent(location, fs.readFile(location)),
@@ -38,7 +43,7 @@ export const localStorage: Storage = {
   write: (location, content, { fleeting } = {}) =>
     publish(
       location,
-      (draft) => (fleeting ? fs.writeFile(draft, content) : writeSynced(draft, content)),
+      (draft) => (fleeting ? writeNew(draft, content) : writeSynced(draft, content)),
       (draft) => replaceFile(draft, location),
       fleeting,
     ),
@@ -67,8 +72,8 @@ export const localStorage: Storage = {
     try {
       await makeFolder(path.dirname(location));
       const result = await syncingMeanwhile(location, write(location));
-      const [{ size }] = await Promise.all([fs.stat(location), syncFile(location), syncNames([location])]);
-      return { result, size };
+      await Promise.all([syncFile(location), syncNames([location])]);
+      return { result, size: statSync(location).size };
     } catch (error) {
       await fs.rm(location, { force: true }).catch(() => undefined);
       return explainFailure(location)(error);
@@ -80,8 +85,10 @@ export const localStorage: Storage = {
   lock: withLocalLock,
 };
 
+/** Every file of a table is checked before it is read, and another thread would take longer to answer. */
 async function stat(location: string): Promise<FileEntry | undefined> {
-  const stats = await ifPresent(location, fs.stat(location));
+  const look = async () => statSync(location, { throwIfNoEntry: false });
+  const stats = await ifPresent(location, look());
   return stats?.isFile() ? { location, size: stats.size, modified: Math.floor(stats.mtimeMs) } : undefined;
 }
 
@@ -98,7 +105,7 @@ async function list(folder: string): Promise<Listing> {
 async function walk(folder: string, options: { except?: string } = {}): Promise<FileEntry[]> {
   if (folder === options.except) return [];
   const { files, folders } = await list(folder);
-  const found = await Promise.all(files.map((name) => stat(`${folder}/${name}`)));
+  const found = await mapConcurrently(files, (name) => stat(`${folder}/${name}`));
   const below = await Promise.all(folders.map((name) => walk(`${folder}/${name}`, options)));
   return [...found.filter((entry) => entry !== undefined), ...below.flat()].sort((a, b) =>
     a.location < b.location ? -1 : 1,
@@ -136,13 +143,12 @@ async function publish<T>(
 }
 
 async function writeSynced(location: string, content: Uint8Array | string): Promise<void> {
-  const file = await fs.open(location, 'wx');
-  try {
-    await file.writeFile(content);
-    if (content.length > 0) await file.sync();
-  } finally {
-    await file.close();
-  }
+  await writeNew(location, content);
+  if (content.length > 0) await syncFile(location);
+}
+
+async function writeNew(location: string, content: Uint8Array | string): Promise<void> {
+  return (content.length <= SMALL_FILE ? writeFileSync : fs.writeFile)(location, content, { flag: 'wx' });
 }
 
 /** Upkeep removes files in an order that a power cut must not change. Another process may take a folder meanwhile. */

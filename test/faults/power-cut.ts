@@ -1,4 +1,12 @@
-import { closeSync, fstatSync, mkdirSync, openSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import plainFs, {
+  closeSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { vi } from 'vitest';
@@ -66,7 +74,23 @@ export function watchDisk(root: string) {
 
   const isWatched = (location: unknown): location is string => `${String(location)}/`.startsWith(`${root}/`);
   const real = { ...fs };
+  const { fsync, openSync: realOpenSync } = plainFs;
+  const opened = new Map<number, unknown>();
   const spies = [
+    vi.spyOn(plainFs, 'openSync').mockImplementation((location, ...rest) => {
+      const descriptor = realOpenSync(location, ...rest);
+      opened.set(descriptor, location);
+      return descriptor;
+    }),
+    vi.spyOn(plainFs, 'fsync').mockImplementation((descriptor, done) => {
+      const location = opened.get(descriptor);
+      if (!isWatched(location)) return fsync(descriptor, done);
+      const [inode, synced] = [inodeAt(location), current(location)];
+      fsync(descriptor, (error) => {
+        inode.synced = synced;
+        done(error);
+      });
+    }),
     vi.spyOn(fs, 'open').mockImplementation(async (location, ...rest) => {
       const handle = await real.open(location, ...rest);
       if (!isWatched(location)) return handle;

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { appendFile, type FileHandle, open } from 'node:fs/promises';
-import { mapYielding } from '../../core/concurrently.ts';
+import { mapConcurrently } from '../../core/concurrently.ts';
 import { HeadpondError, required } from '../../core/errors.ts';
 import { notParquet } from '../../duck/errors.ts';
 import { explainFailure } from '../../storage/local-errors.ts';
@@ -98,7 +98,7 @@ export function mapFooters<T>(
 ): Promise<T[]> {
   const outline = async (path: string) =>
     take(await readFooter(path, [FILE.schema, FILE.rows, FILE.keyValues]), path);
-  return mapYielding(paths, (path) =>
+  return mapConcurrently(paths, (path) =>
     outline(path).catch((cause: unknown) => {
       if (cause instanceof Error && 'syscall' in cause) return explainFailure(path)(cause);
       throw notParquet(path, cause);

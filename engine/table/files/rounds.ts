@@ -58,22 +58,28 @@ export async function writeRounds<T, File>(
   rounds: readonly T[][],
   { options, together, place, alone }: RoundWriter<T, File>,
 ): Promise<File[]> {
-  async function draftsOf(round: T[]) {
+  // DuckDB makes a folder for each file, which costs as much as the file, so later rounds use the same ones.
+  const emptied: string[] = [];
+  async function draftsOf(round: T[], folder: string) {
     const rows = await together(round);
     try {
-      return await duck.overlapping((own) => writeParquetBy(own, rows, own.scratchPath(), PIECE, options));
+      return await duck.overlapping((own) => writeParquetBy(own, rows, folder, PIECE, options));
     } catch (error) {
       if (isOutOfMemory(error)) return undefined;
       throw error;
     }
   }
   async function write(round: T[]) {
-    const drafts = round.length > 1 ? await draftsOf(round) : undefined;
+    if (round.length === 1) return mapConcurrently(round, alone);
+    const folder = emptied.pop() ?? duck.scratchPath();
+    const drafts = await draftsOf(round, folder);
     if (!drafts) return mapConcurrently(round, alone, 1);
-    return mapConcurrently([...round.entries()], ([i, piece]) => {
+    const files = await mapConcurrently([...round.entries()], ([i, piece]) => {
       const draft = drafts.get(i);
       return draft ? place(piece, draft) : alone(piece);
     });
+    emptied.push(folder);
+    return files;
   }
   return (await mapConcurrently(rounds, write, FILES_AT_ONCE)).flat(1) as File[];
 }
