@@ -39,7 +39,10 @@ export class Database {
       });
       const connection = await instance.connect();
       registerVariantFunctions(connection);
-      await connection.run(`SET GLOBAL TimeZone = 'UTC'`).finally(() => connection.closeSync());
+      // DuckDB takes an unnested list for one row, and would then compare every pair in an ASOF JOIN.
+      await connection
+        .run(`SET GLOBAL TimeZone = 'UTC'; SET GLOBAL asof_loop_join_threshold = 0`)
+        .finally(() => connection.closeSync());
       return new Database(instance, scratchFolder, Boolean(memoryLimit));
     } catch (error) {
       await removeScratch(scratchFolder);

@@ -95,8 +95,10 @@ export class Duck {
     return { name, count: Number(Count) };
   }
 
-  /** Frees a working table before the connection closes. */
-  async drop({ name }: WorkingTable): Promise<void> {
+  /** Frees a working table before the connection closes, unless it `hasFewRows`. */
+  async drop(table: WorkingTable): Promise<void> {
+    if (hasFewRows(table)) return;
+    const { name } = table;
     await this.run(`DROP TABLE IF EXISTS ${name}`);
     this.#tables.delete(name);
   }
@@ -146,4 +148,9 @@ export class Duck {
 export interface WorkingTable {
   readonly name: string;
   readonly count: number;
+}
+
+/** Such a table lasts as long as its connection, since dropping it would cost a query and free next to nothing. */
+export function hasFewRows({ count }: WorkingTable): boolean {
+  return count <= 100;
 }

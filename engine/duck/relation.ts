@@ -10,7 +10,7 @@ import { duckType, typedNull } from './types.ts';
 export interface Relation {
   readonly sql: string;
   readonly schema: Schema;
-  /** The rows are known to be few enough to fetch at once. */
+  /** The rows are known to be few enough to fetch at once, and the query stays valid until its job ends. */
   readonly isFew?: boolean;
 }
 

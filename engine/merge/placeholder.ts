@@ -51,7 +51,7 @@ export function placeholderOf(type: DataType): string | undefined {
 function isPlaceholder(sql: string, type: DataType): string | undefined {
   switch (type.kind) {
     case 'string':
-      return `(${TEXTS.map((one) => `${sql} = ${text(one)}`).join(' OR ')})`;
+      return `list_contains([${TEXTS.map(text).join()}], ${sql})`;
     case 'binary':
       return `${sql} = encode('${PLACEHOLDER}')`;
     case 'map':

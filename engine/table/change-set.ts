@@ -42,6 +42,8 @@ export interface ChangeSet {
 export interface EditRows {
   readonly name: string;
   readonly count: number;
+  /** For a `native` MERGE: a row may be addressed twice, and then the later edit counts. */
+  readonly mayRepeat?: boolean;
   /**
    * For `exact` edits, where `name` is no table but a subquery in no order, which costs a join each time that it
    * is read. A format that has copied it calls `release` to free what it joins.

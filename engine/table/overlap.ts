@@ -26,10 +26,13 @@ export function readsOf({ duck }: Job, location: string): readonly Read[] {
 }
 
 export async function noteRead(job: Job, location: string, { bounds, keys }: Read = {}): Promise<void> {
-  // The keys are copied, because a large batch frees its working tables before it commits.
-  const held =
-    keys && (await job.duck.table(`SELECT ${columnList(keys.schema) || 'NULL'} FROM (${keys.sql})`));
-  const read = { bounds, keys: held && { sql: `FROM ${held.name}`, schema: keys.schema } };
+  // Many keys are copied, because a large batch frees its working tables before it commits.
+  const copy = ({ sql, schema }: Relation) =>
+    job.duck.table(`SELECT ${columnList(schema) || 'NULL'} FROM (${sql})`);
+  const read = {
+    bounds,
+    keys: keys && !keys.isFew ? { ...keys, sql: `FROM ${(await copy(keys)).name}` } : keys,
+  };
   const byTable = reads.get(job.duck) ?? new Map<string, Read[]>();
   reads.set(job.duck, byTable.set(location, [...readsOf(job, location), read]));
 }

@@ -1,6 +1,7 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { findField, sameName } from '../../core/schema.ts';
 import type { Field } from '../../core/types.ts';
+import { hasFewRows } from '../../duck/duck.ts';
 import { ident } from '../../duck/quote.ts';
 import { duckType } from '../../duck/types.ts';
 import { MEMORY } from '../../merge/memory.ts';
@@ -62,13 +63,7 @@ export async function judge(
   }
 
   job.progress('Finding the stored rows');
-  const { shape, facts, ...held } = await findHeld(
-    job,
-    snapshot,
-    unordered,
-    `(${events.usable})`,
-    eventFacts,
-  );
+  const { shape, facts, ...held } = await findHeld(job, snapshot, unordered, events, eventFacts);
   const layout = { ...unordered, shape };
   const inputs: Inputs = {
     ...held,
@@ -104,15 +99,16 @@ async function findHeld(
   job: Job,
   snapshot: Snapshot | undefined,
   layout: Layout,
-  events: string,
+  { usable, table }: LoadedEvents,
   facts: EventFacts,
 ) {
   const { duck } = job;
+  const events = `(${usable})`;
   const keys = facts.hasTruncates ? undefined : `SELECT ${keyList(layout.shape)} FROM ${events}`;
   const { memory, hasMemory, hasRowMemory } = await findMemory(job, snapshot, layout, keys);
   const truncate = await readTruncate(job, snapshot, layout).then((sql) => sql && `(${sql})`);
   const findRows = async (whole: boolean) => {
-    const sql = `SELECT * ${whole ? '' : 'EXCLUDE (row)'} FROM (${await storedRows(job, snapshot, layout, { keys, whole })})`;
+    const sql = `SELECT * ${whole ? '' : 'EXCLUDE (row)'} FROM (${await storedRows(job, snapshot, layout, { keys, areFew: hasFewRows(table), whole })})`;
     return snapshot ? duck.table(sql) : { name: `(${sql})`, count: 0 };
   };
 

@@ -13,6 +13,8 @@ import { checkSequences, UnorderedText } from './sequence-checks.ts';
 export interface StoredQuery {
   /** SQL with the wanted keys as `k0, k1…`. Without it, every row. */
   readonly keys?: string;
+  /** Whether they come from a working table that `hasFewRows`. */
+  readonly areFew?: boolean;
   /** Whether to read `row`, which is otherwise null. Most writes need only keys and sequences, which is far less to read. */
   readonly whole: boolean;
 }
@@ -22,7 +24,7 @@ export async function storedRows(
   job: Job,
   snapshot: Snapshot | undefined,
   layout: Layout,
-  { keys, whole }: StoredQuery,
+  { keys, areFew, whole }: StoredQuery,
 ): Promise<string> {
   const { shape } = layout;
   const columns = resolverColumns(layout, snapshot?.schema ?? [], whole);
@@ -31,7 +33,7 @@ export async function storedRows(
   const prunable = keys && shape.key.every(({ name }) => findField(snapshot.schema, name));
   const scan = await snapshot.scan(job, {
     addresses: true,
-    keys: prunable ? { sql: `SELECT ${named} FROM (${keys})`, schema: shape.key } : undefined,
+    keys: prunable ? { sql: `SELECT ${named} FROM (${keys})`, schema: shape.key, isFew: areFew } : undefined,
   });
   const rows = `(SELECT ${columns}, ${ADDRESS} AS address FROM (${scan.sql}))`;
   return keys

@@ -55,16 +55,14 @@ export async function prepareEdits(
   changes: ChangeSet,
   { schema, partitionKey, marksRows, complete }: EditRules,
 ): Promise<Edits> {
-  const { edits, semantics, operation } = changes;
+  const { edits } = changes;
   if (!edits || edits.count === 0) return { sql: '', groups: [] };
   const { duck } = job;
+  // Few edits are quicker to copy than their join is to plan three times.
   const name =
-    edits.query && isHeldAtOnce(edits.count, marksRows)
-      ? await hold(job, edits, `FROM ${edits.name}`)
-      : edits.name;
+    edits.query && edits.count < FEW_EDITS ? await hold(job, edits, `FROM ${edits.name}`) : edits.name;
   const isLeftAsQuery = edits.query !== undefined && name === edits.name;
-  // Only a merge can address a row twice. The later edit wins.
-  const mayRepeat = semantics === 'native' && operation === 'merge' && (await repeatsAddresses(job, name));
+  const mayRepeat = edits.mayRepeat && (await repeatsAddresses(job, name));
   const addressed = `SELECT ${columnList(schema)}, ${ACTION},
     ${ADDRESS}.file AS ${FILE_INDEX}, ${ADDRESS}.row AS ${ROW_NUMBER} FROM ${name}
     ${mayRepeat ? `QUALIFY ${ADDRESS} IS NULL OR row_number() OVER (PARTITION BY ${ADDRESS} ORDER BY rowid DESC) = 1` : ''}`;
@@ -88,14 +86,6 @@ export async function prepareEdits(
     groups,
     assigned,
   };
-}
-
-/**
- * Few edits are quicker to copy than their join is to plan three times. More stay a query if marking will read it
- * only once more, or if they may yet be sorted.
- */
-function isHeldAtOnce(count: number, marksRows: boolean): boolean {
-  return count < FEW_EDITS || (!marksRows && !isWorthSorting(count, Infinity));
 }
 
 async function hold({ duck }: Job, { query }: EditRows, sql: string): Promise<string> {

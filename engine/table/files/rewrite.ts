@@ -97,9 +97,10 @@ export async function rewrite<File, Stored extends Rewritten>(
       JOIN (SELECT unnest(from_json(${text(JSON.stringify(routes))}, '[${route}]'), recursive := true)) r
       ON e.${FILE_INDEX} IS NOT DISTINCT FROM r.${FILE_INDEX} AND e.${PARTITION} = r.${PARTITION}`;
     if (hosts.length === 0) return added;
-    const pieces = round.flatMap(({ host }, piece) => (host ? `(${host.index}, ${piece})` : []));
+    const indexes = `from_json('${JSON.stringify(round.map(({ host }) => host?.index))}', '["BIGINT"]')`;
     return `SELECT ${columns}, ${PIECE} ${await keptIn(hosts)}
-      JOIN (VALUES ${pieces.join()}) pieces(${FILE_INDEX}, ${PIECE}) USING (${FILE_INDEX}) UNION ALL ${added}`;
+      JOIN (SELECT unnest(${indexes}) AS ${FILE_INDEX}, unnest(range(${round.length})) AS ${PIECE}) USING (${FILE_INDEX})
+      UNION ALL ${added}`;
   }
 
   const parting = touched.filter(({ partition }) => partition === undefined);

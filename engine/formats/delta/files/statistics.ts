@@ -32,7 +32,9 @@ export function statisticsOf(file: FileAction): Statistics {
 
 /** The rows in the Parquet file, deleted ones included. */
 export function storedRows(file: FileAction): number | undefined {
-  const count = Number(statisticsOf(file).numRecords ?? NaN);
+  // Most writers put it first, which spares parsing the rest.
+  const [, first] = /^{"numRecords":(\d+)[,}]/.exec(file.stats ?? '') ?? [];
+  const count = Number(first ?? statisticsOf(file).numRecords ?? NaN);
   return Number.isInteger(count) ? count : undefined;
 }
 

@@ -34,7 +34,7 @@ export async function withIdentities(
     schema = filled?.schema ?? schema;
   }
   const filled = edits && (await fill(job, schema, edits.name, `${ACTION} = 'insert'`));
-  edits = filled?.rows ?? edits;
+  edits = filled ? { ...filled.rows, mayRepeat: edits?.mayRepeat } : edits;
   schema = filled?.schema ?? schema;
   return {
     changes: { ...changes, appends, edits },

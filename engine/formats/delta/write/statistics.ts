@@ -7,29 +7,52 @@ import { STATISTICS_COLUMNS } from '../metadata/properties.ts';
 /** Long enough to keep a UUID whole. */
 const STRING_PREFIX = 64;
 
+/** A field whose statistics are kept, or a struct that has some. */
+interface Indexed {
+  /** Its physical name, as JSON. */
+  readonly name: string;
+  readonly type: DataType;
+  readonly members?: readonly Indexed[];
+  readonly path: string;
+}
+
+const indexedFields = new WeakMap<Metadata, readonly Indexed[]>();
+
 /** The `stats` of a new file. Built as text, so that no bound passes through a float. */
 export function formatStatistics(metadata: Metadata, { rows, columns }: FileStatistics): string {
-  const { dataColumns, physicalName } = layoutOf(metadata);
-  const indexed = indexedLeaves(metadata);
-  const byPath = new Map(columns.map((column) => [JSON.stringify(column.path), column]));
-
-  type Render = (column: ColumnStatistics, type: DataType) => string | undefined;
-  const object = (fields: Schema, parent: readonly string[], render: Render): string => {
-    const members = fields.flatMap((field) => {
-      const path = [...parent, physicalName(field)];
-      const column = indexed.has(field) ? byPath.get(JSON.stringify(path)) : undefined;
-      const value =
-        field.type.kind === 'struct'
-          ? object(field.type.fields, path, render)
-          : column && render(column, field.type);
-      return value === undefined || value === '{}' ? [] : [`${JSON.stringify(physicalName(field))}:${value}`];
-    });
-    return `{${members.join(',')}}`;
+  const byPath = new Map(columns.map((column) => [column.path.join('\0'), column]));
+  /** The least values, the greatest and the counts of nulls. */
+  const objects = (fields: readonly Indexed[]): (string | undefined)[] => {
+    const all: string[][] = [[], [], []];
+    for (const { name, type, members, path } of fields) {
+      const column = byPath.get(path);
+      const [min, max] = (column && bounds(column, type)) ?? [];
+      (members ? objects(members) : [min, max, column?.nulls?.toString()]).forEach((value, i) => {
+        if (value !== undefined) all[i]?.push(`${name}:${value}`);
+      });
+    }
+    return all.map((pairs) => (pairs.length > 0 ? `{${pairs.join(',')}}` : undefined));
   };
-  const minValues = object(dataColumns, [], (column, type) => bounds(column, type)?.[0]);
-  const maxValues = object(dataColumns, [], (column, type) => bounds(column, type)?.[1]);
-  const nullCount = object(dataColumns, [], ({ nulls }) => nulls?.toString());
+  const [minValues = '{}', maxValues = '{}', nullCount = '{}'] = objects(indexedOf(metadata));
   return `{"numRecords":${rows},"minValues":${minValues},"maxValues":${maxValues},"nullCount":${nullCount}}`;
+}
+
+/** Worked out once, since a write can have thousands of files. */
+function indexedOf(metadata: Metadata): readonly Indexed[] {
+  const known = indexedFields.get(metadata);
+  if (known) return known;
+  const { dataColumns, physicalName } = layoutOf(metadata);
+  const leaves = indexedLeaves(metadata);
+  const within = (fields: Schema, parent: readonly string[]): Indexed[] =>
+    fields.flatMap((field) => {
+      const [{ type }, steps] = [field, [...parent, physicalName(field)]];
+      const members = type.kind === 'struct' ? within(type.fields, steps) : undefined;
+      const name = JSON.stringify(physicalName(field));
+      return members || leaves.has(field) ? { name, type, members, path: steps.join('\0') } : [];
+    });
+  const indexed = within(dataColumns, []);
+  indexedFields.set(metadata, indexed);
+  return indexed;
 }
 
 export function indexedLeaves(metadata: Metadata): ReadonlySet<Field> {
@@ -53,14 +76,16 @@ export function indexedLeaves(metadata: Metadata): ReadonlySet<Field> {
 function bounds({ min, max }: ColumnStatistics, type: DataType): [string, string] | undefined {
   if (min === undefined || max === undefined) return undefined;
   const [low, high] =
-    type.kind === 'string'
-      ? [JSON.stringify(Array.from(min).slice(0, STRING_PREFIX).join('')), stringCeiling(max)]
-      : [bound(min, type), bound(max, type)];
+    type.kind === 'string' ? [stringFloor(min), stringCeiling(max)] : [bound(min, type), bound(max, type)];
   return low === undefined || high === undefined ? undefined : [low, high];
 }
 
+function stringFloor(min: string): string {
+  return JSON.stringify(min.length <= STRING_PREFIX ? min : Array.from(min).slice(0, STRING_PREFIX).join(''));
+}
+
 function stringCeiling(max: string): string | undefined {
-  const characters = Array.from(max);
+  const characters = max.length <= STRING_PREFIX ? [] : Array.from(max);
   if (characters.length <= STRING_PREFIX) return JSON.stringify(max);
   const next = characters[STRING_PREFIX] ?? '';
   if (next === '\u{10FFFF}') return undefined;

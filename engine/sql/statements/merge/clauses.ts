@@ -15,6 +15,7 @@ import {
   translateAssignments,
   withoutQualifier,
 } from '../write/assignments.ts';
+import { identifies } from '../write/delete.ts';
 import { ARRIVAL, type Merging } from './matching.ts';
 
 const APPLIES = {
@@ -69,7 +70,10 @@ export async function valuesOf(merging: Merging, clause: MergeClause, schema: Sc
         assigned.push(await assignedDefault(merging, column, clause.span));
   }
   const previous = ({ name }: Field) => {
-    const old = clause.action === 'insert' ? undefined : findField(snapshot.schema, name);
+    const isKept =
+      clause.action === 'update' ||
+      (clause.action === 'delete' && identifies(snapshot, name, snapshot.ordering));
+    const old = isKept ? findField(snapshot.schema, name) : undefined;
     return old && { sql: `t.${ident(old.name)}`, type: old.type };
   };
   return rowAfter(merging, schema, assigned, previous);

@@ -24,6 +24,7 @@ export interface Merging extends Target {
   readonly source: InScope;
   /** A working table of the source's rows, with ARRIVAL. */
   readonly rows: string;
+  readonly hasFewRows: boolean;
 }
 
 /** How source rows find stored rows. */
@@ -55,7 +56,8 @@ export async function matchByCondition(merging: Merging): Promise<Matching> {
   const exact = found.flatMap((equality) =>
     equality && sameType(equality.column.type, equality.value.type) ? [equality] : [],
   );
-  return { rows, on, scan: { bounds, keys: keysOf(rows, exact) } };
+  const keys = keysOf(rows, exact);
+  return { rows, on, scan: { bounds, keys: keys && { ...keys, isFew: merging.hasFewRows } } };
 }
 
 /** Reads `t.column = expression over the source`, either way round. `unwrap` strips the table's side. */

@@ -1,7 +1,7 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { requireUniqueNames } from '../../../core/schema.ts';
 import type { Schema } from '../../../core/types.ts';
-import type { WorkingTable } from '../../../duck/duck.ts';
+import { hasFewRows, type WorkingTable } from '../../../duck/duck.ts';
 import { columnList, ident, text } from '../../../duck/quote.ts';
 import type { Relation } from '../../../duck/relation.ts';
 import { ACTION, ADDRESS } from '../../../table/change-set.ts';
@@ -37,6 +37,7 @@ export async function readSource(target: Target, statement: Merge) {
     own: scopeOf(target, statement.alias),
     source,
     rows: rows.name,
+    hasFewRows: hasFewRows(rows),
   };
   return { merging, rows };
 }
@@ -62,7 +63,7 @@ async function planMerge(target: Target, statement: Merge): Promise<NativeChange
   return {
     operation: 'merge',
     schema,
-    edits,
+    edits: { ...edits, mayRepeat: ownMerge !== undefined || allowsSeveralMatches(statement) },
     scanned,
     parameters: { predicate: textOf(context.text, statement.on) },
   };

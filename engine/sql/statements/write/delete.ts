@@ -6,7 +6,7 @@ import { ident } from '../../../duck/quote.ts';
 import type { Relation } from '../../../duck/relation.ts';
 import { typedNull } from '../../../duck/types.ts';
 import { ACTION, ADDRESS } from '../../../table/change-set.ts';
-import type { Properties, ScanOptions } from '../../../table/format.ts';
+import type { Properties, ScanOptions, Snapshot } from '../../../table/format.ts';
 import type { Context } from '../../../workspace/context.ts';
 import { textOf } from '../../syntax/place.ts';
 import type { Delete, Expression, PartitionSpec, Truncate } from '../../syntax/tree.ts';
@@ -42,19 +42,25 @@ export async function matchingRows(
   return { rows: `FROM (${sql}) t WHERE ${condition}`, scanned: { bounds } };
 }
 
-/** Only the columns that identify a row are read. */
+/** A delete needs only these columns of its row, so the others are never read. */
+export function identifies(
+  { key, partitionBy }: Snapshot,
+  column: string,
+  more: readonly string[] = [],
+): boolean {
+  return [...key, ...partitionBy, ...more].some((path) => sameName(column, path.split('.')[0] ?? path));
+}
+
 export async function deletions(
   target: Target,
   scope: InScope,
   where: Expression | undefined,
   schema: Schema,
 ): Promise<{ edits: WorkingTable; scanned: ScanOptions }> {
-  const { key, partitionBy } = target.snapshot;
-  const identifying = [...key, ...partitionBy].map((path) => path.split('.')[0] ?? path);
-  const columns = schema.map(({ name, type }) => {
-    const isRead = identifying.some((other) => sameName(name, other));
-    return `${isRead ? `t.${ident(name)}` : typedNull(type)} AS ${ident(name)}`;
-  });
+  const columns = schema.map(
+    ({ name, type }) =>
+      `${identifies(target.snapshot, name) ? `t.${ident(name)}` : typedNull(type)} AS ${ident(name)}`,
+  );
   const { rows, scanned } = await matchingRows(target, scope, where);
   const edits = await target.context.job.duck.table(
     `SELECT ${columns.join(', ')}, 'delete' AS ${ACTION}, t.${ADDRESS} ${rows}`,
