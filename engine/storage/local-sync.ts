@@ -45,9 +45,10 @@ export function syncingMeanwhile<T>(file: string, work: Promise<T>): Promise<T> 
     const size = fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
     if (size < synced + GROWTH_TO_SYNC) return;
     synced = size;
-    const handle = await fs.promises.open(file, 'r+').catch(() => undefined);
-    // A disk reports a failed write to one sync only, so this one's failure counts too.
-    await handle?.sync().finally(() => handle.close());
+    // A disk reports a failed write to one sync only, so this one's failure counts too. Only opening may fail.
+    await syncFile(file).catch((error: NodeJS.ErrnoException) => {
+      if (error.syscall !== 'open') throw error;
+    });
   });
 }
 
