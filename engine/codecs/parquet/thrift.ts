@@ -1,6 +1,6 @@
 /** Just enough of Thrift's compact protocol to edit Parquet's footers and page headers. */
 
-const [TRUE, FALSE, BYTE, I16, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 3, 4, 5, 6, 8, 9, 12];
+const [TRUE, FALSE, BYTE, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 3, 5, 6, 8, 9, 12];
 
 type Value = number | Buffer | Struct | { readonly type: number; readonly items: readonly Value[] };
 
