@@ -1,19 +1,21 @@
-import { closeSync, openSync, read, readSync, writev, writevSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  read,
+  readFileSync,
+  readSync,
+  statSync,
+  writev,
+  writevSync,
+} from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { sum } from '../../core/collections.ts';
-import {
-  CHUNK,
-  COLUMN,
-  columnsOf,
-  cutOff,
-  encodeFooter,
-  FILE,
-  GROUP,
-  MAGIC,
-  readFooter,
-  rowsOf,
-} from './footer.ts';
+import { moveFile } from '../../storage/local-replace.ts';
+import { CHUNK, COLUMN, columnsOf, cutOff, encodeFooter, FILE, GROUP, MAGIC, rowsOf } from './footer.ts';
 import { lengthOf, recodeChunk, type Recoder, type Recoding, recodeSchema } from './recode.ts';
 import type { Struct } from './thrift.ts';
 
@@ -24,22 +26,32 @@ const FEW_BYTES = 2 ** 18;
 /** Some row groups of a local Parquet file, and a recoding for any of their columns. */
 export interface Part {
   readonly path: string;
+  /** The whole file, where it has been read already. */
+  readonly bytes?: Buffer;
   readonly groups: readonly Struct[];
   readonly recodings: readonly (Recoding | undefined)[];
   /** The columns whose chunks lie in another file. */
   readonly others?: { readonly path: string; readonly columns: readonly number[] };
 }
 
-/** Copies a Parquet file that DuckDB wrote, and recodes some of its columns. Its footer, if given, becomes the copy's. */
-export async function copyRecoded(
+/** Moves a Parquet file that DuckDB wrote, and recodes some of its columns. `footer` is changed to describe the result. */
+export async function moveRecoded(
   path: string,
+  footer: Struct,
   targetPath: string,
   recoder: Recoder,
-  known?: Struct,
 ): Promise<void> {
-  const footer = known ?? (await readFooter(path));
-  const whole = { path, groups: footer.structs(FILE.rowGroups), recodings: recodeSchema(footer, recoder) };
+  // Making and removing a file costs more than writing a small one over.
+  const bytes = statSync(path).size < FEW_BYTES ? readFileSync(path) : undefined;
+  if (bytes) await moveFile(path, targetPath);
+  const whole = {
+    path,
+    bytes,
+    groups: footer.structs(FILE.rowGroups),
+    recodings: recodeSchema(footer, recoder),
+  };
   await assemble(targetPath, (add) => add(whole).then(() => footer));
+  if (!bytes) await rm(path);
 }
 
 /**
@@ -50,7 +62,7 @@ export async function assemble(
   targetPath: string,
   fill: (add: (part: Part) => Promise<void>) => Promise<Struct | undefined>,
 ): Promise<Struct | undefined> {
-  const target = new Appender(openSync(targetPath, 'w'));
+  const target = new Appender(openSync(targetPath, constants.O_WRONLY | constants.O_CREAT));
   const groups: Struct[] = [];
   try {
     await target.append([MAGIC]);
@@ -63,6 +75,7 @@ export async function assemble(
       footer.setStructs(FILE.rowGroups, groups);
       footer.replace(FILE.rows, sum(groups, rowsOf));
       await target.append([encodeFooter(footer)]);
+      target.cut();
       return footer;
     }
   } finally {
@@ -72,20 +85,24 @@ export async function assemble(
   return undefined;
 }
 
-async function copyPart({ path, groups, recodings, others }: Part, target: Appender): Promise<void> {
-  const source = openSync(path, 'r');
+async function copyPart({ path, bytes, groups, recodings, others }: Part, target: Appender): Promise<void> {
+  const opened = new Map<string, number>();
   // One buffer serves every run: making one for each would cost more than the copying.
   let room = Buffer.alloc(0);
-  let other: number | undefined;
+  const runAt = (from: string, start: number, length: number) => {
+    if (bytes && from === path) return bytes.subarray(start, start + length);
+    if (length > room.length) room = Buffer.allocUnsafe(Math.ceil(length * 1.1));
+    const file = opened.get(from) ?? openSync(from, 'r');
+    opened.set(from, file);
+    return readRun(file, room.subarray(0, length), start);
+  };
   try {
     for (const group of groups) {
       const columns = columnsOf(group);
       group.replace(GROUP.offset, target.length);
       for (const chunk of group.structs(GROUP.columns)) chunk.replace(CHUNK.offset, 0);
       for (const { start, length, isOther, chunks } of runsOf(columns, others?.columns ?? [])) {
-        if (length > room.length) room = Buffer.allocUnsafe(Math.ceil(length * 1.1));
-        const file = others && isOther ? (other ??= openSync(others.path, 'r')) : source;
-        const run = await readRun(file, room.subarray(0, length), start);
+        const run = await runAt(others && isOther ? others.path : path, start, length);
         let offset = target.length;
         const written = chunks.flatMap(({ column, place, from, to }) => {
           const [stored, recoding] = [run.subarray(from - start, to - start), recodings[place]];
@@ -104,7 +121,7 @@ async function copyPart({ path, groups, recodings, others }: Part, target: Appen
       group.replace(GROUP.plainSize, total(COLUMN.plainSize));
     }
   } finally {
-    for (const file of [source, other]) if (file !== undefined) closeSync(file);
+    for (const file of opened.values()) closeSync(file);
   }
 }
 
@@ -159,6 +176,11 @@ class Appender {
     this.length += count;
     // A short write gives no reason, but the next one does.
     if (count < length) await this.append([Buffer.concat(pieces).subarray(count)]);
+  }
+
+  /** Drops the rest of what the file held before. */
+  cut(): void {
+    if (fstatSync(this.#file).size > this.length) ftruncateSync(this.#file, this.length);
   }
 
   close(): void {

@@ -18,11 +18,19 @@ interface Page {
   readonly content: Buffer;
 }
 
-/** The same text in every row. */
-export function repeatedText(text: string): Filling {
+/** The same text, or null, in every row. */
+export function repeatedText(text: string | null): Filling {
   return {
     fill(column) {
       const [rows, codec] = [column.number(COLUMN.values) ?? 0, column.number(COLUMN.codec)];
+      if (text === null) {
+        const levels = withLength(runOf(rows, 0));
+        return chunkOf(
+          column,
+          [page(DATA_PAGE, [rows, PLAIN, RLE, RLE], levels.length, compressed(levels, codec))],
+          [],
+        );
+      }
       const value = plainText(text);
       const indexes = Buffer.concat([noNulls(rows), Buffer.of(1), runOf(rows, 0)]);
       const pages = [
@@ -94,15 +102,16 @@ function snappyNumbers(prefix: string, first: number, end: number): { snappy: Bu
   return { snappy: Buffer.concat([Buffer.from(varint(length)), body.subarray(0, at)]), length };
 }
 
-/** Changes the column's metadata to describe these pages. `sorted` has its least and its greatest value. */
+/** Changes the column's metadata to describe these pages. `sorted` has its least and its greatest value, unless all are null. */
 function chunkOf(column: Struct, pages: readonly Page[], sorted: readonly string[]) {
   const hasDictionary = pages.length > 1;
   const pieces = pages.flatMap(({ header, content }) => [writeStruct(header), content]);
   const saved = sum(pages, ({ header, content }) => (header.number(PAGE.plainSize) ?? 0) - content.length);
   const statistics = new Struct();
-  statistics.setLong(STATISTICS.nulls, 0);
-  statistics.setBytes(STATISTICS.min, Buffer.from(sorted[0] ?? ''));
-  statistics.setBytes(STATISTICS.max, Buffer.from(sorted.at(-1) ?? ''));
+  const [min, max] = [sorted[0], sorted.at(-1)];
+  statistics.setLong(STATISTICS.nulls, min === undefined ? (column.number(COLUMN.values) ?? 0) : 0);
+  if (min !== undefined) statistics.setBytes(STATISTICS.min, Buffer.from(min));
+  if (max !== undefined) statistics.setBytes(STATISTICS.max, Buffer.from(max));
   column.setStruct(COLUMN.statistics, statistics);
   column.setInts(COLUMN.encodings, hasDictionary ? [PLAIN, RLE, RLE_DICTIONARY] : [PLAIN, RLE]);
   column.setLong(COLUMN.size, lengthOf(pieces));

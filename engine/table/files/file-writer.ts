@@ -33,8 +33,8 @@ export interface FileLayout<File> {
   readonly annotate?: (element: Struct) => void;
   /** Changes the footer of a new file, all of which was encoded anew. */
   readonly editFooter?: (footer: Struct) => void;
-  /** Makes the file `path` at `localPath` from what DuckDB wrote, which it removes, and gives its footer. */
-  finish?(draft: string, localPath: string, path: string): Promise<Struct>;
+  /** Makes a file at `localPath` from what DuckDB wrote, which it removes, and gives its footer. */
+  finish?(draft: string, localPath: string, file: { path: string; partition: string }): Promise<Struct>;
   readonly fileSize: number | undefined;
   /** SQL for each of a row's partition values, as text. */
   readonly partitionValues: readonly string[];
@@ -179,7 +179,8 @@ export class FileWriter<File> {
     const { result: statistics, size } = await storage.produce(location, async (local) => {
       const draft = this.#layout.finish ? this.#job.duck.scratchPath('.parquet') : local;
       await write(draft);
-      if (this.#layout.finish) return statisticsOf(await this.#layout.finish(draft, local, path));
+      if (this.#layout.finish)
+        return statisticsOf(await this.#layout.finish(draft, local, { path, partition }));
       if (this.#layout.annotate) await editSchema(local, this.#layout.annotate);
       if (this.#layout.editFooter) await editFooter(local, this.#layout.editFooter);
       return readStatistics(local);

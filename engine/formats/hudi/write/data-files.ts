@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { required } from '../../../core/errors.ts';
 import type { Schema } from '../../../core/types.ts';
-import { columnList } from '../../../duck/quote.ts';
+import { columnList, ident } from '../../../duck/quote.ts';
 import { baseName, inside } from '../../../storage/location.ts';
 import { numberedText, repeatedText } from '../../../codecs/parquet/fill.ts';
 import { FILE } from '../../../codecs/parquet/footer.ts';
@@ -22,7 +22,6 @@ import {
 import { KEY } from '../columns.ts';
 import { formatProperties } from '../config/properties.ts';
 import { setting } from '../config/settings.ts';
-import { partitionPath } from '../keys/partition.ts';
 import { encodeBlock, type LogBlock } from '../log/blocks.ts';
 import {
   baseFileName,
@@ -36,8 +35,8 @@ import {
 import type { FileSlice } from '../slices/slices.ts';
 import type { TableState } from '../state.ts';
 import type { WriteStat } from '../timeline/metadata.ts';
-import { requireUsableFolders } from './folders.ts';
 import { indexBehaviour } from './indexes.ts';
+import { newPartitions } from './new-partitions.ts';
 import {
   copyingOptions,
   draftOptions,
@@ -114,10 +113,11 @@ export class DataFiles {
     return this.#selecting(this.stamps(number).set(RECORD_KEY, this.#meta(KEY)));
   }
 
-  /** A select list of these meta columns, stand-ins for the others, and the schema's columns. */
+  /** A select list of a file's columns, with these values for some. Other meta columns get stand-ins. */
   #selecting(values: ReadonlyMap<string, string>): string {
-    const meta = META_COLUMNS.map(({ name }) => `${values.get(name) ?? STAND_IN} AS ${name}`);
-    return `${meta.join(', ')}, ${columnList(this.#schema)}`;
+    const column = (name: string, otherwise: string) => `${values.get(name) ?? otherwise} AS ${ident(name)}`;
+    const meta = META_COLUMNS.map(({ name }) => column(name, STAND_IN));
+    return [...meta, ...this.#schema.map(({ name }) => column(name, ident(name)))].join(', ');
   }
 
   #meta(sql: string): string {
@@ -198,32 +198,35 @@ export class DataFiles {
   /** Streams rows of the schema, in any partitions, into new file groups. `key` is SQL for a row's record key. */
   async writeNew(rows: string, key: string): Promise<void> {
     const [job, kind, { config, location }] = [this.#job, this.#kind(), this.#state];
-    const folderOf = (partition: string) => (JSON.parse(partition) as string[])[0] ?? '';
-    const targetAt = (path: string) => required(parseFilePath(path), 'a base file');
-    const meta = new Map([
+    const partitions = newPartitions(job, this.#state, kind);
+    const values = new Map([
       [COMMIT_TIME, repeated(this.#time)],
       [RECORD_KEY, keyColumn(kind) ? STAND_IN : key],
+      ...partitions.filled.map((name) => [name, STAND_IN] as const),
     ]);
+    const numbered = config.key.length > 0 ? [SEQUENCE_NUMBER] : [SEQUENCE_NUMBER, RECORD_KEY];
     let count = 0;
     const layout: FileLayout<void> = {
-      columns: [this.#selecting(meta)],
+      columns: [this.#selecting(values)],
       options: draftOptions(job, kind),
       fileSize: setting(job, config, 'maxFileBytes'),
-      partitionValues: config.partitionBy.length > 0 ? [partitionPath(config, this.#schema)] : [],
-      checkPartitions: (_, partitions) => requireUsableFolders(job, this.#state, partitions.map(folderOf)),
-      newPath: (partition) => pathIn(folderOf(partition), this.#baseName(newFileGroup(''))),
-      finish: async (draft, local, path) => {
-        const { partition } = targetAt(path);
+      partitionValues: partitions.values,
+      checkPartitions: (_, found) => partitions.name(found),
+      newPath: (partition) => pathIn(partitions.folderOf(partition), this.#baseName(newFileGroup(''))),
+      finish: async (draft, local, { path, partition }) => {
+        const folder = partitions.folderOf(partition);
         // Each file counts its rows as one of Spark's tasks does.
         const prefix = `${this.#time}_${count++}_`;
-        const numbered = config.key.length > 0 ? [SEQUENCE_NUMBER] : [SEQUENCE_NUMBER, RECORD_KEY];
-        const fillings = new Map(this.#labels(partition, baseName(path)));
+        const fillings = new Map([
+          ...this.#labels(folder, baseName(path)),
+          ...partitions.fillings(partition),
+        ]);
         for (const name of numbered) fillings.set(name, numberedText(prefix));
-        await this.#mark(partition);
+        await this.#mark(folder);
         return finishDraft(kind, draft, local, fillings);
       },
       describe: ({ path, size, statistics }) =>
-        this.#record(targetAt(path), baseName(path), size, {
+        this.#record(required(parseFilePath(path), 'a base file'), baseName(path), size, {
           ...inserted(statistics.rows),
           numWrites: statistics.rows,
         }),

@@ -1,10 +1,9 @@
-import { unlinkSync } from 'node:fs';
 import { findField } from '../../../core/schema.ts';
 import type { Schema } from '../../../core/types.ts';
 import { type WriteOptions, writeParquet } from '../../../duck/parquet.ts';
 import { text } from '../../../duck/quote.ts';
 import type { Job } from '../../../table/job.ts';
-import { copyRecoded } from '../../../codecs/parquet/assemble.ts';
+import { moveRecoded } from '../../../codecs/parquet/assemble.ts';
 import { repeatColumn, repeatedText } from '../../../codecs/parquet/fill.ts';
 import { readFooter } from '../../../codecs/parquet/footer.ts';
 import type { Filling, Recoder } from '../../../codecs/parquet/recode.ts';
@@ -26,7 +25,7 @@ export interface FileKind {
   readonly hasBloomFilter?: boolean;
 }
 
-/** By the names of meta columns. */
+/** By the names of text columns. */
 export type Fillings = ReadonlyMap<string, Filling>;
 
 /** SQL for text that every row has. DuckDB writes an enum for next to nothing, and as the same Parquet string. */
@@ -93,13 +92,12 @@ export async function finishDraft(
 ): Promise<Struct> {
   const [footer, key, fill] = [await readFooter(draft), keyColumn(kind), filling(fillings)];
   if (key) repeatColumn(footer, key, RECORD_KEY);
-  await copyRecoded(
+  await moveRecoded(
     draft,
+    footer,
     localPath,
     (element, path) => hudiDecimals(element) ?? fill(element, path),
-    footer,
   );
-  unlinkSync(draft);
   return footer;
 }
 

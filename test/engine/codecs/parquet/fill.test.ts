@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { copyRecoded } from '../../../../engine/codecs/parquet/assemble.ts';
+import { moveRecoded } from '../../../../engine/codecs/parquet/assemble.ts';
 import { numberedText, repeatColumn, repeatedText } from '../../../../engine/codecs/parquet/fill.ts';
 import { readFooter } from '../../../../engine/codecs/parquet/footer.ts';
 import { ROW_GROUP, writeParquet } from '../../../../engine/duck/parquet.ts';
@@ -24,7 +24,7 @@ test.each([
   ]);
   const footer = await readFooter(`${folder}/draft`);
   repeatColumn(footer, 'id', 'twin');
-  await copyRecoded(`${folder}/draft`, `${folder}/copy`, (_, [name = '']) => fillings.get(name), footer);
+  await moveRecoded(`${folder}/draft`, footer, `${folder}/copy`, (_, [name = '']) => fillings.get(name));
 
   const copy = `read_parquet('${folder}/copy')`;
   const counted = counts ? `'20250131093000123_7_' || i` : `'x'`;

@@ -46,3 +46,20 @@ test('a streamed load names its bad row, and leaves nothing', async () => {
     [],
   );
 });
+
+test.for([`primaryKey = 'id'`, `primaryKey = 'id,shop'`, `primaryKey = 'shop'`])(
+  'a streamed load stores each partition value as an upsert does: %s',
+  async (key) => {
+    const { sql, tuples } = await testWorkspace();
+    const blanks = key.includes('id') ? `, (5, '', 1), (6, NULL, 1), (7, NULL, NULL)` : '';
+    const rows = `SELECT * FROM VALUES (1, 'a', 1), (2, "it's \\"ü\\"", 1), (3, '../x', 2), (4, 'a/b=c', 2)${blanks} v(id, shop, day)`;
+    const table = (name: string) =>
+      `CREATE TABLE ${name} USING hudi PARTITIONED BY (shop, day) TBLPROPERTIES (${key})`;
+    await sql(`${table('loaded')} AS ${rows}; ${table('upserted')} AS ${rows} LIMIT 0;
+      SET hoodie.spark.sql.insert.into.operation = upsert; INSERT INTO upserted ${rows}`);
+    const stored = (name: string) =>
+      tuples(`SELECT _hoodie_record_key, _hoodie_partition_path, id, shop, day FROM ${name} ORDER BY id`);
+    expect(await stored('loaded')).toEqual(await stored('upserted'));
+    expect(await tuples('SELECT id, shop, day FROM loaded ORDER BY id')).toEqual(await tuples(rows));
+  },
+);

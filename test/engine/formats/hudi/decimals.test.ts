@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { writeParquet } from '../../../../engine/duck/parquet.ts';
 import { hudiDecimals } from '../../../../engine/formats/hudi/write/decimals.ts';
-import { copyRecoded } from '../../../../engine/codecs/parquet/assemble.ts';
+import { moveRecoded } from '../../../../engine/codecs/parquet/assemble.ts';
+import { readFooter } from '../../../../engine/codecs/parquet/footer.ts';
 import { tempFolder, testJob } from '../../../support/job.ts';
 
 test.each([
@@ -15,7 +16,7 @@ test.each([
     (i * -12345.67)::DECIMAL(15,4) AS medium, ((i - 1) * 1234567890123456.789)::DECIMAL(25,3) AS large, NULL::DECIMAL(38,1) AS blank,
     [{d: (-i)::DECIMAL(10,2)}, NULL] AS deep, i::VARCHAR AS note FROM range(${count}) t(i)`;
   await writeParquet(duck, rows, `${folder}/draft`, { compression, keyValues: { k: 'v' } });
-  await copyRecoded(`${folder}/draft`, `${folder}/copy`, hudiDecimals);
+  await moveRecoded(`${folder}/draft`, await readFooter(`${folder}/draft`), `${folder}/copy`, hudiDecimals);
 
   const copy = `read_parquet('${folder}/copy')`;
   expect(await duck.rows(`(${rows}) EXCEPT ALL FROM ${copy} LIMIT 1`)).toEqual([]);
