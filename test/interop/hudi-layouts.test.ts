@@ -80,7 +80,7 @@ test.for([
 test('a streamed load is read by both, and rewritten by Spark', async () => {
   const { sql, spark, location, attach, agreed } = await engines(6);
   await sql(`CREATE TABLE t USING hudi LOCATION '${location}'
-    TBLPROPERTIES (primaryKey = 'id', preCombineField = 'seq', hoodie.parquet.max.file.size = '1000000')
+    TBLPROPERTIES (primaryKey = 'id', preCombineField = 'seq')
     AS SELECT id, 1 AS seq, CAST(id % 1000 AS DECIMAL(12,2)) AS price FROM range(600000)`);
   const totals = 'SELECT string(count(*)) AS n, string(sum(price)) AS total FROM t';
   expect(await agreed(totals)).toEqual([['600000', '299700000.00']]);
@@ -91,6 +91,31 @@ test('a streamed load is read by both, and rewritten by Spark', async () => {
     await spark.sql(`SELECT count(*) AS n FROM t WHERE NOT endswith(input_file_name(), _hoodie_file_name)`),
   ).toEqual([{ n: 0 }]);
 });
+
+test.for(['snappy', 'gzip', 'zstd'])(
+  'filled, joined and patched columns are read by both, and rewritten by Spark: %s',
+  async (codec) => {
+    const { sql, spark, location, attach, agreed } = await engines(6);
+    const rows = (from: number, to: number) => `SELECT md5(string(id)) AS id, 1 AS seq, id AS n,
+      CASE WHEN id % 100 < 90 THEN 'large' WHEN id % 100 < 99 THEN concat('p', id % 29) END AS p FROM range(${from}, ${to})`;
+    await sql(`CREATE TABLE t USING hudi PARTITIONED BY (p) LOCATION '${location}'
+      TBLPROPERTIES (primaryKey = 'id', preCombineField = 'seq', hoodie.parquet.compression.codec = '${codec}')
+      AS ${rows(0, 40_000)};
+      SET hoodie.spark.sql.insert.into.operation = bulk_insert; INSERT INTO t ${rows(40_000, 80_000)};
+      CALL run_clustering(table => 't', selected_partitions => 'p=large'); UPDATE t SET n = -n WHERE n < 3`);
+    const totals = 'SELECT string(sum(n)) AS total, string(count(p)) AS placed FROM t';
+    const labels = `SELECT string(count(DISTINCT _hoodie_commit_seqno)) AS numbers, string(count_if(_hoodie_record_key = id)) AS keyed,
+      string(sum(crc32(concat(id, _hoodie_commit_seqno, _hoodie_partition_path, _hoodie_file_name)))) AS digest FROM t`;
+    const expectTotal = async (total: string) => {
+      expect(await agreed(totals)).toEqual([[total, '79200']]);
+      expect(await agreed(labels, { rust: false })).toEqual([['80000', '80000', expect.any(String)]]);
+    };
+    await expectTotal('3199959994');
+    await attach();
+    await spark.sql('UPDATE t SET n = n + 1 WHERE n BETWEEN 100 AND 199');
+    await expectTotal('3199960094');
+  },
+);
 
 test('[quick] a file with copied row groups is read by both, and rewritten by Spark', async () => {
   const { sql, spark, location, attach, agreed } = await engines(6);
