@@ -1,6 +1,6 @@
 import { STRING } from '../../../core/types.ts';
 import type { Call, Expression, Frame, FrameBound, Literal, NamedArgument, WindowSpec } from '../tree.ts';
-import { type Cursor, identifier, lowerCase, string } from './cursor.ts';
+import { type Cursor, identifier, lowerCase, nameOrString } from './cursor.ts';
 import { expression, sortKey, valueExpression } from './expression.ts';
 
 type Head = Pick<Call, 'name' | 'args'> & Partial<Pick<Call, 'named' | 'distinct' | 'nulls'>>;
@@ -97,13 +97,7 @@ function has(c: Cursor, word: string, from = 1): boolean {
 }
 
 function unit(c: Cursor): Literal {
-  const { start } = c;
-  return {
-    kind: 'literal',
-    type: STRING,
-    text: c.atString() ? string(c) : identifier(c).name,
-    span: c.since(start),
-  };
+  return c.placed(() => ({ kind: 'literal', type: STRING, text: nameOrString(c) }));
 }
 
 function trim(c: Cursor): Head {

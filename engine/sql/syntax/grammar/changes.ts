@@ -13,8 +13,7 @@ import type {
   Statement,
 } from '../tree.ts';
 import { checkClauses } from './check-clauses.ts';
-import { checkTable } from './check-table.ts';
-import { type Cursor, identifier, qualifiedName, syntaxError } from './cursor.ts';
+import { type Cursor, identifier, qualifiedName, syntaxError, type Unplaced } from './cursor.ts';
 import { expression } from './expression.ts';
 import { batchJob } from './job.ts';
 import { singleSource } from './source.ts';
@@ -41,6 +40,8 @@ const CLAUSES: {
   storedAs: ['STORED AS SCD TYPE', scdType],
   trackHistory: ['TRACK HISTORY ON', columnChoice],
 };
+
+export const atApplyChanges = (c: Cursor) => c.at('APPLY') || c.at('AUTO');
 
 export function applyChanges(c: Cursor): ApplyChanges {
   const { start } = c;
@@ -111,42 +112,38 @@ function scdType(c: Cursor): { scdType: 1 | 2 } {
   return { scdType: c.next().text === '1' ? 1 : 2 };
 }
 
-export function check(c: Cursor, start: number): Statement {
-  if (c.take('TABLE')) return checkTable(c, start);
-  if (c.take('RULE'))
-    return { kind: 'check-rule', name: identifier(c), ...checkClauses(c), span: c.since(start) };
+export function check(c: Cursor): Unplaced<Statement> {
+  if (c.take('TABLE')) {
+    const table = qualifiedName(c);
+    c.expect('AGAINST');
+    const against = singleSource(c);
+    return { kind: 'check-table', table, against, keys: c.after('KEYS', () => c.bracketedList(identifier)) };
+  }
+  if (c.take('RULE')) return { kind: 'check-rule', name: identifier(c), ...checkClauses(c) };
   const body = ruleBody(c);
   return body.kind === 'apply-changes'
-    ? { kind: 'check-changes', apply: body, ...checkClauses(c), span: c.since(start) }
-    : { kind: 'check-job', job: body, ...checkClauses(c), span: c.since(start) };
+    ? { kind: 'check-changes', apply: body, ...checkClauses(c) }
+    : { kind: 'check-job', job: body, ...checkClauses(c) };
 }
 
 function ruleBody(c: Cursor): RuleBody {
-  return c.at('APPLY') || c.at('AUTO') ? applyChanges(c) : batchJob(c);
+  return atApplyChanges(c) ? applyChanges(c) : batchJob(c);
 }
 
-export function createRule(c: Cursor, start: number, flags: Flags): CreateRule {
+export function createRule(c: Cursor, flags: Flags): Unplaced<CreateRule> {
   const name = identifier(c);
   c.expect('AS');
-  return { kind: 'create-rule', name, ...flags, body: ruleBody(c), span: c.since(start) };
+  return { kind: 'create-rule', name, ...flags, body: ruleBody(c) };
 }
 
-export function createPipeline(c: Cursor, start: number, flags: Flags): CreatePipeline | CreateCapture {
+export function createPipeline(c: Cursor, flags: Flags): Unplaced<CreatePipeline | CreateCapture> {
   const name = identifier(c);
   const options = c.after('OPTIONS', properties) ?? {};
   c.expect('AS');
   if (c.take('CAPTURE INTO')) {
     const into = { database: identifier(c), using: usingClause(c) };
     c.expect('FROM');
-    return {
-      kind: 'create-capture',
-      name,
-      ...flags,
-      options,
-      ...into,
-      source: singleSource(c),
-      span: c.since(start),
-    };
+    return { kind: 'create-capture', name, ...flags, options, ...into, source: singleSource(c) };
   }
-  return { kind: 'create-pipeline', name, ...flags, options, body: ruleBody(c), span: c.since(start) };
+  return { kind: 'create-pipeline', name, ...flags, options, body: ruleBody(c) };
 }

@@ -7,9 +7,12 @@ import {
   type Cursor,
   identifier,
   lowerCase,
+  nameOrString,
+  number,
   qualifiedName,
   string,
   syntaxError,
+  type Unplaced,
   wholeNumber,
 } from './cursor.ts';
 import { expression } from './expression.ts';
@@ -17,25 +20,24 @@ import { atQuery, query } from './query.ts';
 import { timeTravel } from './source.ts';
 import { partitionSpec, properties, propertyKey } from './table-parts.ts';
 
-export function set(c: Cursor, start: number): Statement {
+export function set(c: Cursor, start: number): Unplaced<Statement> {
   if (c.take('TIME ZONE')) {
     const value = c.take('LOCAL') ? new Intl.DateTimeFormat().resolvedOptions().timeZone : string(c);
-    return { kind: 'set', key: 'spark.sql.session.timeZone', value, span: c.since(start) };
+    return { kind: 'set', key: 'spark.sql.session.timeZone', value };
   }
   if (c.atName(1) && c.take('VAR', 'VARIABLE')) throw unsupported('SET VARIABLE', { span: c.since(start) });
-  if ((c.atName(1) || c.atString(1)) && c.take('CATALOG')) return chooseCatalog(c, start);
-  if (c.atStatementEnd || c.take('- V')) return { kind: 'set', span: c.since(start) };
+  if ((c.atName(1) || c.atString(1)) && c.take('CATALOG')) return chooseCatalog(c);
+  if (c.atStatementEnd || c.take('- V')) return { kind: 'set' };
   const key = settingKey(c);
   if (!c.atStatementEnd) c.expect('=');
-  if (c.spelling(-1) !== '=') return { kind: 'set', key, value: undefined, span: c.since(start) };
+  if (c.spelling(-1) !== '=') return { kind: 'set', key, value: undefined };
   const valueStart = c.start;
   const value = rawText(c, () => c.atStatementEnd);
-  const span = c.since(start);
-  return { kind: 'set', key, value, typed: c.text.slice(valueStart, span.end), span };
+  return { kind: 'set', key, value, typed: c.text.slice(valueStart, c.since(start).end) };
 }
 
-export function reset(c: Cursor, start: number): Statement {
-  return { kind: 'reset', key: c.atStatementEnd ? undefined : settingKey(c), span: c.since(start) };
+export function reset(c: Cursor): Unplaced<Statement> {
+  return { kind: 'reset', key: c.atStatementEnd ? undefined : settingKey(c) };
 }
 
 function settingKey(c: Cursor): string {
@@ -62,24 +64,22 @@ function rawText(c: Cursor, isEnd: () => boolean): string {
   return c.text.slice(first.start, c.since(first.start).end);
 }
 
-export function chooseCatalog(c: Cursor, start: number): Statement {
-  const value = c.atString() ? string(c) : identifier(c).name;
-  return { kind: 'set', key: DEFAULT_CATALOG, value, span: c.since(start) };
+export function chooseCatalog(c: Cursor): Unplaced<Statement> {
+  return { kind: 'set', key: DEFAULT_CATALOG, value: nameOrString(c) };
 }
 
-export function use(c: Cursor, start: number): Statement {
-  if ((c.atName(1) || c.atString(1)) && c.take('CATALOG')) return chooseCatalog(c, start);
+export function use(c: Cursor): Unplaced<Statement> {
+  if ((c.atName(1) || c.atString(1)) && c.take('CATALOG')) return chooseCatalog(c);
   if (c.atName(1)) c.expect('DATABASE', 'SCHEMA', 'NAMESPACE');
-  return { kind: 'use', database: qualifiedName(c), span: c.since(start) };
+  return { kind: 'use', database: qualifiedName(c) };
 }
 
-export function show(c: Cursor, start: number): Statement {
+export function show(c: Cursor, start: number): Unplaced<Statement> {
   const from = () => (c.take('FROM', 'IN') ? qualifiedName(c) : undefined);
-  const listing = (kind: ShowListing['kind']): Statement => ({
+  const listing = (kind: ShowListing['kind']): Unplaced<Statement> => ({
     kind,
     database: from(),
     pattern: c.take('LIKE') || c.atString() ? string(c) : undefined,
-    span: c.since(start),
   });
   if (c.take('TABLE EXTENDED')) {
     const tables = listing('show-tables-extended');
@@ -106,63 +106,50 @@ export function show(c: Cursor, start: number): Statement {
   switch (what) {
     case 'RULES':
     case 'PIPELINES':
-      return { kind: `show-${lowerCase(what)}`, span: c.since(start) };
+      return { kind: `show-${lowerCase(what)}` };
     case 'TOMBSTONES':
-      return { kind: 'show-tombstones', table: from() ?? c.fail('FROM'), span: c.since(start) };
+      return { kind: 'show-tombstones', table: from() ?? c.fail('FROM') };
     case 'COLUMNS': {
       const table = from() ?? c.fail('FROM or IN');
       const parts = [...(from()?.parts ?? []), ...table.parts];
-      return { kind: 'show-columns', table: { ...table, parts }, span: c.since(start) };
+      return { kind: 'show-columns', table: { ...table, parts } };
     }
     case 'PARTITIONS':
       return {
         kind: 'show-partitions',
         table: qualifiedName(c),
         partition: c.after('PARTITION', partitionSpec) ?? [],
-        span: c.since(start),
       };
     case 'TBLPROPERTIES':
       return {
         kind: 'show-properties',
         table: qualifiedName(c),
         key: c.at('(') ? c.bracketed(propertyKey) : undefined,
-        span: c.since(start),
       };
     case 'CREATE TABLE':
-      return { kind: 'show-create-table', table: qualifiedName(c), span: c.since(start) };
+      return { kind: 'show-create-table', table: qualifiedName(c) };
     default:
       return listing(`show-${lowerCase(what)}`);
   }
 }
 
-export function describe(c: Cursor, start: number): Statement {
+export function describe(c: Cursor, start: number): Unplaced<Statement> {
   // A keyword with nothing after it is a table's name.
   const keyword = (...words: string[]) => (c.atName(1) || c.atString(1) || c.at('(', 1)) && c.take(...words);
   if (keyword('HISTORY'))
-    return {
-      kind: 'describe-history',
-      table: tableOrPath(c),
-      limit: c.after('LIMIT', wholeNumber),
-      span: c.since(start),
-    };
-  if (keyword('DETAIL')) return { kind: 'describe-detail', table: tableOrPath(c), span: c.since(start) };
+    return { kind: 'describe-history', table: tableOrPath(c), limit: c.after('LIMIT', wholeNumber) };
+  if (keyword('DETAIL')) return { kind: 'describe-detail', table: tableOrPath(c) };
   if (keyword('FUNCTION'))
     throw unsupported('DESCRIBE FUNCTION', { span: c.since(start), hint: 'SHOW FUNCTIONS lists them.' });
   if (keyword('DATABASE', 'SCHEMA', 'NAMESPACE')) {
     keyword('EXTENDED');
-    return { kind: 'describe-database', name: qualifiedName(c), span: c.since(start) };
+    return { kind: 'describe-database', name: qualifiedName(c) };
   }
   if (keyword('QUERY') || (!keyword('TABLE') && atQuery(c)))
-    return { kind: 'describe-query', query: query(c), span: c.since(start) };
+    return { kind: 'describe-query', query: query(c) };
   const extended = keyword('EXTENDED', 'FORMATTED');
   const table = qualifiedName(c);
-  return {
-    kind: 'describe-table',
-    table,
-    extended,
-    column: c.atAlias() ? qualifiedName(c) : undefined,
-    span: c.since(start),
-  };
+  return { kind: 'describe-table', table, extended, column: c.atAlias() ? qualifiedName(c) : undefined };
 }
 
 function tableOrPath(c: Cursor): QualifiedName {
@@ -170,26 +157,24 @@ function tableOrPath(c: Cursor): QualifiedName {
   return c.atString() ? { parts: ['delta', string(c)], span: c.since(start) } : qualifiedName(c);
 }
 
-export function callProcedure(c: Cursor, start: number): Statement {
+export function callProcedure(c: Cursor): Unplaced<Statement> {
   const name = qualifiedName(c).parts.at(-1)?.toLowerCase() ?? '';
-  return { kind: 'call-procedure', name, ...c.bracketed(callArguments), span: c.since(start) };
+  return { kind: 'call-procedure', name, ...c.bracketed(callArguments) };
 }
 
-export function vacuum(c: Cursor, start: number): Statement {
+export function vacuum(c: Cursor): Unplaced<Statement> {
   const table = tableOrPath(c);
   c.refuse('LITE');
   c.take('FULL');
   const retainHours = c.after('RETAIN', () => {
-    const hours = Number(c.peek()?.kind === 'number' ? c.peek()?.text : Number.NaN);
-    if (!Number.isFinite(hours)) c.fail('a number of hours');
-    c.next();
+    const hours = number(c, 'a number of hours', Number.isFinite);
     c.expect('HOURS');
     return hours;
   });
-  return { kind: 'vacuum', table, retainHours, dryRun: c.take('DRY RUN'), span: c.since(start) };
+  return { kind: 'vacuum', table, retainHours, dryRun: c.take('DRY RUN') };
 }
 
-export function optimize(c: Cursor, start: number): Statement {
+export function optimize(c: Cursor): Unplaced<Statement> {
   const table = tableOrPath(c);
   const isFull = c.take('FULL');
   const where = c.after('WHERE', expression);
@@ -199,35 +184,29 @@ export function optimize(c: Cursor, start: number): Statement {
     ...(isFull && { isFull }),
     where,
     zorderBy: c.take('ZORDER BY') ? c.looseList(identifier) : [],
-    span: c.since(start),
   };
 }
 
-export function restore(c: Cursor, start: number): Statement {
+export function restore(c: Cursor): Unplaced<Statement> {
   c.take('TABLE');
   const table = tableOrPath(c);
   c.take('TO');
-  return {
-    kind: 'restore',
-    table,
-    to: timeTravel(c) ?? c.fail('VERSION AS OF or TIMESTAMP AS OF'),
-    span: c.since(start),
-  };
+  return { kind: 'restore', table, to: timeTravel(c) ?? c.fail('VERSION AS OF or TIMESTAMP AS OF') };
 }
 
 /** Spark drops a cached result when its tables change, so a cached query is a temporary view. */
-export function cache(c: Cursor, start: number): Statement {
+export function cache(c: Cursor): Unplaced<Statement> {
   c.take('LAZY');
   c.expect('TABLE');
   const name = qualifiedName(c);
   c.after('OPTIONS', properties);
-  if (c.atStatementEnd) return { kind: 'refresh', table: name, span: c.since(start) };
+  if (c.atStatementEnd) return { kind: 'refresh', table: name };
   c.take('AS');
   const flags = { temporary: true, orReplace: false, ifNotExists: false };
-  return { kind: 'create-view', name, ...flags, columns: [], body: query(c), span: c.since(start) };
+  return { kind: 'create-view', name, ...flags, columns: [], body: query(c) };
 }
 
-export function refresh(c: Cursor, start: number): Statement {
+export function refresh(c: Cursor): Unplaced<Statement> {
   c.take('REPAIR');
   c.take('TABLE');
   const mayBeMissing = c.take('IF EXISTS');
@@ -236,5 +215,5 @@ export function refresh(c: Cursor, start: number): Statement {
     if (c.take('FOR COLUMNS')) c.list(identifier);
     else c.take('NOSCAN', 'FOR ALL COLUMNS');
   }
-  return { kind: 'refresh', table: mayBeMissing ? undefined : table, span: c.since(start) };
+  return { kind: 'refresh', table: mayBeMissing ? undefined : table };
 }

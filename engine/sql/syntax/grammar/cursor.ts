@@ -1,10 +1,14 @@
 import { HeadpondError, type Span, unsupported } from '../../../core/errors.ts';
 import { redact } from '../../../core/secrets.ts';
+import { oneOf } from '../../../core/words.ts';
 import { NOT_AN_ALIAS } from '../names.ts';
 import { type Token, tokenize, valueOf } from '../tokens.ts';
 import type { Identifier, QualifiedName } from '../tree.ts';
 
 const MAX_NESTING = 100;
+
+/** A node before it is given its span. */
+export type Unplaced<Node> = Node extends unknown ? Omit<Node, 'span'> : never;
 
 const UNCLOSED: Partial<Record<Token['kind'], string>> = {
   string: 'This string has no closing quote.',
@@ -111,7 +115,10 @@ export class Cursor {
   }
 
   expect<Phrase extends string>(...phrases: Phrase[]): Phrase {
-    return this.choose(...phrases) ?? this.fail(either(phrases));
+    return (
+      this.choose(...phrases) ??
+      this.fail(oneOf(phrases.map((phrase) => (/^\w/.test(phrase) ? phrase : `"${phrase}"`))))
+    );
   }
 
   /** Refuses by name what Spark has and Headpond lacks. */
@@ -133,6 +140,12 @@ export class Cursor {
     if (text === '#') return 'A comment starts with --.';
     if (this.spelling(-1) === ',') return 'There may be a comma too many.';
     return undefined;
+  }
+
+  /** Runs a rule, and gives its node the span of the tokens that it took. */
+  placed<Node>(rule: (cursor: Cursor) => Node): Node & { span: Span } {
+    const { start } = this;
+    return { ...rule(this), span: this.since(start) };
   }
 
   /** Runs a rule that may recur. */
@@ -168,6 +181,11 @@ export class Cursor {
     return this.at('(') ? this.bracketedList(rule) : this.list(rule);
   }
 
+  /** One item, or several in brackets. */
+  oneOrSeveral<T>(rule: (cursor: Cursor) => T): T[] {
+    return this.at('(') ? this.bracketedList(rule) : [rule(this)];
+  }
+
   /** Runs `rule` if the phrase comes next. */
   after<T>(phrase: string, rule: (cursor: Cursor) => T): T | undefined {
     return this.take(phrase) ? rule(this) : undefined;
@@ -184,11 +202,6 @@ export class Cursor {
   atString(ahead = 0): boolean {
     return this.peek(ahead)?.kind === 'string';
   }
-}
-
-export function either(phrases: readonly string[]): string {
-  const shown = phrases.map((phrase) => (/^\w/.test(phrase) ? phrase : `"${phrase}"`));
-  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} or ${shown.at(-1)}`;
 }
 
 function quoted(text: string): string {
@@ -243,11 +256,19 @@ export function string(c: Cursor): string {
   return value;
 }
 
+export const nameOrString = (c: Cursor): string => (c.atString() ? string(c) : identifier(c).name);
+
 /** Everyone who can read a table can read its comments, so a secret in one is not kept. */
 export const commentText = (c: Cursor): string => redact(string(c));
 
 export function wholeNumber(c: Cursor): number {
   if (!/^\d{1,15}$/.test(c.peek()?.text ?? '')) c.fail('a whole number');
+  return Number(c.next().text);
+}
+
+/** A number without its sign, if `isAllowed`. */
+export function number(c: Cursor, expected: string, isAllowed: (value: number) => boolean): number {
+  if (c.peek()?.kind !== 'number' || !isAllowed(Number(c.peek()?.text))) c.fail(expected);
   return Number(c.next().text);
 }
 

@@ -1,17 +1,10 @@
 import { unsupported } from '../../../core/errors.ts';
-import type {
-  CheckConstraint,
-  ColumnDefinition,
-  CopyInto,
-  CreateDataset,
-  CreateFlow,
-  RowExpectation,
-} from '../tree.ts';
+import type { CopyInto, CreateDataset, CreateFlow, RowExpectation } from '../tree.ts';
 import { applyChanges } from './changes.ts';
-import { type Cursor, identifier, qualifiedName, string } from './cursor.ts';
+import { type Cursor, identifier, qualifiedName, string, type Unplaced } from './cursor.ts';
 import { expression } from './expression.ts';
-import { atBracketedQuery, atQuery, query } from './query.ts';
-import { checkConstraint, columnDefinition, properties, refuseKeys, tableClauses } from './table-parts.ts';
+import { atQuery, query } from './query.ts';
+import { properties, tableClauses, tableElements } from './table-parts.ts';
 import { insert } from './write.ts';
 
 const STREAMING = [
@@ -25,7 +18,7 @@ const STREAMING = [
 const MATERIALIZED = ['MATERIALIZED VIEW', 'LIVE TABLE', 'LIVE VIEW'];
 
 /** Starts after CREATE and any OR REPLACE. Undefined, with nothing taken, if something else is being created. */
-export function createDataset(c: Cursor, start: number): CreateDataset | undefined {
+export function createDataset(c: Cursor, start: number): Unplaced<CreateDataset> | undefined {
   const refreshes = c.take('OR REFRESH');
   const ahead = ['TEMPORARY', 'TEMP', 'PRIVATE'].includes(c.spelling()) ? 1 : 0;
   if (![...STREAMING, ...MATERIALIZED].some((phrase) => c.at(phrase, ahead)))
@@ -34,36 +27,15 @@ export function createDataset(c: Cursor, start: number): CreateDataset | undefin
   const streaming = STREAMING.includes(c.expect(...STREAMING, ...MATERIALIZED));
   const ifNotExists = c.take('IF NOT EXISTS');
   const name = qualifiedName(c);
-  const { expectations, ...parts } = tableParts(c);
+  const expectations: RowExpectation[] = [];
+  const parts = tableElements(c, () => c.at('EXPECT', 1) && expectations.push(expectation(c)));
   const clauses = tableClauses(c);
   for (const phrase of ['SCHEDULE', 'TRIGGER']) c.refuse(phrase, 'Run the statement again to refresh it.');
   for (const phrase of ['WITH ROW FILTER', 'FLOW']) c.refuse(phrase);
   const table = { kind: 'create-table', mode: 'create', name, ...parts, ...clauses } as const;
   const rows = c.take('AS') || atQuery(c) || !streaming ? query(c) : undefined;
-  const span = c.since(start);
-  return {
-    kind: 'create-dataset',
-    streaming,
-    ifNotExists,
-    table: { ...table, span },
-    expectations,
-    query: rows,
-    span,
-  };
-}
-
-function tableParts(c: Cursor) {
-  const columns: ColumnDefinition[] = [];
-  const constraints: CheckConstraint[] = [];
-  const expectations: RowExpectation[] = [];
-  if (c.at('(') && !atBracketedQuery(c)) {
-    c.bracketedList(() => {
-      refuseKeys(c);
-      if (!c.take('CONSTRAINT')) return columns.push(columnDefinition(c));
-      return c.at('EXPECT', 1) ? expectations.push(expectation(c)) : constraints.push(checkConstraint(c));
-    });
-  }
-  return { columns, constraints, expectations };
+  const placed = { ...table, span: c.since(start) };
+  return { kind: 'create-dataset', streaming, ifNotExists, table: placed, expectations, query: rows };
 }
 
 function expectation(c: Cursor): RowExpectation {
@@ -74,19 +46,19 @@ function expectation(c: Cursor): RowExpectation {
   return { name, condition, action: c.expect('DROP ROW', 'FAIL UPDATE') === 'DROP ROW' ? 'drop' : 'fail' };
 }
 
-export function createFlow(c: Cursor, start: number): CreateFlow {
+export function createFlow(c: Cursor): Unplaced<CreateFlow> {
   const name = identifier(c);
   c.after('COMMENT', string);
   c.expect('AS');
   for (const phrase of ['AUTO CDC ONCE', 'INSERT ONCE', 'INSERT INTO ONCE'])
     c.refuse(phrase, 'Leave out ONCE, and put STREAM before the source.');
-  const body = c.at('INSERT INTO') ? insert(c, c.next().start) : applyChanges(c);
+  const body = c.at('INSERT INTO') ? c.placed(() => c.next() && insert(c)) : applyChanges(c);
   if (body.kind === 'insert' && (!body.byName || body.replaceWhere || body.partition.length > 0))
     throw unsupported('A flow whose INSERT is not a plain INSERT INTO table BY NAME', { span: body.span });
-  return { kind: 'create-flow', name, body, span: c.since(start) };
+  return { kind: 'create-flow', name, body };
 }
 
-export function copyInto(c: Cursor, start: number): CopyInto {
+export function copyInto(c: Cursor): Unplaced<CopyInto> {
   c.expect('INTO');
   const table = qualifiedName(c);
   if (c.at('(')) throw unsupported('A list of columns in COPY INTO', { span: c.here });
@@ -105,7 +77,7 @@ export function copyInto(c: Cursor, start: number): CopyInto {
     ...(pattern !== undefined && { pathGlobFilter: pattern }),
   };
   const copyOptions = c.after('COPY_OPTIONS', properties) ?? {};
-  return { kind: 'copy-into', table, ...source, options, copyOptions, span: c.since(start) };
+  return { kind: 'copy-into', table, ...source, options, copyOptions };
 }
 
 /** `(SELECT … FROM 'path')`. No query has a string after FROM, so the list is parsed once the path has been replaced. */

@@ -1,21 +1,21 @@
 import { unsupported } from '../../../core/errors.ts';
 import { GLOBAL_TEMP } from '../names.ts';
-import type {
-  AlterAction,
-  CheckConstraint,
-  ColumnDefinition,
-  CreateDatabase,
-  CreateTable,
-  CreateView,
-  Statement,
-} from '../tree.ts';
+import type { AlterAction, CreateDatabase, CreateTable, CreateView, Statement } from '../tree.ts';
 import { createPipeline, createRule } from './changes.ts';
 import { chooseCatalog } from './command.ts';
-import { commentText, type Cursor, identifier, qualifiedName, string, syntaxError } from './cursor.ts';
+import {
+  commentText,
+  type Cursor,
+  identifier,
+  qualifiedName,
+  string,
+  syntaxError,
+  type Unplaced,
+} from './cursor.ts';
 import { valueExpression } from './expression.ts';
 import { createDataset, createFlow } from './datasets.ts';
 import { createFunction, dropFunction } from './functions.ts';
-import { atBracketedQuery, atQuery, query } from './query.ts';
+import { atQuery, query } from './query.ts';
 import {
   checkConstraint,
   clusterBy,
@@ -26,17 +26,17 @@ import {
   partitionTerm,
   properties,
   propertyKey,
-  refuseKeys,
   tableClauses,
+  tableElements,
 } from './table-parts.ts';
 import { dataType } from './types.ts';
 
-export function create(c: Cursor, start: number): Statement {
+export function create(c: Cursor, start: number): Unplaced<Statement> {
   const orReplace = c.take('OR REPLACE');
   const dataset = createDataset(c, start);
   if (dataset) return dataset;
-  if (c.take('FLOW')) return createFlow(c, start);
-  if (c.take('CATALOG IF NOT EXISTS', 'CATALOG')) return chooseCatalog(c, start);
+  if (c.take('FLOW')) return createFlow(c);
+  if (c.take('CATALOG IF NOT EXISTS', 'CATALOG')) return chooseCatalog(c);
   const isGlobal = c.take('GLOBAL TEMPORARY', 'GLOBAL TEMP');
   const temporary = isGlobal || c.take('TEMPORARY', 'TEMP');
   refuseOtherObjects(c, 'CREATE');
@@ -49,16 +49,16 @@ export function create(c: Cursor, start: number): Statement {
     throw syntaxError('OR REPLACE and IF NOT EXISTS do not go together.', c.since(start));
   const flags = { orReplace, ifNotExists };
   if (object === 'TABLE')
-    return createTable(c, start, orReplace ? 'or-replace' : ifNotExists ? 'if-not-exists' : 'create');
+    return createTable(c, orReplace ? 'or-replace' : ifNotExists ? 'if-not-exists' : 'create');
   if (object === 'VIEW') {
     const view = createView(c, start, { ...flags, temporary });
     return isGlobal ? { ...view, name: { ...view.name, parts: [GLOBAL_TEMP, ...view.name.parts] } } : view;
   }
   if (object === 'FUNCTION') return createFunction(c, start, { ...flags, temporary });
-  if (object === 'RULE') return createRule(c, start, flags);
-  if (object === 'PIPELINE') return createPipeline(c, start, flags);
+  if (object === 'RULE') return createRule(c, flags);
+  if (object === 'PIPELINE') return createPipeline(c, flags);
   if (orReplace) throw syntaxError('A database cannot be replaced.', c.since(start));
-  return createDatabase(c, start, ifNotExists);
+  return createDatabase(c, ifNotExists);
 }
 
 function refuseOtherObjects(c: Cursor, verb: string): void {
@@ -66,46 +66,28 @@ function refuseOtherObjects(c: Cursor, verb: string): void {
   if (object) throw unsupported(`${verb} ${object}`, { span: c.since(c.peek(-1)?.start ?? 0) });
 }
 
-export function createTable(c: Cursor, start: number, mode: CreateTable['mode']): CreateTable {
+export function createTable(c: Cursor, mode: CreateTable['mode']): Unplaced<CreateTable> {
   const name = qualifiedName(c);
   const like = c.after('LIKE', qualifiedName);
   for (const phrase of ['SHALLOW CLONE', 'DEEP CLONE', 'CLONE'])
     c.refuse(phrase, 'Use CREATE TABLE … AS SELECT.');
-  const columns: ColumnDefinition[] = [];
-  const constraints: CheckConstraint[] = [];
-  if (!like && c.at('(') && !atBracketedQuery(c)) {
-    c.bracketedList(() => {
-      refuseKeys(c);
-      return c.take('CONSTRAINT') ? constraints.push(checkConstraint(c)) : columns.push(columnDefinition(c));
-    });
-  }
+  const elements = like ? { columns: [], constraints: [] } : tableElements(c);
   const clauses = tableClauses(c);
   const rows = !like && (c.take('AS') || atQuery(c) || c.at('(')) ? query(c) : undefined;
-  return {
-    kind: 'create-table',
-    name,
-    mode,
-    columns,
-    constraints,
-    like,
-    ...clauses,
-    query: rows,
-    span: c.since(start),
-  };
+  return { kind: 'create-table', name, mode, ...elements, like, ...clauses, query: rows };
 }
 
 function createView(
   c: Cursor,
   start: number,
   flags: Pick<CreateView, 'temporary' | 'orReplace' | 'ifNotExists'>,
-): CreateView {
+): Unplaced<CreateView> {
   const common = { kind: 'create-view', name: qualifiedName(c), ...flags } as const;
   if (flags.temporary && c.at('USING', c.at('(') ? (c.closer() ?? 0) + 1 : 0)) {
     const columns = c.at('(') ? c.bracketedList(columnDefinition) : [];
     c.expect('USING');
     const files = { format: formatName(c), columns, options: c.after('OPTIONS', properties) ?? {} };
-    const span = c.since(start);
-    return { ...common, columns: [], body: { kind: 'files', ...files, span }, span };
+    return { ...common, columns: [], body: { kind: 'files', ...files, span: c.since(start) } };
   }
   const column = () => {
     const name = identifier(c);
@@ -115,43 +97,41 @@ function createView(
   const columns = c.at('(') ? c.bracketedList(column) : [];
   const comment = c.after('COMMENT', commentText);
   c.expect('AS');
-  return { ...common, columns, comment, body: query(c), span: c.since(start) };
+  return { ...common, columns, comment, body: query(c) };
 }
 
-function createDatabase(c: Cursor, start: number, ifNotExists: boolean): CreateDatabase {
+function createDatabase(c: Cursor, ifNotExists: boolean): Unplaced<CreateDatabase> {
   const name = qualifiedName(c);
   const early = c.after('COMMENT', commentText);
   const location = c.after('LOCATION', string);
   const comment = early ?? c.after('COMMENT', commentText);
   c.refuse('WITH DBPROPERTIES');
-  return { kind: 'create-database', name, ifNotExists, comment, location, span: c.since(start) };
+  return { kind: 'create-database', name, ifNotExists, comment, location };
 }
 
-export function drop(c: Cursor, start: number): Statement {
+export function drop(c: Cursor): Unplaced<Statement> {
   refuseOtherObjects(c, 'DROP');
-  if (c.at('FUNCTION') || c.at('TEMPORARY FUNCTION')) return dropFunction(c, start);
+  if (c.at('FUNCTION') || c.at('TEMPORARY FUNCTION')) return dropFunction(c);
   const object = c.take('MATERIALIZED VIEW', 'STREAMING TABLE')
     ? 'TABLE'
     : c.expect('TABLE', 'VIEW', 'DATABASE', 'SCHEMA', 'NAMESPACE', 'RULE', 'PIPELINE');
   const ifExists = c.take('IF EXISTS');
-  if (object === 'RULE') return { kind: 'drop-rule', name: identifier(c), ifExists, span: c.since(start) };
-  if (object === 'PIPELINE')
-    return { kind: 'drop-pipeline', name: identifier(c), ifExists, span: c.since(start) };
+  if (object === 'RULE') return { kind: 'drop-rule', name: identifier(c), ifExists };
+  if (object === 'PIPELINE') return { kind: 'drop-pipeline', name: identifier(c), ifExists };
   const name = qualifiedName(c);
-  if (object === 'VIEW') return { kind: 'drop-view', name, ifExists, span: c.since(start) };
-  if (object === 'TABLE')
-    return { kind: 'drop-table', name, ifExists, purge: c.take('PURGE'), span: c.since(start) };
+  if (object === 'VIEW') return { kind: 'drop-view', name, ifExists };
+  if (object === 'TABLE') return { kind: 'drop-table', name, ifExists, purge: c.take('PURGE') };
   const cascade = c.choose('CASCADE', 'RESTRICT') === 'CASCADE';
-  return { kind: 'drop-database', name, ifExists, cascade, span: c.since(start) };
+  return { kind: 'drop-database', name, ifExists, cascade };
 }
 
-export function alter(c: Cursor, start: number): Statement {
+export function alter(c: Cursor, start: number): Unplaced<Statement> {
   if (c.take('VIEW', 'DATABASE', 'SCHEMA'))
     throw unsupported(`ALTER ${c.spelling(-1)}`, { span: c.since(start) });
   c.expect('TABLE');
   const name = qualifiedName(c);
-  if (c.take('RECOVER PARTITIONS')) return { kind: 'refresh', table: name, span: c.since(start) };
-  return { kind: 'alter-table', name, action: alterAction(c), span: c.since(start) };
+  if (c.take('RECOVER PARTITIONS')) return { kind: 'refresh', table: name };
+  return { kind: 'alter-table', name, action: alterAction(c) };
 }
 
 function alterAction(c: Cursor): AlterAction {

@@ -1,6 +1,6 @@
 import { unsupported } from '../../../core/errors.ts';
 import type { CreateFunction, DropFunction, Parameter } from '../tree.ts';
-import { type Cursor, identifier, qualifiedName, string, syntaxError } from './cursor.ts';
+import { type Cursor, identifier, qualifiedName, string, syntaxError, type Unplaced } from './cursor.ts';
 import { expression } from './expression.ts';
 import { dataType } from './types.ts';
 
@@ -11,7 +11,7 @@ export function createFunction(
   c: Cursor,
   start: number,
   flags: Pick<CreateFunction, 'temporary' | 'orReplace' | 'ifNotExists'>,
-): CreateFunction {
+): Unplaced<CreateFunction> {
   const name = qualifiedName(c);
   if (c.at('AS')) throw unsupported(NOT_SQL, { span: c.here });
   const parameters = c.take('( )') ? [] : c.bracketedList(parameter);
@@ -27,7 +27,7 @@ export function createFunction(
       throw unsupported('A query in a function', { span: c.here, hint: 'Write RETURN and an expression.' });
   }
   const body = expression(c);
-  return { kind: 'create-function', name, ...flags, parameters, returns, body, span: c.since(start) };
+  return { kind: 'create-function', name, ...flags, parameters, returns, body };
 }
 
 function parameter(c: Cursor): Parameter {
@@ -36,9 +36,9 @@ function parameter(c: Cursor): Parameter {
   return found;
 }
 
-export function dropFunction(c: Cursor, start: number): DropFunction {
+export function dropFunction(c: Cursor): Unplaced<DropFunction> {
   const temporary = c.take('TEMPORARY');
   c.expect('FUNCTION');
   const ifExists = c.take('IF EXISTS');
-  return { kind: 'drop-function', temporary, ifExists, name: qualifiedName(c), span: c.since(start) };
+  return { kind: 'drop-function', temporary, ifExists, name: qualifiedName(c) };
 }

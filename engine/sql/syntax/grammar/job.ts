@@ -1,6 +1,6 @@
 import { unsupported } from '../../../core/errors.ts';
 import type { BatchJob, Block, If, Statement, Step } from '../tree.ts';
-import { type Cursor, syntaxError } from './cursor.ts';
+import { type Cursor, syntaxError, type Unplaced } from './cursor.ts';
 import { expression } from './expression.ts';
 import { statement } from './statement.ts';
 
@@ -23,12 +23,12 @@ export function batchJob(c: Cursor): BatchJob {
   throw syntaxError('A job is a MERGE, an INSERT or a BEGIN … END block, and this is a query.', found.span);
 }
 
-export function block(c: Cursor, start: number): Block {
+export function block(c: Cursor, start: number): Unplaced<Block> {
   if (c.atStatementEnd || c.take('TRANSACTION', 'WORK', 'ATOMIC'))
     throw unsupported('A transaction', { span: c.since(start), hint: NO_TRANSACTIONS });
   const statements = c.nested(() => steps(c, 'END'));
   c.expect('END');
-  return { kind: 'block', statements, span: c.since(start) };
+  return { kind: 'block', statements };
 }
 
 function steps(c: Cursor, ...ends: string[]): Step[] {

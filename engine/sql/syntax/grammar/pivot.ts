@@ -7,7 +7,7 @@ export function pivot(c: Cursor, source: Source): Pivot | undefined {
   if (!c.take('PIVOT (')) return undefined;
   const aggregates = c.list(aliased);
   c.expect('FOR');
-  const columns = oneOrSeveral(c, column);
+  const columns = c.oneOrSeveral(column);
   c.expect('IN');
   const values = c.bracketedList(aliased);
   c.expect(')');
@@ -18,11 +18,11 @@ export function unpivot(c: Cursor, source: Source): Unpivot | undefined {
   if (!c.take('UNPIVOT')) return undefined;
   const includeNulls = c.choose('INCLUDE NULLS', 'EXCLUDE NULLS') === 'INCLUDE NULLS';
   c.expect('(');
-  const valueColumns = oneOrSeveral(c, identifier);
+  const valueColumns = c.oneOrSeveral(identifier);
   c.expect('FOR');
   const nameColumn = identifier(c);
   c.expect('IN');
-  const groups = c.bracketedList(() => ({ columns: oneOrSeveral(c, column), alias: alias(c) }));
+  const groups = c.bracketedList(() => ({ columns: c.oneOrSeveral(column), alias: alias(c) }));
   c.expect(')');
   const { span } = source;
   return {
@@ -35,10 +35,6 @@ export function unpivot(c: Cursor, source: Source): Unpivot | undefined {
     alias: tableAlias(c),
     span,
   };
-}
-
-function oneOrSeveral<T>(c: Cursor, rule: (c: Cursor) => T): T[] {
-  return c.at('(') ? c.bracketedList(rule) : [rule(c)];
 }
 
 function column(c: Cursor): Column {

@@ -60,12 +60,8 @@ function rowItem(c: Cursor) {
 function star(c: Cursor, start: number, qualifier: readonly string[]): Star {
   c.expect('*');
   const excepts = c.at('EXCEPT (') && !atBracketedQuery(c, 1) && c.take('EXCEPT');
-  return {
-    kind: 'star',
-    qualifier,
-    except: excepts ? c.bracketedList(qualifiedName) : [],
-    span: c.since(start),
-  };
+  const except = excepts ? c.bracketedList(qualifiedName) : [];
+  return { kind: 'star', qualifier, except, span: c.since(start) };
 }
 
 function atLambda(c: Cursor): boolean {
@@ -74,7 +70,7 @@ function atLambda(c: Cursor): boolean {
 
 function lambda(c: Cursor): Lambda {
   const { start } = c;
-  const parameters = (c.at('(') ? c.bracketedList(identifier) : [identifier(c)]).map(({ name }) => name);
+  const parameters = c.oneOrSeveral(identifier).map(({ name }) => name);
   c.expect('->');
   return { kind: 'lambda', parameters, body: expression(c), span: c.since(start) };
 }

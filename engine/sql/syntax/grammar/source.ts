@@ -113,14 +113,12 @@ export function timeTravel(c: Cursor): TimeTravel | undefined {
 }
 
 export function inlineTable(c: Cursor): Derived {
-  const { start } = c;
-  return {
+  return c.placed(() => ({
     kind: 'derived',
     query: queryOf(values(c)),
     lateral: false,
     alias: tableAlias(c),
-    span: c.since(start),
-  };
+  }));
 }
 
 export function tableAlias(c: Cursor): TableAlias | undefined {

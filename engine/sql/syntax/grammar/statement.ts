@@ -1,6 +1,6 @@
 import { unsupported } from '../../../core/errors.ts';
 import type { Statement } from '../tree.ts';
-import { applyChanges, check } from './changes.ts';
+import { applyChanges, atApplyChanges, check } from './changes.ts';
 import {
   cache,
   callProcedure,
@@ -14,7 +14,7 @@ import {
   use,
   vacuum,
 } from './command.ts';
-import { type Cursor, identifier, qualifiedName } from './cursor.ts';
+import { type Cursor, identifier, qualifiedName, type Unplaced } from './cursor.ts';
 import { copyInto } from './datasets.ts';
 import { alter, create, createTable, drop } from './definition.ts';
 import { expression } from './expression.ts';
@@ -23,14 +23,14 @@ import { atQuery, commonTables, queryAfter } from './query.ts';
 import { deleteFrom, insert, merge, truncate, update } from './write.ts';
 
 /** Each rule starts after its first word. */
-const RULES: Readonly<Record<string, (c: Cursor, start: number) => Statement>> = {
+const RULES: Readonly<Record<string, (c: Cursor, start: number) => Unplaced<Statement>>> = {
   ALTER: alter,
   ANALYZE: refresh,
   BEGIN: (c, start) => block(c, start),
   CACHE: cache,
   CALL: callProcedure,
   CHECK: check,
-  CLEAR: (c, start) => c.expect('CACHE') && { kind: 'refresh', span: c.since(start) },
+  CLEAR: (c) => c.expect('CACHE') && { kind: 'refresh' },
   COPY: copyInto,
   CREATE: create,
   DELETE: deleteFrom,
@@ -39,16 +39,16 @@ const RULES: Readonly<Record<string, (c: Cursor, start: number) => Statement>> =
   DROP: drop,
   EXPIRE: expire,
   EXPLAIN: explain,
-  INSERT: insert,
+  INSERT: (c) => insert(c),
   MERGE: merge,
   MSCK: refresh,
   OPTIMIZE: optimize,
   REFRESH: refresh,
   REPAIR: refresh,
-  REPLACE: (c, start) => c.expect('TABLE') && createTable(c, start, 'replace'),
+  REPLACE: (c) => c.expect('TABLE') && createTable(c, 'replace'),
   RESET: reset,
   RESTORE: restore,
-  RUN: (c, start) => c.expect('RULE') && { kind: 'run-rule', name: identifier(c), span: c.since(start) },
+  RUN: (c) => c.expect('RULE') && { kind: 'run-rule', name: identifier(c) },
   SET: set,
   SHOW: show,
   TRUNCATE: truncate,
@@ -80,17 +80,21 @@ const REFUSED: readonly (readonly [phrase: string, hint?: string])[] = [
 ];
 
 export function statement(c: Cursor): Statement {
+  return c.placed(anyStatement);
+}
+
+function anyStatement(c: Cursor): Unplaced<Statement> {
   const { start } = c;
   for (const [phrase, hint] of REFUSED) c.refuse(phrase, hint);
   const rule = RULES[c.spelling()];
   if (rule) return rule(c, c.next().start);
-  if (c.at('APPLY') || c.at('AUTO')) return applyChanges(c);
+  if (atApplyChanges(c)) return applyChanges(c);
   if (c.at('FROM'))
     throw unsupported('A statement that starts with FROM', { span: c.here, hint: 'Start with SELECT.' });
   if (!atQuery(c) && !c.at('(')) c.fail('a statement, such as SELECT, CREATE, INSERT or APPLY CHANGES');
 
   const common = commonTables(c);
-  if (c.take('INSERT')) return insert(c, start, common);
+  if (c.take('INSERT')) return insert(c, common);
   if (c.take('MERGE', 'UPDATE', 'DELETE')) {
     throw unsupported(`WITH before ${c.spelling(-1)}`, {
       span: c.since(start),
@@ -100,23 +104,17 @@ export function statement(c: Cursor): Statement {
   return queryAfter(c, start, common);
 }
 
-function explain(c: Cursor, start: number): Statement {
-  if (c.take('RULE')) return { kind: 'explain-rule', name: identifier(c), span: c.since(start) };
-  if (c.at('APPLY') || c.at('AUTO'))
-    return { kind: 'explain-changes', apply: applyChanges(c), span: c.since(start) };
-  if (atBatchJob(c) && !c.at('WITH')) return { kind: 'explain-job', job: batchJob(c), span: c.since(start) };
+function explain(c: Cursor, start: number): Unplaced<Statement> {
+  if (c.take('RULE')) return { kind: 'explain-rule', name: identifier(c) };
+  if (atApplyChanges(c)) return { kind: 'explain-changes', apply: applyChanges(c) };
+  if (atBatchJob(c) && !c.at('WITH')) return { kind: 'explain-job', job: batchJob(c) };
   throw unsupported('EXPLAIN of a query plan', {
     span: c.since(start),
     hint: 'EXPLAIN works on APPLY CHANGES, MERGE, INSERT, BEGIN … END and RULE name.',
   });
 }
 
-function expire(c: Cursor, start: number): Statement {
+function expire(c: Cursor): Unplaced<Statement> {
   c.expect('TOMBSTONES FROM');
-  return {
-    kind: 'expire-tombstones',
-    table: qualifiedName(c),
-    where: c.after('WHERE', expression),
-    span: c.since(start),
-  };
+  return { kind: 'expire-tombstones', table: qualifiedName(c), where: c.after('WHERE', expression) };
 }

@@ -14,8 +14,17 @@ import type {
   Properties,
   TableClauses,
 } from '../tree.ts';
-import { commentText, type Cursor, identifier, qualifiedName, string, syntaxError } from './cursor.ts';
+import {
+  commentText,
+  type Cursor,
+  identifier,
+  number,
+  qualifiedName,
+  string,
+  syntaxError,
+} from './cursor.ts';
 import { expression, valueExpression } from './expression.ts';
+import { atBracketedQuery } from './query.ts';
 import { boundedText, dataType } from './types.ts';
 
 type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -55,22 +64,30 @@ export function columnDefinition(c: Cursor): ColumnDefinition {
 }
 
 function identity(c: Cursor, allowsValues: boolean): Identity {
-  const number = () => {
-    const sign = c.take('-') ? -1 : 1;
-    const value = Number(c.peek()?.kind === 'number' ? c.peek()?.text : NaN);
-    if (!Number.isSafeInteger(value)) c.fail('a whole number below 2^53');
-    c.next();
-    return sign * value;
-  };
+  const signed = () => (c.take('-') ? -1 : 1) * number(c, 'a whole number below 2^53', Number.isSafeInteger);
   const options = () => {
-    const early = c.after('INCREMENT BY', number);
-    const start = c.after('START WITH', number);
-    return { start: start ?? 1, step: early ?? c.after('INCREMENT BY', number) ?? 1 };
+    const early = c.after('INCREMENT BY', signed);
+    const start = c.after('START WITH', signed);
+    return { start: start ?? 1, step: early ?? c.after('INCREMENT BY', signed) ?? 1 };
   };
   return { ...(c.at('(') ? c.bracketed(options) : { start: 1, step: 1 }), allowsValues };
 }
 
-export function refuseKeys(c: Cursor): void {
+/** What may come in brackets after a new table's name. `other` is tried first after CONSTRAINT. */
+export function tableElements(c: Cursor, other?: () => unknown) {
+  const columns: ColumnDefinition[] = [];
+  const constraints: CheckConstraint[] = [];
+  if (c.at('(') && !atBracketedQuery(c)) {
+    c.bracketedList(() => {
+      refuseKeys(c);
+      if (!c.take('CONSTRAINT')) columns.push(columnDefinition(c));
+      else if (!other?.()) constraints.push(checkConstraint(c));
+    });
+  }
+  return { columns, constraints };
+}
+
+function refuseKeys(c: Cursor): void {
   c.refuse('PRIMARY KEY', "For a Hudi table, use TBLPROPERTIES (primaryKey = 'id').");
   c.refuse('FOREIGN KEY');
 }
@@ -187,18 +204,13 @@ export function partitionTerm(c: Cursor): Identifier {
       hint: 'Partition by a column that holds its value. Iceberg also has years, months, days, hours, bucket and truncate.',
     });
   }
-  const number = () => {
-    const value = Number(c.peek()?.kind === 'number' ? c.peek()?.text : NaN);
-    if (!Number.isInteger(value) || value < 1 || value >= 2 ** 31) c.fail('a whole number above 0');
-    c.next();
-    return value;
-  };
+  const size = () => number(c, 'a whole number above 0', (n) => Number.isInteger(n) && n >= 1 && n < 2 ** 31);
   const transform = c.bracketed(() => {
     // Spark takes the number on either side.
-    const early = takesNumber && c.peek()?.kind === 'number' ? number() : undefined;
+    const early = takesNumber && c.peek()?.kind === 'number' ? size() : undefined;
     if (early) c.expect(',');
     const column = topLevelColumn(c).name;
-    return { name, column, parameter: early ?? (takesNumber ? c.expect(',') && number() : undefined) };
+    return { name, column, parameter: early ?? (takesNumber ? c.expect(',') && size() : undefined) };
   });
   return { name: formatTransform(transform), span: c.since(start) };
 }

@@ -1,11 +1,11 @@
 import type { Assignment, Delete, Insert, Merge, MergeClause, Truncate, Update } from '../tree.ts';
-import { alias, type Cursor, identifier, qualifiedName, syntaxError } from './cursor.ts';
+import { alias, type Cursor, identifier, qualifiedName, syntaxError, type Unplaced } from './cursor.ts';
 import { expression } from './expression.ts';
 import { atBracketedQuery, query, queryOf, type With } from './query.ts';
 import { singleSource } from './source.ts';
 import { partitionSpec } from './table-parts.ts';
 
-export function insert(c: Cursor, start: number, common?: With): Insert {
+export function insert(c: Cursor, common?: With): Unplaced<Insert> {
   const overwrite = c.expect('INTO', 'OVERWRITE') === 'OVERWRITE';
   if (c.at('LOCAL DIRECTORY') || (c.at('DIRECTORY') && c.atString(1)))
     c.refuse(c.spelling(), 'Use headpond sql --output FILE.');
@@ -17,30 +17,14 @@ export function insert(c: Cursor, start: number, common?: With): Insert {
   const columns = !byName && c.at('(') && !atBracketedQuery(c) ? c.bracketedList(identifier) : [];
   const replaceWhere = overwrite ? undefined : c.after('REPLACE WHERE', expression);
   const rows = common ? { ...queryOf(query(c)), ...common } : query(c);
-  return {
-    kind: 'insert',
-    table,
-    overwrite,
-    partition,
-    columns,
-    byName,
-    replaceWhere,
-    query: rows,
-    span: c.since(start),
-  };
+  return { kind: 'insert', table, overwrite, partition, columns, byName, replaceWhere, query: rows };
 }
 
-export function update(c: Cursor, start: number): Update {
+export function update(c: Cursor): Unplaced<Update> {
   const target = { table: qualifiedName(c), alias: alias(c) };
   c.expect('SET');
   const assignments = c.list(assignment);
-  return {
-    kind: 'update',
-    ...target,
-    assignments,
-    where: c.after('WHERE', expression),
-    span: c.since(start),
-  };
+  return { kind: 'update', ...target, assignments, where: c.after('WHERE', expression) };
 }
 
 function assignment(c: Cursor): Assignment {
@@ -49,24 +33,19 @@ function assignment(c: Cursor): Assignment {
   return { column, value: expression(c) };
 }
 
-export function deleteFrom(c: Cursor, start: number): Delete {
+export function deleteFrom(c: Cursor): Unplaced<Delete> {
   c.expect('FROM');
   const target = { table: qualifiedName(c), alias: alias(c) };
-  return { kind: 'delete', ...target, where: c.after('WHERE', expression), span: c.since(start) };
+  return { kind: 'delete', ...target, where: c.after('WHERE', expression) };
 }
 
-export function truncate(c: Cursor, start: number): Truncate {
+export function truncate(c: Cursor): Unplaced<Truncate> {
   c.expect('TABLE');
   const table = qualifiedName(c);
-  return {
-    kind: 'truncate',
-    table,
-    partition: c.after('PARTITION', partitionSpec) ?? [],
-    span: c.since(start),
-  };
+  return { kind: 'truncate', table, partition: c.after('PARTITION', partitionSpec) ?? [] };
 }
 
-export function merge(c: Cursor, start: number): Merge {
+export function merge(c: Cursor): Unplaced<Merge> {
   const evolveSchema = c.take('WITH SCHEMA EVOLUTION');
   c.expect('INTO');
   const target = { table: qualifiedName(c), alias: alias(c) };
@@ -83,7 +62,7 @@ export function merge(c: Cursor, start: number): Merge {
     }
     clauses.push(clause);
   } while (c.at('WHEN'));
-  return { kind: 'merge', ...target, evolveSchema, source, on, clauses, span: c.since(start) };
+  return { kind: 'merge', ...target, evolveSchema, source, on, clauses };
 }
 
 const WHEN = {
