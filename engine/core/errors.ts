@@ -63,6 +63,11 @@ export class HeadpondError extends Error {
       cause: this.cause ?? details.cause,
     });
   }
+
+  /** The same kind of error and hint, in other words. It has no span or place, since those point into another text. */
+  reworded(message: string, details?: ErrorDetails): HeadpondError {
+    return new HeadpondError(this.code, message, { hint: this.hint, cause: this, ...details });
+  }
 }
 
 export function unsupported(what: string, details?: ErrorDetails): HeadpondError {

@@ -60,11 +60,7 @@ export function readJob(typed: string, options: ReadOptions = {}): ReadJob {
       caught instanceof RangeError
         ? new HeadpondError('limit', 'This job is too large or too deeply nested to read.')
         : asHeadpondError(caught);
-    throw new HeadpondError(error.code, error.message, {
-      hint: error.hint,
-      place: { ...error.place, file: options.file },
-      cause: error.cause,
-    });
+    throw error.reworded(error.message, { place: { ...error.place, file: options.file } });
   }
 }
 

@@ -18,6 +18,7 @@ import { typedNull } from '../duck/types.ts';
 import type { Fitting } from '../table/apply/layout.ts';
 import type { Job } from '../table/job.ts';
 import { type Evolution, evolutionOf, evolve } from './evolve.ts';
+import { isDatetime } from './translate/coercion.ts';
 import { cast, type Typed } from './translate/index.ts';
 
 /**
@@ -74,12 +75,11 @@ function converted(value: Typed, to: DataType, path: string, timeZone: string, d
 
 function isConvertible(from: DataType, to: DataType): boolean {
   if ([from, to].some((type) => isNested(type) || type.kind === 'variant')) return false;
-  const isTime = ({ kind }: DataType) => kind === 'date' || kind === 'timestamp' || kind === 'timestamp_ntz';
   return (
     from.kind === 'string' ||
     to.kind === 'string' ||
     (isNumeric(from) && isNumeric(to)) ||
-    (isTime(from) && isTime(to))
+    (isDatetime(from) && isDatetime(to))
   );
 }
 

@@ -1,3 +1,4 @@
+import { textMetadata } from '../core/fields.ts';
 import { defaultOf, identityRule } from '../core/supplied-values.ts';
 import { type DataType, type Field, typeName } from '../core/types.ts';
 import { quoteName, quoteString } from './syntax/names.ts';
@@ -6,14 +7,9 @@ import { quoteName, quoteString } from './syntax/names.ts';
 export const GENERATED = 'delta.generationExpression';
 export const BOUNDED_TEXT = '__CHAR_VARCHAR_TYPE_STRING';
 
-export function metadataText({ metadata }: Field, key: string): string | undefined {
-  const value = metadata?.[key];
-  return typeof value === 'string' ? value : undefined;
-}
-
 /** The n of a CHAR(n) column, whose values are padded with spaces. */
 export function charWidth(column: Field): number | undefined {
-  const [, width] = /^char\((\d+)\)$/.exec(metadataText(column, BOUNDED_TEXT) ?? '') ?? [];
+  const [, width] = /^char\((\d+)\)$/.exec(textMetadata(column, BOUNDED_TEXT) ?? '') ?? [];
   return width === undefined ? undefined : Number(width);
 }
 
@@ -24,7 +20,7 @@ export function withCharWidth(column: Field, width: number | undefined): Field {
 /** A column as CREATE TABLE would define it. */
 export function columnText(column: Field): string {
   const [comment, generated, bounded] = ['comment', GENERATED, BOUNDED_TEXT].map((key) =>
-    metadataText(column, key),
+    textMetadata(column, key),
   );
   const [identity, fallback] = [identityRule(column), defaultOf(column)];
   const words = [

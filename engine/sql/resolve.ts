@@ -15,6 +15,7 @@ import type {
   CreateView,
   Expression,
   FunctionSource,
+  QualifiedName,
   Query,
   Source,
   TableSource,
@@ -33,6 +34,7 @@ import {
   temporaryView,
   viewKey,
 } from './tables.ts';
+import { isDatetime } from './translate/coercion.ts';
 import {
   type Environment,
   evaluateConstant,
@@ -79,6 +81,10 @@ export async function sourceRows(
 ): Promise<Rows & { qualifier: readonly string[] }> {
   const { sql, schema, hidden, qualifier } = await translateSource(source, environmentOf(context));
   return { sql, schema: [...schema, ...hidden], hidden: hidden.map(({ name }) => name), qualifier };
+}
+
+export function namedRows(context: Context, name: QualifiedName): Promise<Rows> {
+  return sourceRows(context, { kind: 'table', name, span: name.span });
 }
 
 export function qualifierOf({ entry }: Table): string[] {
@@ -251,7 +257,7 @@ export async function asOfOf(context: Context, { kind, value, span }: TimeTravel
   if (text === null) throw new HeadpondError('invalid', `The ${kind} to travel to is null.`, { span });
   // Hudi's instants go after TIMESTAMP AS OF too.
   if (kind === 'version' || /^\d{14}(\d{3})?$/.test(text)) return { version: text };
-  const isTime = ['string', 'date', 'timestamp', 'timestamp_ntz'].includes(type.kind);
+  const isTime = type.kind === 'string' || isDatetime(type);
   const { epochMillis } = isTime
     ? await evaluateConstant(value, environment, TIMESTAMP)
     : { epochMillis: undefined };
@@ -325,6 +331,6 @@ async function insideView(context: Context, name: string, view: View, span: Span
     const message = error.message.startsWith('In the view ')
       ? error.message
       : `In the view ${name}: ${error.message}`;
-    throw new HeadpondError(error.code, message, { hint: error.hint, span, cause: error });
+    throw error.reworded(message, { span });
   }
 }

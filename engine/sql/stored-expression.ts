@@ -32,7 +32,7 @@ export async function compileExpression(
     return cast(await translateExpression(expression, [{ schema }], environment), type, { timeZone }).sql;
   } catch (cause) {
     // Its span points into the expression, not into the user's statement.
-    const { code, message, hint } = asHeadpondError(cause);
-    throw new HeadpondError(code, `In the table's expression ${text}: ${message}`, { hint, cause });
+    const error = asHeadpondError(cause);
+    throw error.reworded(`In the table's expression ${text}: ${error.message}`);
   }
 }

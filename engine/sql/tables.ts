@@ -165,9 +165,7 @@ export async function tableFromText(context: Context, typed: string): Promise<Ta
       return await requireTable(context, parseName(typed));
     } catch (error) {
       // The span points into the argument, not the statement.
-      throw error instanceof HeadpondError
-        ? new HeadpondError(error.code, error.message, { hint: error.hint })
-        : error;
+      throw error instanceof HeadpondError ? error.reworded(error.message) : error;
     }
   }
   const location = locationOf(context, typed);

@@ -98,6 +98,11 @@ export class Catalog {
     return this.#select('database = ? AND name = ?', database, name)[0];
   }
 
+  /** One of the names of the table at a location. */
+  tableAt(location: string): Entry | undefined {
+    return this.entries().find((entry) => entry.kind === 'table' && entry.location === location);
+  }
+
   /** False when the name is taken. */
   add(entry: Entry, { replace = false } = {}): boolean {
     const details =

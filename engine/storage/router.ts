@@ -6,7 +6,6 @@ import type { Storage } from './storage.ts';
 export interface RemoteOptions {
   /** Where copies of remote files are kept. */
   readonly cacheFolder: string;
-  readonly cacheBytes?: number;
   /** Asked on every call, so a change takes effect at once. */
   remoteFor(location: string): Remote | Promise<Remote>;
 }

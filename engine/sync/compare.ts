@@ -42,6 +42,10 @@ export async function listSide(job: Job, format: TableFormat, location: string):
   return sideOf(format, location, [...log, ...rest]);
 }
 
+export function listSides(job: Job, format: TableFormat, ours: string, theirs: string) {
+  return Promise.all([listSide(job, format, ours), listSide(job, format, theirs)]);
+}
+
 /** A side with its commits, and without its data. */
 export async function listLog(job: Job, format: TableFormat, location: string): Promise<Side> {
   return sideOf(format, location, await job.storage.walk(inside(location, format.logFolder)));

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { HeadpondError } from '../core/errors.ts';
-import { ident } from '../duck/quote.ts';
+import { columnList } from '../duck/quote.ts';
 import { exportRelation } from '../results/export.ts';
 import type { Table } from '../sql/tables.ts';
 import { inside, relativeTo } from '../storage/location.ts';
@@ -54,9 +54,8 @@ export async function exportParquet(
   const { schema } = snapshot;
   if (schema.length === 0) throw new HeadpondError('invalid', `${table.label} has no columns yet.`);
   job.progress('Writing the rows');
-  const columns = schema.map(({ name }) => ident(name)).join(', ');
   const draft = job.duck.scratchPath('.parquet');
-  const sql = `SELECT ${columns} FROM (${(await snapshot.scan(job)).sql})`;
+  const sql = `SELECT ${columnList(schema)} FROM (${(await snapshot.scan(job)).sql})`;
   const { rows } = await exportRelation(job.duck, { sql, schema }, draft);
 
   if (!dryRun) {

@@ -3,7 +3,7 @@ import { count } from '../core/words.ts';
 import type { FormatName, TableRef } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
 import type { Inventory } from '../table/sync-layout.ts';
-import { listSide, sameBytes, type Side, type Standing, standingOf, without } from './compare.ts';
+import { listSides, sameBytes, type Side, type Standing, standingOf, without } from './compare.ts';
 import { planWithdrawal, type Withdrawal } from './replace.ts';
 
 /** What the destination lacks, in the order that it must arrive. */
@@ -53,10 +53,7 @@ export async function planSync(
   const { format } = table;
   const layout = format.syncLayout;
   job.progress('Comparing the two copies');
-  const [source, found] = await Promise.all([
-    listSide(job, format, table.location),
-    listSide(job, format, to),
-  ]);
+  const [source, found] = await listSides(job, format, table.location, to);
   if (source.isUnfinished || source.isHalfRemoved) {
     throw new HeadpondError('conflict', `A push or pull to ${table.location} was cut off.`, {
       hint: 'Run that again first.',

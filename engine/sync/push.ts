@@ -90,9 +90,7 @@ export function requireAllPushed(outcomes: readonly Outcome[]): void {
   const [first] = failed;
   if (!first) return;
   const names = failed.map(({ table }) => table).join(', ');
-  throw new HeadpondError(
-    first.error.code,
+  throw first.error.reworded(
     `${failed.length} of ${outcomes.length} tables could not be pushed: ${names}. ${first.error.message}`,
-    { hint: first.error.hint, cause: first.error },
   );
 }

@@ -4,9 +4,9 @@ import { inside } from '../storage/location.ts';
 import type { TableRef } from '../table/format.ts';
 import type { Job } from '../table/job.ts';
 import type { Relocation, Standing } from '../table/sync-layout.ts';
-import { listSide, standingOf } from './compare.ts';
+import { listSide, listSides, standingOf } from './compare.ts';
 import { type Copied, requireContinuation, type SyncOptions } from './plan.ts';
-import { changedMeanwhile } from './transfer.ts';
+import { changedMeanwhile, didNotArrive } from './transfer.ts';
 
 export async function relocatedStanding(
   job: Job,
@@ -15,12 +15,7 @@ export async function relocatedStanding(
   { source, standing, commits }: Relocation,
 ): Promise<Standing> {
   if (standing) return standing;
-  const found = await standingOf(
-    job,
-    table,
-    await listSide(job, table.format, source),
-    await listSide(job, table.format, to),
-  );
+  const found = await standingOf(job, table, ...(await listSides(job, table.format, source, to)));
   return found.state === 'absent' ? { ...found, ahead: commits } : found;
 }
 
@@ -38,10 +33,7 @@ export async function copyRelocated(
   const { storage, signal } = job;
   const { format } = table;
   job.progress('Comparing the two copies');
-  const [source, destination] = await Promise.all([
-    listSide(job, format, relocation.source),
-    listSide(job, format, to),
-  ]);
+  const [source, destination] = await listSides(job, format, relocation.source, to);
   const standing = await relocatedStanding(job, table, to, relocation);
   const isReplaced = replace && relocation.standing && !['same', 'ahead'].includes(standing.state);
   if (!isReplaced) requireContinuation(table, to, standing, { isPull });
@@ -84,10 +76,7 @@ export async function copyRelocated(
   const wrong = waves
     .flat()
     .find(({ path, rewrite }) => (rewrite ? !arrived.has(path) : arrived.get(path)?.size !== sizeOf(path)));
-  if (wrong)
-    throw new HeadpondError('storage', `${inside(to, wrong.path)} did not arrive whole.`, {
-      hint: 'Run this again.',
-    });
+  if (wrong) throw didNotArrive(inside(to, wrong.path));
   signal.throwIfAborted();
   if (!(await relocation.publish())) throw changedMeanwhile(to, 'another writer committed');
   await storage.remove(removed.map((path) => inside(to, path)));

@@ -16,7 +16,7 @@ import {
 } from '../sql/tables.ts';
 import { inside, isRemote } from '../storage/location.ts';
 import { registerAgain } from './catalogs/connect.ts';
-import { listSide, type Standing, standingOf } from './compare.ts';
+import { listSides, type Standing, standingOf } from './compare.ts';
 import { mirrorFormat, transferMirrored } from './mirror.ts';
 import { requireOwnFolder } from './own-folder.ts';
 import { type Copied, planSync, type SyncOptions } from './plan.ts';
@@ -80,10 +80,7 @@ export async function standing(context: Context, table: Table, url: string): Pro
   if (as === PLAIN) return (await import('./parquet.ts')).parquetStanding(job, table, url);
   const relocation = await table.format.relocate?.(job, table.location, url);
   if (relocation) return relocatedStanding(job, table, url, relocation);
-  const [ours, theirs] = await Promise.all([
-    listSide(job, table.format, table.location),
-    listSide(job, table.format, url),
-  ]);
+  const [ours, theirs] = await listSides(job, table.format, table.location, url);
   const found = await standingOf(job, table, ours, theirs);
   const mirrored =
     found.state === 'same' && (await mirrorFormat(context, table, url, as, theirs.mirror?.format));
@@ -157,9 +154,7 @@ async function destinationOf(context: Context, { format }: Table, typed: string)
   const entry = entryName(context, name);
   requirePlainName(entry.name, name);
   const location = inside(requireDatabase(context, entry.database).location, entry.name);
-  const owner = context.engine.catalog
-    .entries()
-    .find((other) => other.kind === 'table' && other.location === location);
+  const owner = context.engine.catalog.tableAt(location);
   if (owner) {
     throw new HeadpondError('already-exists', `${location} belongs to ${labelOf(owner)}.`, {
       hint: 'Choose another name.',

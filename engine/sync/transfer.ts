@@ -105,19 +105,16 @@ async function verify(
   paths: readonly string[],
 ): Promise<void> {
   if (paths.length === 0) return;
-  const sizes = new Map(
-    (await job.storage.walk(inside(destination.location, within))).map(({ location, size }) => [
-      location,
-      size,
-    ]),
-  );
-  const wrong = paths.find(
-    (path) => sizes.get(inside(destination.location, path)) !== source.files.get(path)?.size,
-  );
-  if (wrong === undefined) return;
-  throw new HeadpondError('storage', `${inside(destination.location, wrong)} did not arrive whole.`, {
-    hint: 'Run this again.',
-  });
+  const arrived = await job.storage.walk(inside(destination.location, within));
+  const sizes = new Map(arrived.map(({ location, size }) => [location, size]));
+  for (const path of paths) {
+    const location = inside(destination.location, path);
+    if (sizes.get(location) !== source.files.get(path)?.size) throw didNotArrive(location);
+  }
+}
+
+export function didNotArrive(location: string): HeadpondError {
+  return new HeadpondError('storage', `${location} did not arrive whole.`, { hint: 'Run this again.' });
 }
 
 async function requireUnchanged(job: Job, { format }: TableRef, destination: Side): Promise<void> {

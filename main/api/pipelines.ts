@@ -98,9 +98,7 @@ export const pipelines = {
       hint: error.hint,
       place: error.place,
     };
-    const entry = engine.catalog
-      .entries()
-      .find((own) => own.kind === 'table' && own.location === status.target);
+    const entry = engine.catalog.tableAt(status.target ?? '');
     return {
       ...status,
       table: entry && labelOf(entry),

@@ -127,11 +127,7 @@ async function pushAll(engine: Engine, request: Request, flags: Flags, given: Re
 
 /** Among a database's tables, an error must say whose it is. */
 function named({ table, error }: Extract<Outcome, { error: unknown }>, { database }: Flags): HeadpondError {
-  if (database === undefined) return error;
-  return new HeadpondError(error.code, `${table} was not pushed. ${error.message}`, {
-    hint: error.hint,
-    cause: error,
-  });
+  return database === undefined ? error : error.reworded(`${table} was not pushed. ${error.message}`);
 }
 
 function sayingEachOnce(): typeof showWarning {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { inspect, styleText } from 'node:util';
 import { decodeText } from '../../engine/core/bytes.ts';
-import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
+import { asHeadpondError, attempt, HeadpondError } from '../../engine/core/errors.ts';
 import { redact, replaceSecrets } from '../../engine/core/secrets.ts';
 import { printable } from '../../engine/results/printable.ts';
 import { restoreSecrets } from '../../engine/storage/secret-store.ts';
@@ -88,11 +88,7 @@ export function masked(text: string): string {
 }
 
 function readIfThere(file: string): string | undefined {
-  try {
-    return restoreSecrets(decodeText(readFileSync(file), file));
-  } catch {
-    return undefined;
-  }
+  return attempt(() => restoreSecrets(decodeText(readFileSync(file), file)));
 }
 
 type Colour = 'red' | 'yellow' | 'cyan' | 'dim';

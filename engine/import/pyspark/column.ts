@@ -1,4 +1,4 @@
-import { BOOLEAN, type DataType } from '../../core/types.ts';
+import { BOOLEAN, type DataType, field, type Schema } from '../../core/types.ts';
 import { typeText } from '../../sql/metadata.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import {
@@ -7,6 +7,7 @@ import {
   asInteger,
   asText,
   Builtin,
+  byName,
   each,
   type Methods,
   mismatch,
@@ -24,6 +25,12 @@ export interface KnownColumn {
   readonly type?: DataType;
   /** A struct's fields, where its type is not known. */
   readonly fields?: readonly KnownColumn[];
+}
+
+/** Undefined unless every column's type is known. */
+export function typedSchema(columns: readonly KnownColumn[] | undefined): Schema | undefined {
+  const schema = columns?.flatMap(({ name, type }) => (type ? [field(name, type)] : []));
+  return schema?.length === columns?.length ? schema : undefined;
 }
 
 /** How tightly an expression binds, which says where it needs brackets. */
@@ -226,9 +233,7 @@ const METHODS: Methods<Column> = {
   ),
   ...each('cast astype', casting('CAST')),
   try_cast: casting('TRY_CAST'),
-  ...Object.fromEntries(
-    DIRECTIONS.map((direction) => [direction, (self: Column) => directed(self, direction)]),
-  ),
+  ...byName(DIRECTIONS, (direction) => (self: Column) => directed(self, direction)),
   isNull: (self) => predicate(self, 'IS NULL'),
   isNotNull: (self) => predicate(self, 'IS NOT NULL'),
   isin: (self, { flat }) =>
@@ -237,15 +242,11 @@ const METHODS: Methods<Column> = {
       : predicate(self, `IN (${flat.map((value) => constant(value).sql).join(', ')})`),
   between: (self, args) => predicate(self, `BETWEEN ${operand(args)} AND ${operand(args, 1)}`),
   eqNullSafe: (self, args) => predicate(self, `<=> ${operand(args)}`),
-  ...Object.fromEntries(
-    ['like', 'ilike', 'rlike'].map((name) => [
-      name,
-      (self: Column, args: Args) => predicate(self, `${name.toUpperCase()} ${operand(args)}`),
-    ]),
+  ...byName(
+    ['like', 'ilike', 'rlike'],
+    (name) => (self: Column, args: Args) => predicate(self, `${name.toUpperCase()} ${operand(args)}`),
   ),
-  ...Object.fromEntries(
-    ['contains', 'startswith', 'endswith', 'substr'].map((name) => [name, calling(name)]),
-  ),
+  ...byName(['contains', 'startswith', 'endswith', 'substr'], calling),
   ...each('getItem getField', (self: Column, args: Args) => self.item(args.get(0))),
   when: (self, args) => when(self.traits.cases ?? refuse('when on this Column'), args),
   otherwise: ({ traits }, args) =>

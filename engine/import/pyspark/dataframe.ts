@@ -1,6 +1,6 @@
 import { structOf } from '../../core/types.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
-import { callOf } from '../python/builtins.ts';
+import { callWith } from '../python/builtins.ts';
 import {
   Args,
   asBoolean,
@@ -8,16 +8,18 @@ import {
   asInteger,
   asText,
   Builtin,
+  byName,
   each,
   type Methods,
   mismatch,
+  Namespace,
   NotUnderstood,
   own,
   PyObject,
   refuse,
   type Value,
 } from '../python/values.ts';
-import { column, Column, constant, expression, sortKeys } from './column.ts';
+import { column, Column, constant, expression, sortKeys, typedSchema } from './column.ts';
 import { Frame } from './frame.ts';
 import { Chooser, count, exists, FetchedRows, firstRow } from './results.ts';
 import {
@@ -116,14 +118,8 @@ function batchOnly(frame: Frame, what: string): Frame {
 function parsedEvents(frame: Frame, items: readonly Column[]): Frame {
   const selected = select(frame, items);
   const { script, facts } = selected;
-  const schema = facts.columns?.flatMap(({ name, type }) => (type ? [{ name, type, nullable: true }] : []));
-  if (
-    !facts.isRaw ||
-    !items.some(({ sql }) => sql.endsWith('.*')) ||
-    !schema ||
-    schema.length !== facts.columns?.length
-  )
-    return selected;
+  const schema = typedSchema(facts.columns);
+  if (!facts.isRaw || !items.some(({ sql }) => sql.endsWith('.*')) || !schema) return selected;
   const name = script.newName('events');
   script.schemas[name] = schemaText(schema);
   return viewOf(script, defineView(selected, name), { stream: facts.stream && name });
@@ -137,9 +133,7 @@ const TRANSFORMATIONS: Readonly<Record<string, (frame: Frame, args: Args) => Fra
     'cache persist unpersist repartition repartitionByRange coalesce hint withWatermark',
     (frame: Frame) => frame,
   ),
-  ...each('checkpoint localCheckpoint', (frame: Frame) =>
-    frame.with({}, { pins: new Map([...frame.script.pin(frame.facts.reads), ...frame.facts.pins]) }),
-  ),
+  ...each('checkpoint localCheckpoint', (frame: Frame) => frame.with({}, { pins: frame.pinned() })),
   alias: (frame, args) => frame.nested(args.text(0, 'alias')),
   select: (frame, { flat }) => parsedEvents(frame, flat.map(column)),
   selectExpr: (frame, { flat }) => parsedEvents(frame, flat.map(expression)),
@@ -215,22 +209,6 @@ function aggregatesOf(args: Args): Column[] {
 const summary = (how: string, name: string) =>
   new Column(`${how}(${column(name).sql})`, { alias: `${how}(${name === '*' ? 1 : name})` });
 
-/** An object with only some methods, such as `df.na`. */
-class Namespace extends PyObject {
-  readonly label: string;
-  private readonly methods: Methods<Namespace>;
-
-  constructor(label: string, methods: Methods<Namespace>) {
-    super();
-    this.label = label;
-    this.methods = methods;
-  }
-
-  override attribute(name: string): Value {
-    return this.method(this.methods, name);
-  }
-}
-
 function grouped({ frame }: DataFrame, { flat }: Args): Value {
   const giving = (items: Column[]) =>
     new DataFrame(aggregate(batchOnly(frame, 'groupBy'), flat.map(column), items));
@@ -241,7 +219,7 @@ function grouped({ frame }: DataFrame, { flat }: Args): Value {
   return new Namespace('GroupedData', {
     agg: (_, args) => giving(aggregatesOf(args)),
     count: () => giving([new Column('count(*)', { alias: 'count' })]),
-    ...Object.fromEntries(['max', 'min', 'sum', 'avg'].map((how) => [how, summarising(how)])),
+    ...byName(['max', 'min', 'sum', 'avg'], summarising),
   });
 }
 
@@ -257,9 +235,8 @@ const ACTIONS: Methods<DataFrame> = {
     'createOrReplaceTempView createTempView registerTempTable',
     ({ frame }: DataFrame, args: Args) => (defineView(frame, args.text(0, 'name')), null),
   ),
-  transform(self, { positional: [work = null, ...rest], named }) {
-    return work instanceof PyObject ? work.call(new Args([self, ...rest], named)) : callOf(work);
-  },
+  transform: (self, { positional: [work = null, ...rest], named }) =>
+    callWith(work, new Args([self, ...rest], named)),
   writeTo: ({ frame }, args) => new TableWriter(frame, args.text(0, 'table')),
   count: ({ frame }) => count(frame),
   isEmpty: ({ frame }) => exists(frame).operate('not'),

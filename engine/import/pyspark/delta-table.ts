@@ -8,6 +8,7 @@ import {
   Builtin,
   each,
   type Methods,
+  Namespace,
   PyObject,
   refuse,
   str,
@@ -69,11 +70,6 @@ const emitting = (sql: (table: DeltaTable, args: Args) => string) => (table: Del
   null
 );
 
-/** What only reports on a table or rearranges its files. */
-class Upkeep extends PyObject {
-  readonly label = 'a report on a table';
-}
-
 const TABLE: Methods<DeltaTable> = {
   alias: ({ script, name }, args) => new DeltaTable(script, name, args.text(0, 'aliasName')),
   toDF({ script, name, alias }) {
@@ -97,7 +93,8 @@ const TABLE: Methods<DeltaTable> = {
   restoreToTimestamp: emitting(
     ({ name }, args) => `RESTORE TABLE ${name} TO TIMESTAMP AS OF ${quoteString(args.text(0, 'timestamp'))}`,
   ),
-  ...each('history detail optimize vacuum generate', () => new Upkeep()),
+  // These only report on a table or rearrange its files.
+  ...each('history detail optimize vacuum generate', () => new Namespace('a report on a table')),
 };
 
 interface Merge {

@@ -130,6 +130,11 @@ export class Frame {
     return new Frame(this.script, { ...this.select, ...select }, { ...this.facts, ...facts }, [this]);
   }
 
+  /** Its pins if it were read now. */
+  pinned(): Pins {
+    return new Map([...this.script.pin(this.facts.reads), ...this.facts.pins]);
+  }
+
   /** Gives `df.id` the alias of its side of a join. */
   resolve(sql: string): string {
     return qualified(sql, this.select.sides);

@@ -2,7 +2,7 @@ import { DATE, type DataType, STRING, structOf, TIMESTAMP } from '../../core/typ
 import { typeText } from '../../sql/metadata.ts';
 import { quoteString } from '../../sql/syntax/names.ts';
 import { isFunction } from '../parsing.ts';
-import { type Args, asBoolean, each, own, refuse, type Value } from '../python/values.ts';
+import { type Args, asBoolean, byName, each, own, refuse, type Value } from '../python/values.ts';
 import { column, Column, constant, directed, DIRECTIONS, expression, when } from './column.ts';
 import { asSchema, SparkType } from './types.ts';
 
@@ -68,9 +68,7 @@ const SPECIAL: Readonly<Record<string, (args: Args) => Value>> = {
   expr: (args) => expression(args.get(0, 'str')),
   when: (args) => when('', args),
   broadcast: (args) => args.get(0),
-  ...Object.fromEntries(
-    DIRECTIONS.map((direction) => [direction, (args: Args) => directed(column(args.get(0)), direction)]),
-  ),
+  ...byName(DIRECTIONS, (direction) => (args: Args) => directed(column(args.get(0)), direction)),
   ...each('countDistinct count_distinct', (args: Args) => new Column(`count(DISTINCT ${listed(args)})`)),
   ...each('sumDistinct sum_distinct', (args: Args) => new Column(`sum(DISTINCT ${listed(args)})`)),
   first: picking('first'),

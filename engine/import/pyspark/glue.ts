@@ -1,5 +1,5 @@
-import { attributeOf, callOf } from '../python/builtins.ts';
-import { Args, asDict, asText, itemsOf, PyObject, refuse, type Value } from '../python/values.ts';
+import { attributeOf, callWith } from '../python/builtins.ts';
+import { Args, asDict, asText, itemsOf, refuse, type Value } from '../python/values.ts';
 import { DataFrame, frameOf } from './dataframe.ts';
 import type { Script } from './script.ts';
 import { Opaque, SparkObject } from './session.ts';
@@ -7,10 +7,7 @@ import { relationOf } from './views.ts';
 
 /** Calls a chain of methods, each with its arguments. */
 function chain(start: Value, ...calls: (readonly [name: string, args: Args])[]): Value {
-  return calls.reduce((value, [name, args]) => {
-    const method = attributeOf(value, name);
-    return method instanceof PyObject ? method.call(args) : callOf(method);
-  }, start);
+  return calls.reduce((value, [name, args]) => callWith(attributeOf(value, name), args), start);
 }
 
 const optionsOf = (value: Value) =>

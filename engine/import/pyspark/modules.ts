@@ -1,4 +1,4 @@
-import { attributeOf, callOf, reduce } from '../python/builtins.ts';
+import { attributeOf, callOf, callWith, reduce } from '../python/builtins.ts';
 import { binary } from '../python/operators.ts';
 import {
   Args,
@@ -108,9 +108,7 @@ function libraryOf(script: Script): Readonly<Record<string, (args: Args) => Valu
       new Builtin(
         'partial',
         (args) =>
-          work instanceof PyObject
-            ? work.call(new Args([...first, ...args.positional], new Map([...named, ...args.named])))
-            : callOf(work),
+          callWith(work, new Args([...first, ...args.positional], new Map([...named, ...args.named]))),
         true,
       ),
     'operator.and_': operator('&'),

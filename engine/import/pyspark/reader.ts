@@ -4,6 +4,7 @@ import { quoteName, quoteString } from '../../sql/syntax/names.ts';
 import {
   Args,
   asText,
+  byName,
   each,
   type Methods,
   NotUnderstood,
@@ -68,11 +69,8 @@ export class Reader extends PyObject {
     script.hasInputs ||= !reads.some((key) => script.tables.has(key));
     if (schema) script.schemas[relation] = schemaText(schema);
     else if (!columns) script.inputs.add(relation);
-    const given = (
-      own(script.options.columns ?? {}, typed) ?? own(script.options.columns ?? {}, relation)
-    )?.map((name) => ({ name }));
     return Frame.of(script, relation, {
-      columns: schema ?? columns ?? given,
+      columns: schema ?? columns ?? script.givenColumns(typed, relation),
       reads: new Set(reads),
       stream: this.isStream ? relation : undefined,
     });
@@ -202,7 +200,7 @@ function readKafka(reader: Reader): Frame {
 const SOURCES: Readonly<Record<string, (reader: Reader, path: string) => Frame>> = {
   ...each('hudi org.apache.hudi', readHudi),
   delta: (reader, path) => readTable(reader, pathName('delta', path), path),
-  ...Object.fromEntries(['csv', 'json', 'parquet'].map((format) => [format, readFiles(format)])),
+  ...byName(['csv', 'json', 'parquet'], readFiles),
   cloudfiles: (reader, path) =>
     readFiles(reader.option('cloudFiles.format') ?? refuse('cloudFiles with no format'))(reader, path),
   kafka: readKafka,
@@ -234,11 +232,9 @@ const METHODS: Methods<Reader> = {
   schema: (reader, args) => ((reader.schema = asSchema(args.get(0, 'schema'))), reader),
   ...each('option options', (reader: Reader, args: Args) => (setOptions(reader.options, args), reader)),
   load: (reader, args) => load(reader, args, asText(args.named.get('format') ?? reader.format ?? 'parquet')),
-  ...Object.fromEntries(
-    ['csv', 'json', 'parquet'].map((format) => [
-      format,
-      (reader: Reader, args: Args) => load(reader, args, format),
-    ]),
+  ...byName(
+    ['csv', 'json', 'parquet'],
+    (format) => (reader: Reader, args: Args) => load(reader, args, format),
   ),
   table: (reader, args) =>
     new DataFrame(readTable(reader, args.text(0, 'tableName'), args.text(0, 'tableName'))),

@@ -31,9 +31,8 @@ export class Fetched extends Constant {
   }
 
   static from(frame: Frame, query: (rows: string) => string, kind: Kind): Fetched {
-    const { script, facts } = frame;
-    const pins = new Map([...script.pin(facts.reads), ...facts.pins]);
-    return new Fetched(script, script.result(query(frame.source()), pins), kind);
+    const { script } = frame;
+    return new Fetched(script, script.result(query(frame.source()), frame.pinned()), kind);
   }
 
   /** Python's truth of a value that may be None. A watermark is never 0 or empty text. */
@@ -139,8 +138,8 @@ export const exists = (frame: Frame) =>
   Fetched.from(frame, (rows) => `EXISTS ${bracketed(`SELECT 1 FROM ${rows}`)}`, 'condition');
 
 export function firstRow(frame: Frame): Value {
-  const { script, facts, select } = frame;
-  const pins = new Map([...script.pin(facts.reads), ...facts.pins]);
+  const { script, select } = frame;
+  const pins = frame.pinned();
   const isOneRow = select.groupBy?.length === 0;
   const value = (key: Value): Value => {
     const isOnly = select.items?.length === 1 && !select.items.join().endsWith('*');

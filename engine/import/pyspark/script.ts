@@ -149,6 +149,12 @@ export class Script {
     return `\${${name}}`;
   }
 
+  /** The columns that the user gave for an input, under its name in the job or in the SQL. */
+  givenColumns(typed: string, relation: string): KnownColumn[] | undefined {
+    const { columns = {} } = this.options;
+    return (own(columns, typed) ?? own(columns, relation))?.map((name) => ({ name }));
+  }
+
   /** A name for a view or a common table that hides nothing. */
   newName(wanted: string): string {
     const stem = wanted.replace(/\W/g, '_');

@@ -7,7 +7,7 @@ import {
   each,
   itemsOf,
   type Methods,
-  PyObject,
+  Namespace,
   refuse,
   str,
   Unknown,
@@ -30,25 +30,20 @@ const PLUMBING =
   /^(?!spark\.(sql|databricks\.delta)\.|hoodie\.)|^spark\.sql\.(extensions|catalog|warehouse|hive|shuffle|adaptive|execution|streaming|repl)/;
 
 /** An object of the session's, with the given methods. */
-export class SparkObject extends PyObject {
-  override readonly hasEffects = true;
-  readonly label: string;
-  private readonly methods: Methods<SparkObject>;
+export class SparkObject extends Namespace {
   private readonly properties: (name: string) => Value | undefined;
 
   constructor(
     label: string,
-    methods: Methods<SparkObject>,
+    methods: Methods<Namespace>,
     properties: SparkObject['properties'] = () => undefined,
   ) {
-    super();
-    this.label = label;
-    this.methods = methods;
+    super(label, methods, true);
     this.properties = properties;
   }
 
   override attribute(name: string): Value {
-    return this.properties(name) ?? this.method(this.methods, name);
+    return this.properties(name) ?? super.attribute(name);
   }
 
   override call(): Value {
@@ -57,14 +52,7 @@ export class SparkObject extends PyObject {
 }
 
 /** What a call gives that changes nothing, and whose value is not followed. */
-export class Opaque extends PyObject {
-  readonly label: string;
-
-  constructor(label: string) {
-    super();
-    this.label = label;
-  }
-
+export class Opaque extends Namespace {
   override truth(): never {
     return this.refuse(`A condition on ${this.label}`);
   }
@@ -79,8 +67,8 @@ function configure(script: Script, key: Value, value: Value): void {
 /** `SparkSession.builder` and `SparkConf` alike. */
 export function builderOf(script: Script): Value {
   return new SparkObject('SparkSession.builder', {
-    ...each('appName master enableHiveSupport remote setAppName setMaster', (self: SparkObject) => self),
-    ...each('config set', (self: SparkObject, args: Args) => {
+    ...each('appName master enableHiveSupport remote setAppName setMaster', (self: Namespace) => self),
+    ...each('config set', (self: Namespace, args: Args) => {
       const map = args.named.get('map');
       for (const [key, value] of map instanceof Map
         ? map
@@ -184,8 +172,8 @@ export function sessionOf(script: Script): Value {
     ['streams', () => new Opaque('spark.streams')],
     ['version', () => new Opaque('spark.version')],
   ]);
-  const methods: Methods<SparkObject> = {
-    ...each('getActiveSession newSession', (self: SparkObject) => self),
+  const methods: Methods<Namespace> = {
+    ...each('getActiveSession newSession', (self: Namespace) => self),
     stop: nothing,
     sql(_, args) {
       const frame = runSql(script, sqlText(args));

@@ -1,5 +1,4 @@
 import { quoteName } from '../../sql/syntax/names.ts';
-import { own } from '../python/values.ts';
 import { type Facts, Frame } from './frame.ts';
 import type { Script, View } from './script.ts';
 
@@ -31,9 +30,8 @@ export function relationOf(script: Script, name: string, typed = name, facts: Pa
   script.hasInputs ||= !table;
   if (!table) script.inputs.add(name);
   script.reserve(name);
-  const given = own(script.options.columns ?? {}, typed) ?? own(script.options.columns ?? {}, name);
   return Frame.of(script, name, {
-    columns: given?.map((column) => ({ name: column })) ?? table?.columns,
+    columns: script.givenColumns(typed, name) ?? table?.columns,
     reads: new Set([key]),
     ...facts,
   });

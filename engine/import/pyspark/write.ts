@@ -1,6 +1,6 @@
-import { field } from '../../core/types.ts';
 import { quoteName, quoteString } from '../../sql/syntax/names.ts';
 import { block, propertyList, setting } from '../sql-text.ts';
+import { typedSchema } from './column.ts';
 import type { Frame } from './frame.ts';
 import { schemaText } from './types.ts';
 
@@ -40,8 +40,8 @@ export function createTable({ frame, table, mode }: Write, clauses: string, prop
   // Without AS SELECT, CREATE TABLE would attach a table that is already at the path, where Spark fails.
   const columns = script.isFirstLoad || mustBeNew ? `\nAS SELECT * FROM ${frame.source()} LIMIT 0` : '';
   script.emit(`CREATE TABLE ${mustBeNew ? '' : 'IF NOT EXISTS '}${table} ${clauses}${columns}`);
-  const typed = facts.columns?.flatMap(({ name, type }) => (type ? [field(name, type)] : []));
-  if (typed && typed.length === facts.columns?.length) script.schemas[table] = schemaText(typed);
+  const typed = typedSchema(facts.columns);
+  if (typed) script.schemas[table] = schemaText(typed);
   script.tables.set(key, { columns: facts.columns, properties: new Map(properties) });
 }
 

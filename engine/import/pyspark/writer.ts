@@ -4,6 +4,7 @@ import {
   asText,
   each,
   type Methods,
+  Namespace,
   NotUnderstood,
   own,
   PyObject,
@@ -73,11 +74,6 @@ export class Writer extends PyObject {
   }
 }
 
-/** What `start` gives. Waiting for it or stopping it changes nothing here. */
-class StreamingQuery extends PyObject {
-  readonly label = 'StreamingQuery';
-}
-
 function save(writer: Writer, args: Args, isNamed: boolean): void {
   const { frame, options } = writer;
   const { script } = frame;
@@ -121,7 +117,7 @@ function start(writer: Writer, args: Args, isNamed: boolean): Value {
   batch.variable = frame.variable;
   const steps = script.capture(() => {
     if (onBatch === null) save(writer, args, isNamed);
-    else callOf(onBatch, writer.wrap(batch), new BatchId());
+    else callOf(onBatch, writer.wrap(batch), new Namespace('the batch’s number'));
   });
   // What makes the tables runs once, before the first batch.
   const work = steps.filter((step) => !isDefinition(step));
@@ -141,11 +137,8 @@ function start(writer: Writer, args: Args, isNamed: boolean): Value {
     });
     script.note(`The SQL takes all of ${stream ?? 'the stream'} as one batch.`, statement?.line);
   }
-  return new StreamingQuery();
-}
-
-class BatchId extends PyObject {
-  readonly label = 'the batch’s number';
+  // Waiting for it or stopping it changes nothing here.
+  return new Namespace('StreamingQuery');
 }
 
 const setter = (set: (writer: Writer, args: Args) => unknown) => (writer: Writer, args: Args) => (

@@ -129,9 +129,11 @@ export function attributeOf(value: Value, name: string): Value {
   return Array.isArray(value) ? bound(LIST, known(value)) : bound(DICT, asDict(value));
 }
 
-export function callOf(callee: Value, ...values: Value[]): Value {
-  return callee instanceof PyObject ? callee.call(new Args(values)) : mismatch(callee, 'a function');
+export function callWith(callee: Value, args: Args): Value {
+  return callee instanceof PyObject ? callee.call(args) : mismatch(callee, 'a function');
 }
+
+export const callOf = (callee: Value, ...values: Value[]) => callWith(callee, new Args(values));
 
 const ascending = (items: readonly Value[]) =>
   items.toSorted((a, b) => Number(binary('>', a, b) === true) - Number(binary('<', a, b) === true));

@@ -1,4 +1,4 @@
-import { attributeOf, MUTATORS } from './builtins.ts';
+import { attributeOf, callWith, MUTATORS } from './builtins.ts';
 import { Scope } from './definitions.ts';
 import type { Interpreter } from './interpreter.ts';
 import { binary, formatted, isComparison, itemOf, sliceOf } from './operators.ts';
@@ -145,7 +145,7 @@ function call(python: Interpreter, node: Node): Value {
   try {
     args = argumentsOf(python, list);
     if (mutates) python.requireCertain(owner as object);
-    return callee instanceof PyObject ? callee.call(args) : mismatch(callee, 'a function');
+    return callWith(callee, args);
   } catch (error) {
     const isRisky =
       [callee, ...args.positional, ...args.named.values()].some(hasEffects) || WRITING.test(name);

@@ -95,8 +95,31 @@ export function each<T>(names: string, entry: T): Record<string, T> {
   return Object.fromEntries(names.split(/\s+/).map((name) => [name, entry]));
 }
 
+/** Gives each name an entry that is made from it. */
+export function byName<T>(names: readonly string[], entryOf: (name: string) => T): Record<string, T> {
+  return Object.fromEntries(names.map((name) => [name, entryOf(name)]));
+}
+
 export function own<T>(table: Readonly<Record<string, T>>, name: string): T | undefined {
   return Object.hasOwn(table, name) ? table[name] : undefined;
+}
+
+/** An object with only some methods, such as `df.na`, or with none. */
+export class Namespace extends PyObject {
+  readonly label: string;
+  override readonly hasEffects: boolean;
+  private readonly methods: Methods<Namespace>;
+
+  constructor(label: string, methods: Methods<Namespace> = {}, hasEffects = false) {
+    super();
+    this.label = label;
+    this.methods = methods;
+    this.hasEffects = hasEffects;
+  }
+
+  override attribute(name: string): Value {
+    return this.method(this.methods, name);
+  }
 }
 
 /** What could not be worked out. It does no harm until a write depends on it. */

@@ -40,7 +40,7 @@ export async function expectedBy(experiment: Experiment, text: string, keys: rea
     (error: unknown) => {
       // The variant's spans point into text that the user never saw.
       if (!(error instanceof HeadpondError)) throw error;
-      throw new HeadpondError(error.code, `In EXPECT ORDER BY: ${error.message}`, { hint: error.hint });
+      throw error.reworded(`In EXPECT ORDER BY: ${error.message}`);
     },
   );
   const { rule, events } = changes;

@@ -1,7 +1,7 @@
 import { asHeadpondError, HeadpondError } from '../../core/errors.ts';
 import { redact } from '../../core/secrets.ts';
-import { field, STRING } from '../../core/types.ts';
-import { type Relation, relationOf } from '../../duck/relation.ts';
+import type { Relation } from '../../duck/relation.ts';
+import { textRows } from '../../sql/statements/inspect/listing.ts';
 import type { Context, Handlers } from '../../workspace/context.ts';
 import { dispatch } from '../../sql/dispatch.ts';
 import { requireOnlyRowChanges } from '../../sql/jobs/stand-ins.ts';
@@ -59,10 +59,7 @@ export const ruleHandlers: Handlers = {
           rows.push([name]);
         }
       }
-      return relationOf(
-        ['name', 'database', 'target', 'definition'].map((name) => field(name, STRING)),
-        rows,
-      );
+      return textRows(['name', 'database', 'target', 'definition'], rows);
     },
   },
 };

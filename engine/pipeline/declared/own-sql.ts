@@ -97,7 +97,7 @@ export async function withoutSpans<T>(work: () => Promise<T>): Promise<T> {
   } catch (caught) {
     const error = asHeadpondError(caught);
     if (!error.span || error.place?.file) throw error;
-    throw new HeadpondError(error.code, error.message, { hint: error.hint, cause: error });
+    throw error.reworded(error.message);
   }
 }
 

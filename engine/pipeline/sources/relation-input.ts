@@ -16,3 +16,8 @@ export async function relationInput(job: Job, sql: string, schema: Schema, label
     placeOf: () => Promise.resolve({ file: label }),
   };
 }
+
+/** As `relationInput`, with no other columns. */
+export function columnsInput(job: Job, sql: string, schema: Schema, label: string): Promise<Input> {
+  return relationInput(job, `SELECT ${columnList(schema)} FROM (${sql})`, schema, label);
+}

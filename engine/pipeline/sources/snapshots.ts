@@ -1,6 +1,6 @@
 import { HeadpondError, unsupported } from '../../core/errors.ts';
 import { findField, visibleColumns } from '../../core/schema.ts';
-import { columnList, ident, text } from '../../duck/quote.ts';
+import { ident, text } from '../../duck/quote.ts';
 import { byName, findFiles } from '../../intake/find-files.ts';
 import { sourceRows } from '../../sql/resolve.ts';
 import type { ApplyChanges } from '../../sql/syntax/tree.ts';
@@ -10,7 +10,7 @@ import type { Job } from '../../table/job.ts';
 import type { Context } from '../../workspace/context.ts';
 import type { Input } from '../input.ts';
 import { type FileReading, readFileInput } from './file-input.ts';
-import { relationInput } from './relation-input.ts';
+import { columnsInput } from './relation-input.ts';
 import { type Policy, REBUILD, remembering, type Source } from './source.ts';
 
 // The sources of a rule FROM SNAPSHOT. Each batch is one whole snapshot, since a key that it lacks is deleted.
@@ -26,16 +26,10 @@ export function requireWholeSnapshots({ deadLetters }: Policy): void {
 export function relationSnapshots({ from }: ApplyChanges, policy: Policy): Source<string> {
   async function take(context: Context) {
     const { job } = context;
-    const { sql, schema: all, hidden } = await sourceRows(context, from.source);
-    const schema = visibleColumns({ schema: all, hidden });
-    const input = await relationInput(
-      job,
-      `SELECT ${columnList(schema)} FROM (${sql})`,
-      schema,
-      'the snapshot',
-    );
-    const { digest } = await job.duck.row<{ digest: string }>(
-      `SELECT concat(count(*), ' rows, digest ', hex(sum(md5_number_lower(payload)))) AS digest FROM (${input.originals})`,
+    const rows = await sourceRows(context, from.source);
+    const input = await columnsInput(job, rows.sql, visibleColumns(rows), 'the snapshot');
+    const digest = await job.duck.value<string>(
+      `SELECT concat(count(*), ' rows, digest ', hex(sum(md5_number_lower(payload)))) FROM (${input.originals})`,
     );
     return { input, digest };
   }
@@ -143,9 +137,7 @@ export function fileSnapshots(
       const { position, found, marker } = first;
       const input = await readFileInput(job, found, remembering(reading, state));
       const sample = await sampleOf(job, input, key);
-      const { rows } = await job.duck.row<{ rows: number }>(
-        `SELECT count(*)::DOUBLE AS rows FROM (${input.sql})`,
-      );
+      const rows = await job.duck.count(input.sql);
       if (!isWhole) {
         const { position: last } = state;
         if (last && last.name !== position.name && (await lacksAll(job, input, key, last.sample)))

@@ -174,13 +174,8 @@ async function keysAgree(job: Job, { sql, schema }: Input, column: string): Prom
   const sample = `SELECT TRY(decode(_hp_x_key)) AS key, ${value} AS value FROM (${sql})
     WHERE NOT _hp_x_tombstone AND _hp_x_key IS NOT NULL LIMIT ${KEYS_COMPARED}`;
   // A key in Avro starts with a zero byte.
-  return (
-    (
-      await job.duck.rows(
-        `FROM (${sample}) WHERE key <> value AND NOT regexp_matches(key, '^(\\x00|\\s*\\{)') LIMIT 1`,
-      )
-    ).length === 0
-  );
+  const differing = `FROM (${sample}) WHERE key <> value AND NOT regexp_matches(key, '^(\\x00|\\s*\\{)') LIMIT 1`;
+  return (await job.duck.rows(differing)).length === 0;
 }
 
 function hasFixedStart({ startingTimestamp, startingOffsets }: TopicOptions): boolean {

@@ -54,12 +54,8 @@ export function incrementalSource(
       ...snapshot.schema,
     ];
     if (snapshot.schema.length === 0) return undefined;
-    return relationInput(
-      job,
-      `SELECT ${columnList(schema)} FROM (${sql}) WHERE ${filter} ORDER BY ${COMMIT_TIME}`,
-      schema,
-      table.location,
-    );
+    const rows = `SELECT ${columnList(schema)} FROM (${sql}) WHERE ${filter} ORDER BY ${COMMIT_TIME}`;
+    return relationInput(job, rows, schema, table.location);
   }
 
   return {

@@ -70,10 +70,7 @@ export async function forEachTable(
   if (!first) return;
   if (tables.length === 1 || !(first.error instanceof HeadpondError) || first.error.code === 'cancelled')
     throw first.error;
-  const { code, message, hint, place } = first.error;
-  throw new HeadpondError(
-    code,
-    `${failures.map(({ table }) => table).join(', ')} failed. ${first.table}: ${message}`,
-    { hint, place, cause: first.error },
-  );
+  const { message, place } = first.error;
+  const names = failures.map(({ table }) => table).join(', ');
+  throw first.error.reworded(`${names} failed. ${first.table}: ${message}`, { place });
 }

@@ -135,10 +135,7 @@ async function ensureTable(
   const created = isNew
     ? await createTable(context, parseName(`${format}.${quoteName(location)}`), wanted)
     : { table: own, undo: () => Promise.resolve() };
-  const isListed = engine.catalog
-    .entries()
-    .some((entry) => entry.kind === 'table' && entry.location === location);
-  if (syncAs === undefined || isListed) return created;
+  if (syncAs === undefined || engine.catalog.tableAt(location)) return created;
   await ensureDatabase(context, parseName(syncAs));
   const listed = await createTable(context, parseName(syncAs), wanted);
   return { table: created.table, undo: () => listed.undo().then(() => created.undo()) };

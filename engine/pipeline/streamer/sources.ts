@@ -1,12 +1,11 @@
 import { HeadpondError } from '../../core/errors.ts';
-import { columnList } from '../../duck/quote.ts';
 import { PARTITION_PATH, withoutMetaColumns } from '../../formats/hudi/index.ts';
 import { type FileFormat, Options, readLayout, readTyping } from '../../intake/options.ts';
 import type { Engine } from '../../workspace/context.ts';
 import type { Envelope } from '../envelopes/decode.ts';
 import { openRegistry } from '../envelopes/registry.ts';
 import { filesSource } from '../sources/files.ts';
-import { relationInput } from '../sources/relation-input.ts';
+import { columnsInput } from '../sources/relation-input.ts';
 import type { Policy, Source } from '../sources/source.ts';
 import { topicSource } from '../sources/topic.ts';
 import { readConnection, withSecrets } from '../topics/connection.ts';
@@ -108,12 +107,7 @@ function sqlSource({ config, policy }: SourceSetting): Source {
       const schema = rows.schema.filter(
         (column) => column.name === PARTITION_PATH || withoutMetaColumns([column]).length > 0,
       );
-      const input = await relationInput(
-        context.job,
-        `SELECT ${columnList(schema)} FROM (${rows.sql})`,
-        schema,
-        'the query',
-      );
+      const input = await columnsInput(context.job, rows.sql, schema, 'the query');
       return { position: null, checkpoint: undefined, covers: 'the whole query', consumed: 0, lag: 0, input };
     },
     lag: () => Promise.resolve(0),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { count } from '../../core/words.ts';
 import type { Engine } from '../../workspace/context.ts';
 import { inside } from '../../storage/location.ts';
 import type { Message, NewMessage, Topic } from './topic.ts';
@@ -55,7 +56,7 @@ export async function createLocalTopic(
   if ((wanted ?? present.partitions) === present.partitions) return false;
   throw new HeadpondError(
     'already-exists',
-    `The topic ${name} already exists, with ${present.partitions} partition${present.partitions === 1 ? '' : 's'}.`,
+    `The topic ${name} already exists, with ${count(present.partitions, 'partition')}.`,
     {
       hint: 'Another count would move its keys between partitions, and lose their order. Choose another name, or drop it first.',
     },

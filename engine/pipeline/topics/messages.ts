@@ -123,16 +123,15 @@ function append(
     else appender.appendNull();
   }
   const id = schemaIdOf(avro);
-  const json = id === undefined || !avro ? undefined : avroJson(versions.get(id), avro);
+  const json =
+    id === undefined || !avro
+      ? undefined
+      : attempt(() => versions.get(id)?.toJson(avro.subarray(HEADER_BYTES)));
   if (json === undefined) appender.appendNull();
   else appender.appendVarchar(json);
   if (id === undefined) appender.appendNull();
   else appender.appendInteger(id);
   appender.endRow();
-}
-
-function avroJson(version: AvroVersion | undefined, value: Buffer): string | undefined {
-  return attempt(() => version?.toJson(value.subarray(HEADER_BYTES)));
 }
 
 /** A tombstone's row is its key, since its value is null. */

@@ -1,4 +1,4 @@
-import { HeadpondError } from '../../core/errors.ts';
+import { attempt, HeadpondError } from '../../core/errors.ts';
 import { badOption } from '../../intake/options.ts';
 import type { Job } from '../../table/job.ts';
 import type { OffsetRange, Topic, TopicState } from './topic.ts';
@@ -43,12 +43,9 @@ export function offsetsFrom(
     typed,
     `Use 'earliest', 'latest', or an offset for every partition: '{"${topic}":{"0":12,"1":-2}}'.`,
   );
-  let given: Record<string, Record<string, unknown> | undefined> | null;
-  try {
-    given = JSON.parse(typed) as typeof given;
-  } catch {
-    throw wrong;
-  }
+  const given = attempt(
+    () => JSON.parse(typed) as Record<string, Record<string, unknown> | undefined> | null,
+  );
   return partitions.map(({ start, end }, partition) => {
     const offset = given?.[topic]?.[partition];
     if (typeof offset !== 'number' || !Number.isSafeInteger(offset) || offset < -2) throw wrong;

@@ -1,6 +1,6 @@
 import type { Handlers } from '../../workspace/context.ts';
 import { runBlock } from '../jobs/block.ts';
-import { queryRows, sourceRows } from '../resolve.ts';
+import { namedRows, queryRows } from '../resolve.ts';
 import { alterTable } from './define/alter.ts';
 import { createDatabase, dropDatabase, use } from './define/database.ts';
 import { createFunction, dropFunction } from './define/function.ts';
@@ -63,7 +63,7 @@ export const coreHandlers: Handlers = {
     'describe-history': describeHistory,
     'describe-detail': describeDetail,
     async refresh(context, { table }) {
-      if (table) await sourceRows(context, { kind: 'table', name: table, span: table.span });
+      if (table) await namedRows(context, table);
     },
   },
 };

@@ -3,7 +3,6 @@ import { type DataType, type Field, field, type Schema } from '../../core/types.
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
 import type { Bound } from '../../table/format.ts';
-import { charWidth } from '../metadata.ts';
 import type { Expression, Query, Source } from '../syntax/tree.ts';
 import { cast } from './cast/cast.ts';
 import { analyse, type Context } from './context.ts';
@@ -14,7 +13,7 @@ import { columnName } from './expression/names.ts';
 import { bodyValue } from './expression/sql-function.ts';
 import { narrowScans } from './query/bounds.ts';
 import { queryRows } from './query/query.ts';
-import { openRows } from './query/rows.ts';
+import { openRows, storedColumn } from './query/rows.ts';
 import { fromSource } from './query/source.ts';
 import { type Column, emptyScope, located, type Scope, withColumns } from './scope.ts';
 import { floorDivide } from './time/zones.ts';
@@ -141,16 +140,9 @@ function scopeOf(
   const columns = relations.flatMap((relation) => {
     const { alias, qualifier = [], schema, hidden = [] } = relation;
     return [...schema, ...hidden].map((column, i): Column => {
-      const value = { sql: (alias ? `${alias}.` : '') + ident(column.name), type: column.type };
+      const own = storedColumn(column, qualifier, (alias ? `${alias}.` : '') + ident(column.name));
       const reach = i < schema.length ? undefined : 'by-name';
-      return {
-        ...value,
-        name: column.name,
-        width: charWidth(column),
-        qualifier,
-        reach,
-        ...extra?.(value, { relation, field: column }),
-      };
+      return { ...own, reach, ...extra?.({ sql: own.sql, type: own.type }, { relation, field: column }) };
     });
   });
   return withColumns(emptyScope(context), columns);

@@ -1,5 +1,5 @@
 /** The members of SHA-2 that DuckDB lacks, in SQL. FIPS 180-4 defines them. */
-import { joined } from './cast/to-text.ts';
+import { joinEach } from './cast/to-text.ts';
 import { wordsOf } from './hashing.ts';
 import { foldList, mapList, share } from './share.ts';
 import { ifPresent } from './value.ts';
@@ -93,11 +93,6 @@ export function sha2(blob: string, length: 224 | 384 | 512): string {
   const zeros = `repeat('0', ${blockSize - 1} - (2 * octet_length(${blob}) + ${2 * digits + 1}) % ${blockSize})`;
   const padded = `hex(${blob}) || '80' || ${zeros} || printf('%0${2 * digits}x', 8 * octet_length(${blob}))`;
   const hash = foldList(`regexp_extract_all(${padded}, '.{${blockSize}}')`, start, `${type}[]`, compress);
-  return ifPresent(
-    [blob],
-    `left(${joined(
-      mapList(hash, (word) => `printf('%0${digits}x', CAST(${word} AS UBIGINT))`),
-      `''`,
-    )}, ${length / 4})`,
-  );
+  const hex = joinEach(hash, `''`, (word) => `printf('%0${digits}x', CAST(${word} AS UBIGINT))`);
+  return ifPresent([blob], `left(${hex}, ${length / 4})`);
 }

@@ -53,6 +53,12 @@ export function mapList(list: string, body: (item: string, position: string) => 
   return `list_transform(${list}, ${lambda(body)})`;
 }
 
+/** A map with each key and value changed. */
+export function mapEntries(map: string, key: (key: string) => string, value: (value: string) => string) {
+  const entry = (own: string) => `{'key': ${key(`${own}.key`)}, 'value': ${value(`${own}.value`)}}`;
+  return `map_from_entries(${mapList(`map_entries(${map})`, entry)})`;
+}
+
 export function filterList(list: string, keep: (item: string, position: string) => string): string {
   return `list_filter(${list}, ${lambda(keep)})`;
 }

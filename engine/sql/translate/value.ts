@@ -1,4 +1,4 @@
-import { HeadpondError, unsupported } from '../../core/errors.ts';
+import { HeadpondError, type Span, unsupported } from '../../core/errors.ts';
 import { findField } from '../../core/schema.ts';
 import { BOOLEAN, type DataType, INT, STRING, structOf, field } from '../../core/types.ts';
 import { raise } from '../../duck/errors.ts';
@@ -18,6 +18,11 @@ export const NAN = `CAST('nan' AS DOUBLE)`;
 
 export function invalid(message: string, hint?: string): HeadpondError {
   return new HeadpondError('invalid', message, { hint });
+}
+
+/** For a fault in one part of what is being translated. */
+export function invalidAt(span: Span | undefined, message: string, hint?: string): HeadpondError {
+  return new HeadpondError('invalid', message, { hint, span });
 }
 
 /** SQL that fails the query. The template's values are SQL, and show as text. */

@@ -19,7 +19,7 @@ function splitLocation(location: string): { bucket: string; key: string } {
 }
 
 export function s3Storage(options: RemoteOptions): Storage {
-  const cache = new DownloadCache(options.cacheFolder, options.cacheBytes);
+  const cache = new DownloadCache(options.cacheFolder);
   const buckets = new Map<string, Promise<Bucket>>();
 
   async function bucketOf(location: string): Promise<[Bucket, key: string]> {

@@ -8,9 +8,7 @@ import { locationOf, ownSpelling } from './metastore.ts';
 export function pointersOf(engine: Pick<Engine, 'remotes' | 'catalog'>): PointerOf {
   return async (job, location) => {
     const attached = (await engine.remotes.read()).attachments.find((each) => each.location === location);
-    const isNamed = () =>
-      engine.catalog.entries().some((entry) => entry.kind === 'table' && entry.location === location);
-    if (!attached || !isNamed()) return undefined;
+    if (!attached || !engine.catalog.tableAt(location)) return undefined;
     return withMetastore({ engine, job }, attached.address, async (metastore) => {
       const table = await metastore.table(attached.name);
       const file =

@@ -5,6 +5,7 @@ import { ANY_FORMAT, FORMAT_NAMES, isFormatName } from '../../formats/descriptio
 import type { Options } from '../../intake/options.ts';
 import { readArguments } from '../../sql/arguments.ts';
 import { dispatch } from '../../sql/dispatch.ts';
+import { textColumn, textRows } from '../../sql/statements/inspect/listing.ts';
 import { quoteName } from '../../sql/syntax/names.ts';
 import { parseStatement } from '../../sql/syntax/parse.ts';
 import { formatAt, labelOf, tableFromText } from '../../sql/tables.ts';
@@ -23,10 +24,7 @@ export const catalogProcedures: Readonly<Record<string, Procedure>> = {
   async athena_ddl(context, args) {
     const given = readArguments('athena_ddl', args, ['table', 'name'], tableAndName);
     const definition = await describeFor(context, { kind: 'glue' }, await open(context, given));
-    return relationOf(
-      [field('statement', STRING)],
-      athenaStatements(given.name, definition).map((text) => [text]),
-    );
+    return textColumn('statement', athenaStatements(given.name, definition));
   },
 
   register_in_glue: (context, args) =>
@@ -142,8 +140,5 @@ async function attach(
     });
     rows.push([table.Name, locationOf(table), outcome]);
   }
-  return relationOf(
-    ['table', 'location', 'outcome'].map((name) => field(name, STRING)),
-    rows,
-  );
+  return textRows(['table', 'location', 'outcome'], rows);
 }

@@ -39,7 +39,7 @@ export async function checkJob(context: Context, body: RuleBody, clauses?: Claus
   } catch (error) {
     // With its views written out, the job's spans point into text that the user never saw.
     if (subject.text === context.text || !(error instanceof HeadpondError)) throw error;
-    throw new HeadpondError(error.code, error.message, { hint: error.hint, cause: error });
+    throw error.reworded(error.message);
   }
 }
 

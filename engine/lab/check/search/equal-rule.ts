@@ -1,5 +1,6 @@
+import { textMetadata } from '../../../core/fields.ts';
 import { findField, visibleColumns } from '../../../core/schema.ts';
-import { GENERATED, metadataText } from '../../../sql/metadata.ts';
+import { GENERATED } from '../../../sql/metadata.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
 import { textOf } from '../../../sql/syntax/place.ts';
@@ -35,7 +36,7 @@ export function equalRule(
   );
 
   const stored = judged.definition.schema.filter(
-    (column) => !metadataText(column, GENERATED) && column.name !== '_sequence',
+    (column) => !textMetadata(column, GENERATED) && column.name !== '_sequence',
   );
   const columns = stored.map(({ name }) => {
     const [assigned] = lineage.storedIn(name);

@@ -1,6 +1,7 @@
+import { textMetadata } from '../../../core/fields.ts';
 import { findField, sameName } from '../../../core/schema.ts';
 import { BOOLEAN, type Field, field, type Schema } from '../../../core/types.ts';
-import { GENERATED, metadataText } from '../../../sql/metadata.ts';
+import { GENERATED } from '../../../sql/metadata.ts';
 import { type Edit, edited, replacing } from '../../../sql/syntax/edits.ts';
 import { quoteName } from '../../../sql/syntax/names.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
@@ -112,7 +113,7 @@ export function mendedMerge(
     const own: Values =
       assignments === '*'
         ? judged.definition.schema
-            .filter((column) => !metadataText(column, GENERATED))
+            .filter((column) => !textMetadata(column, GENERATED))
             .map(({ name }) => [name, `${quoteName(s)}.${quoteName(name)}`])
         : assignments.map(({ column, value }) => [lastName(column), textOf(text, value)]);
     const isMarker = (name: string) => steps.keepsDeletes && sameName(name, marker.name);

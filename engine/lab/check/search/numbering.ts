@@ -1,8 +1,9 @@
 import { HeadpondError } from '../../../core/errors.ts';
+import { textMetadata } from '../../../core/fields.ts';
 import { findField, hasName } from '../../../core/schema.ts';
 import { type DataType, digitsOf, isFloating } from '../../../core/types.ts';
 import { duckType } from '../../../duck/types.ts';
-import { BOUNDED_TEXT, metadataText } from '../../../sql/metadata.ts';
+import { BOUNDED_TEXT } from '../../../sql/metadata.ts';
 import type { KeyPart } from './meaning.ts';
 import type { Subject } from './subject.ts';
 
@@ -36,7 +37,7 @@ export function numberedParts(
   const [first, ...rest] = key
     .filter(({ column, leaves }) => {
       const stored = findField(definition.schema, column);
-      const width = stored && /\d+/.exec(metadataText(stored, BOUNDED_TEXT) ?? '')?.[0];
+      const width = stored && /\d+/.exec(textMetadata(stored, BOUNDED_TEXT) ?? '')?.[0];
       return (
         [...leaves, ...(stored ? [stored] : [])].every(({ type }) => holdsNumbers(type)) &&
         Number(width ?? DIGITS) >= DIGITS

@@ -1,5 +1,6 @@
 import { HeadpondError, required } from '../../../core/errors.ts';
-import { BOUNDED_TEXT, metadataText } from '../../../sql/metadata.ts';
+import { textMetadata } from '../../../core/fields.ts';
+import { BOUNDED_TEXT } from '../../../sql/metadata.ts';
 import type { Row, Value } from '../../notebook/pipe-table.ts';
 import {
   type Event,
@@ -148,7 +149,7 @@ function rowMaker(
   templates: Templates,
   roles: Roles,
 ): (step: Step) => Row {
-  const isBounded = subject.judged.definition.schema.some((column) => metadataText(column, BOUNDED_TEXT));
+  const isBounded = subject.judged.definition.schema.some((column) => textMetadata(column, BOUNDED_TEXT));
   const falling = meaning.order.filter(({ descending }) => descending).flatMap(({ leaves }) => leaves);
   const sampleOf = (leaf: Leaf) => templates.update[leaf.index] ?? '';
   const varied = (leaf: Leaf, step: number) => {

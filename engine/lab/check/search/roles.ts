@@ -1,6 +1,7 @@
+import { textMetadata } from '../../../core/fields.ts';
 import { findField } from '../../../core/schema.ts';
 import { isIntegral } from '../../../core/types.ts';
-import { GENERATED, metadataText } from '../../../sql/metadata.ts';
+import { GENERATED } from '../../../sql/metadata.ts';
 import { parseExpression } from '../../../sql/syntax/parse.ts';
 import type { Expression, Merge } from '../../../sql/syntax/tree.ts';
 import { lastName, type Part, partsOf } from '../../../sql/syntax/walk.ts';
@@ -124,7 +125,7 @@ function isWithin(leaf: Leaf, whole: Leaf): boolean {
 function partitionLeaves({ judged: { definition } }: Subject, { lineage }: Meaning): Leaf[] {
   const leaves = definition.partitionBy.flatMap((name) => {
     const column = findField(definition.schema, name);
-    const generated = column && metadataText(column, GENERATED);
+    const generated = column && textMetadata(column, GENERATED);
     const inputs = generated ? partsOf(parseExpression(generated), 'column').map(lastName) : [name];
     return inputs.flatMap((input) => lineage.originsOfStored(input));
   });

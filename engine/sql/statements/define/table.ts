@@ -15,8 +15,6 @@ import {
   noSuchTable,
   pathOf,
   tableOf,
-  temporaryView,
-  viewKey,
 } from '../../tables.ts';
 import { definitionOf, fileTableOf } from '../../views.ts';
 import { alreadyExists, buildTable, type Created, type NewTable, register } from '../create-table.ts';
@@ -24,7 +22,7 @@ import { insertByName } from '../write/insert.ts';
 import { writeNative } from '../write/target.ts';
 import { newTable } from './new-table.ts';
 import { replaceInPlace } from './replace.ts';
-import { createView } from './view.ts';
+import { createView, entryToDrop } from './view.ts';
 
 export async function defineTable(context: Context, statement: CreateTable): Promise<void> {
   const { catalog } = context.engine;
@@ -96,10 +94,8 @@ export async function dropTable(context: Context, { name, ifExists, purge }: Dro
       span: name.span,
     });
   }
-  if (temporaryView(context, name)) return void context.session.views.delete(viewKey(name));
-  const entry = context.engine.catalog.entry(entryName(context, name));
-  if (!entry && ifExists) return;
-  if (!entry) throw noSuchTable(context, name);
+  const entry = entryToDrop(context, name, ifExists);
+  if (!entry) return;
   if (entry.kind === 'view' && definitionOf(entry).body.kind !== 'files')
     throw new HeadpondError('invalid', `${labelOf(entry)} is a view.`, {
       hint: 'Use DROP VIEW.',
@@ -119,9 +115,7 @@ export async function dropTable(context: Context, { name, ifExists, purge }: Dro
 export async function removeFiles(context: Context, entry: TableEntry): Promise<void> {
   const { engine, job } = context;
   const { managed, location } = entry;
-  const user = engine.catalog
-    .entries()
-    .find((other) => other.kind === 'table' && other.location === location);
+  const user = engine.catalog.tableAt(location);
   if (!managed || user) engine.catalog.noteDropped(location);
   if (!managed) return;
   if (user)

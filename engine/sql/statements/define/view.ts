@@ -1,7 +1,8 @@
 import { HeadpondError } from '../../../core/errors.ts';
+import type { Entry } from '../../../state/catalog.ts';
 import type { Context } from '../../../workspace/context.ts';
 import { textOf } from '../../syntax/place.ts';
-import type { CreateView, DropView } from '../../syntax/tree.ts';
+import type { CreateView, DropView, QualifiedName } from '../../syntax/tree.ts';
 import {
   canBeTemporary,
   entryName,
@@ -55,11 +56,17 @@ export async function createView(context: Context, statement: CreateView): Promi
     throw alreadyExists(parts, name);
 }
 
-export function dropView(context: Context, { name, ifExists }: DropView): void {
+/** What a name stands for in the catalog. A temporary view of that name comes first, and is dropped here. */
+export function entryToDrop(context: Context, name: QualifiedName, ifExists: boolean): Entry | undefined {
   if (temporaryView(context, name)) return void context.session.views.delete(viewKey(name));
   const entry = context.engine.catalog.entry(entryName(context, name));
-  if (!entry && ifExists) return;
-  if (!entry) throw noSuchTable(context, name);
+  if (!entry && !ifExists) throw noSuchTable(context, name);
+  return entry;
+}
+
+export function dropView(context: Context, { name, ifExists }: DropView): void {
+  const entry = entryToDrop(context, name, ifExists);
+  if (!entry) return;
   if (entry.kind === 'table')
     throw new HeadpondError('invalid', `${labelOf(entry)} is a table.`, {
       hint: 'Use DROP TABLE.',

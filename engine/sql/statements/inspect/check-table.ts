@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import { findField, requireField, requireUniqueNames } from '../../../core/schema.ts';
+import { findField, requireField, requireUniqueNames, visibleColumns } from '../../../core/schema.ts';
 import {
   type DataType,
   field,
@@ -19,7 +19,7 @@ import type { Snapshot } from '../../../table/format.ts';
 import type { Context } from '../../../workspace/context.ts';
 import { sourceRows } from '../../resolve.ts';
 import type { CheckTable } from '../../syntax/tree.ts';
-import { requireTable } from '../../tables.ts';
+import { openTable } from '../../tables.ts';
 import { cast, widerType } from '../../translate/index.ts';
 
 const RESULT = ['finding', 'key', 'detail', 'fix'].map((name) => field(name, STRING));
@@ -34,12 +34,9 @@ interface Compared extends Field {
 /** CHECK TABLE … AGAINST: a row for each key at which the table and the relation disagree. */
 export async function checkTable(context: Context, statement: CheckTable): Promise<Relation> {
   const { job } = context;
-  const table = await requireTable(context, statement.table);
-  const snapshot = await table.format.open(job, table.location);
+  const { table, snapshot } = await openTable(context, statement.table);
   const source = await sourceRows(context, statement.against);
-  const wanted = source.schema.filter(
-    ({ name }) => !source.hidden?.includes(name) && !findField(snapshot.metaColumns, name),
-  );
+  const wanted = visibleColumns(source).filter(({ name }) => !findField(snapshot.metaColumns, name));
   requireUniqueNames(wanted, statement.against.span);
 
   // A table that has had no write has no columns, and lacks every row.

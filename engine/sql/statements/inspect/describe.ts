@@ -1,10 +1,11 @@
+import { textMetadata } from '../../../core/fields.ts';
 import { requireField } from '../../../core/schema.ts';
 import { redact, redactValue } from '../../../core/secrets.ts';
 import { type Field, typeName } from '../../../core/types.ts';
 import type { Relation } from '../../../duck/relation.ts';
 import type { Context } from '../../../workspace/context.ts';
-import { BOUNDED_TEXT, metadataText } from '../../metadata.ts';
-import { queryRows, sourceRows } from '../../resolve.ts';
+import { BOUNDED_TEXT } from '../../metadata.ts';
+import { namedRows, queryRows } from '../../resolve.ts';
 import type { DescribeDatabase, DescribeQuery, DescribeTable } from '../../syntax/tree.ts';
 import { databaseName, isView, openTable, requireDatabase } from '../../tables.ts';
 import { textRows } from './listing.ts';
@@ -13,10 +14,10 @@ const COLUMNS = ['col_name', 'data_type', 'comment'];
 const INFO = ['info_name', 'info_value'];
 
 function columnRow(column: Field) {
-  const comment = metadataText(column, 'comment');
+  const comment = textMetadata(column, 'comment');
   return [
     column.name,
-    metadataText(column, BOUNDED_TEXT) ?? typeName(column.type),
+    textMetadata(column, BOUNDED_TEXT) ?? typeName(column.type),
     comment && redact(comment),
   ];
 }
@@ -28,7 +29,7 @@ export async function describeTable(
   const opened = isView(context, name) ? undefined : await openTable(context, name);
   const schema = opened
     ? [...opened.snapshot.metaColumns, ...opened.snapshot.schema]
-    : (await sourceRows(context, { kind: 'table', name, span: name.span })).schema;
+    : (await namedRows(context, name)).schema;
   if (column) {
     const row = columnRow(requireField(schema, column.parts.join('.'), column.span));
     return textRows(

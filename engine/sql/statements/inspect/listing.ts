@@ -9,6 +9,11 @@ export function textRows(names: readonly string[], rows: readonly (readonly Scal
   );
 }
 
+export function textColumn(name: string, values: readonly string[]): Relation {
+  const rows = values.map((value) => [value]);
+  return textRows([name], rows);
+}
+
 /** Spark's patterns for SHOW: `*` matches anything, and `|` separates choices. */
 export function matcher(pattern: string | undefined): (name: string) => boolean {
   const choices = (pattern ?? '*').toLowerCase().split('|');

@@ -1,25 +1,22 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
-import { requireField } from '../../../core/schema.ts';
+import { requireField, visibleColumns } from '../../../core/schema.ts';
 import { redactValue } from '../../../core/secrets.ts';
 import { BOOLEAN, field, STRING, typeName } from '../../../core/types.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { type Relation, relationOf } from '../../../duck/relation.ts';
 import type { Context } from '../../../workspace/context.ts';
 import { savedFunctions, savedPrefix } from '../../functions.ts';
-import { sourceRows } from '../../resolve.ts';
+import { namedRows } from '../../resolve.ts';
 import { GLOBAL_TEMP } from '../../syntax/names.ts';
 import type { AboutTable, ShowListing, ShowPartitions, ShowProperties } from '../../syntax/tree.ts';
 import { databaseName, openTable, requireDatabase } from '../../tables.ts';
 import { cast, listFunctions } from '../../translate/index.ts';
 import { partitionValues, targetOf } from '../write/target.ts';
-import { matcher, textRows } from './listing.ts';
+import { matcher, textColumn, textRows } from './listing.ts';
 
 export function showDatabases({ engine }: Context, { pattern }: ShowListing): Relation {
   const names = engine.catalog.databases().map(({ name }) => name);
-  return textRows(
-    ['namespace'],
-    names.filter(matcher(pattern)).map((name) => [name]),
-  );
+  return textColumn('namespace', names.filter(matcher(pattern)));
 }
 
 function listed(context: Context, { kind, database, pattern }: ShowListing) {
@@ -58,7 +55,7 @@ export async function showTablesExtended(context: Context, statement: ShowListin
   const rows = [];
   for (const { namespace, name, entry } of found) {
     const parts = namespace ? [namespace, name] : [name];
-    const columns = await sourceRows(context, { kind: 'table', name: { parts, span }, span });
+    const columns = await namedRows(context, { parts, span });
     const facts = {
       ...(entry && { Catalog: 'spark_catalog' }),
       ...(namespace && { Database: namespace }),
@@ -71,9 +68,7 @@ export async function showTablesExtended(context: Context, statement: ShowListin
     };
     const lines = [
       ...Object.entries(facts).map((fact) => fact.join(': ')),
-      ...columns.schema
-        .filter((column) => !columns.hidden?.includes(column.name))
-        .map((column) => ` |-- ${column.name}: ${typeName(column.type)}`),
+      ...visibleColumns(columns).map((column) => ` |-- ${column.name}: ${typeName(column.type)}`),
     ];
     rows.push([namespace, name, !entry, `${lines.join('\n')}\n`]);
   }
@@ -88,17 +83,14 @@ export async function showFunctions(context: Context, { database, pattern }: Sho
     .filter((name) => name.startsWith(prefix))
     .map((name) => name.slice(prefix.length));
   const names = [...listFunctions().map(({ name }) => name), ...session.functions.keys(), ...saved].sort();
-  return textRows(
-    ['function'],
-    names.filter(matcher(pattern)).map((name) => [name]),
-  );
+  return textColumn('function', names.filter(matcher(pattern)));
 }
 
 export async function showColumns(
   context: Context,
   { table }: AboutTable<'show-columns'>,
 ): Promise<Relation> {
-  const { schema } = await sourceRows(context, { kind: 'table', name: table, span: table.span });
+  const { schema } = await namedRows(context, table);
   return textRows(
     ['col_name'],
     schema.map(({ name }) => [name]),
@@ -126,10 +118,7 @@ export async function showPartitions(context: Context, statement: ShowPartitions
         span: statement.table.span,
       });
     const names = new Set((await snapshot.fileGroups(job)).map(({ partition }) => partition));
-    return textRows(
-      ['partition'],
-      [...names].sort().map((name) => [name]),
-    );
+    return textColumn('partition', [...names].sort());
   }
   if (snapshot.partitionBy.length === 0)
     throw new HeadpondError('invalid', `${table.label} is not partitioned.`, { span: statement.table.span });

@@ -1,11 +1,12 @@
 import { HeadpondError } from '../../../core/errors.ts';
+import { textMetadata } from '../../../core/fields.ts';
 import { findField } from '../../../core/schema.ts';
 import { defaultOf, identityRule } from '../../../core/supplied-values.ts';
 import type { Field, Schema } from '../../../core/types.ts';
 import { ident } from '../../../duck/quote.ts';
 import { ADDRESS } from '../../../table/change-set.ts';
 import { evolve, orAllowNewColumns, sqlEvolves } from '../../evolve.ts';
-import { GENERATED, metadataText } from '../../metadata.ts';
+import { GENERATED } from '../../metadata.ts';
 import type { MergeClause } from '../../syntax/tree.ts';
 import { type InScope, translateCondition } from '../../translate/index.ts';
 import {
@@ -84,7 +85,7 @@ function everyColumn(merging: Merging, { span }: MergeClause, schema: Schema): A
     const { name } = column;
     const found = findField(merging.source.schema, name);
     if (found) return [{ path: [name], value: { sql: `s.${ident(found.name)}`, type: found.type }, span }];
-    if (evolves(merging) || metadataText(column, GENERATED) || identityRule(column)) return [];
+    if (evolves(merging) || textMetadata(column, GENERATED) || identityRule(column)) return [];
     throw new HeadpondError('invalid', `* needs every column of the table, and the source has no ${name}.`, {
       hint: `Add it to the source, or list the columns to assign${orAllowNewColumns(merging.snapshot)}.`,
       span,

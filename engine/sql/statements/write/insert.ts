@@ -1,4 +1,5 @@
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
+import { textMetadata } from '../../../core/fields.ts';
 import { findField, requireField, requireUniqueNames } from '../../../core/schema.ts';
 import { defaultOf, identityRule } from '../../../core/supplied-values.ts';
 import { type Field, type Schema, typeName } from '../../../core/types.ts';
@@ -9,7 +10,7 @@ import type { Relation } from '../../../duck/relation.ts';
 import type { Overwrite } from '../../../table/change-set.ts';
 import type { Context } from '../../../workspace/context.ts';
 import { evolve, sqlEvolves } from '../../evolve.ts';
-import { GENERATED, metadataText } from '../../metadata.ts';
+import { GENERATED } from '../../metadata.ts';
 import { queryRows } from '../../resolve.ts';
 import { OVERWRITE_MODE } from '../../setting-policy.ts';
 import { textOf } from '../../syntax/place.ts';
@@ -109,7 +110,7 @@ async function inTableOrder(
     }
     if (Object.hasOwn(constants, column.name)) return constants[column.name];
     // The format fills in generated and identity columns.
-    if (column.nullable || defaultOf(column) || metadataText(column, GENERATED) || identityRule(column))
+    if (column.nullable || defaultOf(column) || textMetadata(column, GENERATED) || identityRule(column))
       return defaultSql(environment, column);
     throw new HeadpondError('invalid', `The column ${column.name} is NOT NULL, and gets no value.`, {
       span: statement.table.span,

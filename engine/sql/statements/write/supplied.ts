@@ -29,11 +29,8 @@ export async function defaultSql(environment: Environment, column: Field): Promi
     return await storedDefault(environment, parseExpression(written), column);
   } catch (cause) {
     // Its span points into the default, not into the user's statement.
-    const { code, message, hint } = asHeadpondError(cause);
-    throw new HeadpondError(code, `In the default of ${column.name}, ${written}: ${message}`, {
-      hint,
-      cause,
-    });
+    const error = asHeadpondError(cause);
+    throw error.reworded(`In the default of ${column.name}, ${written}: ${error.message}`);
   }
 }
 

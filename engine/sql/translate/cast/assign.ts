@@ -3,7 +3,7 @@ import { findField, sameName } from '../../../core/schema.ts';
 import { arrayOf, type DataType, type Field, mapOf, typeName } from '../../../core/types.ts';
 import { canAssign } from '../coercion.ts';
 import { located } from '../scope.ts';
-import { mapList, shareValues } from '../share.ts';
+import { mapEntries, mapList, shareValues } from '../share.ts';
 import { ifPresent, invalid, membersOf, structValue, type Value } from '../value.ts';
 import { cast } from './cast.ts';
 
@@ -32,20 +32,20 @@ export function assign(value: Value, column: Field, { timeZone, byName, span }: 
 function reorder(value: Value, to: DataType, path: string): Value {
   const from = value.type;
   if (typeName(from) === typeName(to)) return value;
-  const part = (sql: string, type: DataType, target: DataType) => reorder({ sql, type }, target, path);
+  const part = (type: DataType, target: DataType) => (sql: string) => reorder({ sql, type }, target, path);
   return shareValues([value], (whole) => {
     if (from.kind === 'array' && to.kind === 'array') {
-      const element = (item: string) => part(item, from.element, to.element);
+      const element = part(from.element, to.element);
       return { sql: mapList(whole.sql, (item) => element(item).sql), type: arrayOf(element('item').type) };
     }
     if (from.kind === 'map' && to.kind === 'map') {
-      const key = (entry: string) => part(`${entry}.key`, from.key, to.key);
-      const item = (entry: string) => part(`${entry}.value`, from.value, to.value);
-      const entries = mapList(
-        `map_entries(${whole.sql})`,
-        (e) => `{'key': ${key(e).sql}, 'value': ${item(e).sql}}`,
+      const [key, item] = [part(from.key, to.key), part(from.value, to.value)];
+      const sql = mapEntries(
+        whole.sql,
+        (own) => key(own).sql,
+        (own) => item(own).sql,
       );
-      return { sql: `map_from_entries(${entries})`, type: mapOf(key('entry').type, item('entry').type) };
+      return { sql, type: mapOf(key('entry').type, item('entry').type) };
     }
     if (from.kind !== 'struct' || to.kind !== 'struct') return whole;
     const extra = from.fields.find(({ name }) => !findField(to.fields, name));

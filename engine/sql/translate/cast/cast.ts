@@ -5,7 +5,7 @@ import { text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
 import { everyPart, isDatetime } from '../coercion.ts';
 import { located } from '../scope.ts';
-import { mapList, share } from '../share.ts';
+import { mapEntries, mapList, share } from '../share.ts';
 import { amountOf, intervalFrom, smallestUnit } from '../time/intervals.ts';
 import { localOf, toInstant } from '../time/zones.ts';
 import {
@@ -115,15 +115,11 @@ function convertAtom(value: Value, to: DataType, timeZone: string): Conversion {
 
 function convertNested(value: Value, to: DataType, options: CastOptions): string {
   const from = value.type;
-  const part = (sql: string, type: DataType, target: DataType) => cast({ sql, type }, target, options).sql;
-  if (from.kind === 'array' && to.kind === 'array')
-    return mapList(value.sql, (item) => part(item, from.element, to.element));
-  if (from.kind === 'map' && to.kind === 'map') {
-    const entries = mapList(`map_entries(${value.sql})`, (entry) => {
-      return `{'key': ${part(`${entry}.key`, from.key, to.key)}, 'value': ${part(`${entry}.value`, from.value, to.value)}}`;
-    });
-    return `map_from_entries(${entries})`;
-  }
+  const part = (type: DataType, target: DataType) => (sql: string) =>
+    cast({ sql, type }, target, options).sql;
+  if (from.kind === 'array' && to.kind === 'array') return mapList(value.sql, part(from.element, to.element));
+  if (from.kind === 'map' && to.kind === 'map')
+    return mapEntries(value.sql, part(from.key, to.key), part(from.value, to.value));
   const pairs = zip(membersOf(value), to.kind === 'struct' ? to.fields : []);
   const rebuilt = structValue(
     pairs.map(([[, member], { name, type }]) => [name, cast(member, type, options)]),

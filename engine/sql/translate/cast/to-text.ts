@@ -37,14 +37,11 @@ export function toText(value: Value, timeZone: string): string {
       case 'variant':
         return variantJson(sql);
       case 'array':
-        return `('[' || ${joined(
-          mapList(sql, (item) => shown({ sql: item, type: type.element })),
-          `', '`,
-        )} || ']')`;
+        return `('[' || ${joinEach(sql, `', '`, (item) => shown({ sql: item, type: type.element }))} || ']')`;
       case 'map': {
         const entry = (e: string) =>
           `${shown({ sql: `${e}.key`, type: type.key })} || ' -> ' || ${shown({ sql: `${e}.value`, type: type.value })}`;
-        return `('{' || ${joined(mapList(`map_entries(${sql})`, entry), `', '`)} || '}')`;
+        return `('{' || ${joinEach(`map_entries(${sql})`, `', '`, entry)} || '}')`;
       }
       case 'struct':
         return ifPresent(
@@ -65,6 +62,11 @@ export function joined(list: string, separator: string): string {
     const glued = `list_aggregate(${mapList(items, (item) => `${between} || ${item}`)}, 'string_agg', '')`;
     return ifPresent([items, between], `coalesce(substr(${glued}, length(${between}) + 1), '')`);
   });
+}
+
+/** What `show` makes of each of a list's items, with a separator between them. */
+export function joinEach(list: string, separator: string, show: (item: string) => string): string {
+  return joined(mapList(list, show), separator);
 }
 
 /** Java writes a sign before a year that is negative or has five digits. */

@@ -9,7 +9,7 @@ import { chooseOverload, implicitType } from '../functions/signature.ts';
 import { findFunction } from '../functions/table.ts';
 import { findColumn, located, type Scope } from '../scope.ts';
 import { cannotEnterLambda, shareValues } from '../share.ts';
-import { invalid, nullOf, type Value, zip } from '../value.ts';
+import { invalid, invalidAt, nullOf, type Value, zip } from '../value.ts';
 import { expandStars } from './access.ts';
 import { aggregateValue } from './aggregate.ts';
 import { constantText, isConstant } from './constant.ts';
@@ -48,9 +48,13 @@ function fileName({ span }: CallNode, scope: Scope): Value {
   });
 }
 
+export function hasAggregateClauses({ over, distinct, filter, nulls, withinGroup }: CallNode): boolean {
+  return Boolean(over ?? filter ?? nulls ?? withinGroup ?? distinct);
+}
+
 /** A call of a function that sees one row at a time. */
 export function plainCall(node: CallNode, scope: Scope): Value {
-  if (node.over || node.distinct || node.filter || node.nulls || node.withinGroup) {
+  if (hasAggregateClauses(node)) {
     throw invalid(
       `${node.name} is not an aggregate or window function, so it takes no OVER, DISTINCT, FILTER, IGNORE NULLS or WITHIN GROUP.`,
     );
@@ -95,7 +99,7 @@ export function resolveCall(node: CallNode, scope: Scope): { definition: Definit
 export function argumentOf(node: Expression, scope: Scope, to: DataType, user: string): Argument {
   const value = translate(node, scope);
   if (!implicitType(value.type, to))
-    throw invalid(`${user} takes ${typeName(to)}, not ${typeName(value.type)}.`).with({ span: node.span });
+    throw invalidAt(node.span, `${user} takes ${typeName(to)}, not ${typeName(value.type)}.`);
   return toArgument(cast(value, to, scope.context), node, scope, user);
 }
 

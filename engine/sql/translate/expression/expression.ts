@@ -7,7 +7,7 @@ import { bareFunction } from '../functions/table.ts';
 import { pathValue } from '../json/path.ts';
 import { findColumn, located, type Scope, unknownColumn, valueOf } from '../scope.ts';
 import { shareValues } from '../share.ts';
-import { invalid, nullOf, structValue, textValue, truth, type Value } from '../value.ts';
+import { invalid, invalidAt, nullOf, structValue, textValue, truth, type Value } from '../value.ts';
 import { elementOf, expandStars, fieldOf } from './access.ts';
 import { arithmetic, bitwise, complement, signed } from './arithmetic.ts';
 import { callValue } from './call.ts';
@@ -208,8 +208,9 @@ export function filter(node: Expression, scope: Scope): string {
 function requireBoolean({ sql, type }: Value, { span }: Expression): string {
   if (type.kind === 'boolean') return sql;
   if (type.kind === 'void') return nullOf(BOOLEAN).sql;
-  throw invalid(
+  throw invalidAt(
+    span,
     `A condition must be boolean, and this is ${typeName(type)}.`,
     'Compare it with something.',
-  ).with({ span });
+  );
 }

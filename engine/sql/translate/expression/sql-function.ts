@@ -10,6 +10,7 @@ import type { SqlFunction } from '../environment.ts';
 import { emptyScope, type Scope, withColumns } from '../scope.ts';
 import { shareValues } from '../share.ts';
 import { invalid, type Value, zip } from '../value.ts';
+import { hasAggregateClauses } from './call.ts';
 import { isRandom } from './constant.ts';
 import { translate } from './expression.ts';
 
@@ -21,17 +22,14 @@ export function sqlFunctionValue(node: Call, scope: Scope): Value | undefined {
     context.environment.sqlFunction?.(node.name, caller),
   );
   if (!called) return undefined;
-  if (node.over || node.distinct || node.filter || node.nulls || node.withinGroup)
-    throw invalid(`${node.name} is not an aggregate or window function.`);
+  if (hasAggregateClauses(node)) throw invalid(`${node.name} is not an aggregate or window function.`);
   const args = argumentsFor(node, called, scope);
   try {
     return shareValues(args, (...shared) => bodyValue(called, shared, context));
   } catch (error) {
     if (!(error instanceof HeadpondError)) throw error;
     // Its span points into the function's own text.
-    throw new HeadpondError(error.code, `In the function ${node.name}: ${error.message}`, {
-      hint: error.hint,
-    });
+    throw error.reworded(`In the function ${node.name}: ${error.message}`);
   }
 }
 

@@ -4,7 +4,7 @@ import type { Call, Frame, FrameBound, SortKey, WindowSpec } from '../../syntax/
 import { cast } from '../cast/cast.ts';
 import { isDatetime } from '../coercion.ts';
 import { located, type Scope } from '../scope.ts';
-import { invalid, type Value } from '../value.ts';
+import { invalid, invalidAt, type Value } from '../value.ts';
 import { sortable } from './comparison.ts';
 import { constantText, isConstant } from './constant.ts';
 import { translate } from './expression.ts';
@@ -25,7 +25,7 @@ export function resolveWindow(spec: WindowSpec, scope: Scope): WindowSpec {
     const { name, span } = found.base;
     const next = named.find((window) => sameName(window.name.name, name));
     if (!next || steps > named.length)
-      throw invalid(`There is no window named ${name}.`, 'Define it in a WINDOW clause.').with({ span });
+      throw invalidAt(span, `There is no window named ${name}.`, 'Define it in a WINDOW clause.');
     found = next.spec;
   }
   return found;

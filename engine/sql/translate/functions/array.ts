@@ -12,7 +12,7 @@ import {
   VOID,
 } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
-import { joined } from '../cast/to-text.ts';
+import { joinEach, joined } from '../cast/to-text.ts';
 import { commonType } from '../coercion.ts';
 import { elementOf } from '../expression/access.ts';
 import { requireComparable, sortable, unify } from '../expression/comparison.ts';
@@ -134,6 +134,14 @@ function distinct(list: string): string {
   );
 }
 
+/** The distinct elements of one array that pass a test against another. */
+function distinctWhere(test: (other: string, item: string) => string) {
+  return withArray((a, b, type) => {
+    const kept = filterList(distinct(a), (item) => test(b, item));
+    return typed(ifPresent([b], kept), type);
+  });
+}
+
 function insert(call: Call, array: Value, { sql: position }: Value, value: Value): Value | string {
   return withElement((list, item, type) => {
     const result = share(
@@ -202,10 +210,7 @@ export const arrays = [
       filler
         ? ifPresent(
             [filler],
-            joined(
-              mapList(list, (item) => `coalesce(${item}, ${filler})`),
-              separator,
-            ),
+            joinEach(list, separator, (item) => `coalesce(${item}, ${filler})`),
           )
         : joined(list, separator),
   ),
@@ -274,15 +279,10 @@ export const arrays = [
   scalar(
     'array_remove(array: array, value: any): array',
     'The array without a value.',
-    withElement((list, item, type) =>
-      typed(
-        ifPresent(
-          [item],
-          filterList(list, (other) => `${other} IS DISTINCT FROM ${item}`),
-        ),
-        type,
-      ),
-    ),
+    withElement((list, item, type) => {
+      const others = filterList(list, (other) => `${other} IS DISTINCT FROM ${item}`);
+      return typed(ifPresent([item], others), type);
+    }),
   ),
   scalar(
     'array_append(array: array, value: any): array',
@@ -311,28 +311,12 @@ export const arrays = [
   scalar(
     'array_intersect(a: array, b: array): array',
     'The distinct elements that are in both.',
-    withArray((a, b, type) =>
-      typed(
-        ifPresent(
-          [b],
-          filterList(distinct(a), (item) => holds(b, item)),
-        ),
-        type,
-      ),
-    ),
+    distinctWhere(holds),
   ),
   scalar(
     'array_except(a: array, b: array): array',
     'The distinct elements of a that are not in b.',
-    withArray((a, b, type) =>
-      typed(
-        ifPresent(
-          [b],
-          filterList(distinct(a), (item) => `NOT ${holds(b, item)}`),
-        ),
-        type,
-      ),
-    ),
+    distinctWhere((b, item) => `NOT ${holds(b, item)}`),
   ),
   scalar(
     'arrays_overlap(a: array, b: array): boolean',

@@ -1,7 +1,7 @@
 import { unsupported } from '../../../core/errors.ts';
 import { BINARY, STRING } from '../../../core/types.ts';
 import { cast } from '../cast/cast.ts';
-import { joined } from '../cast/to-text.ts';
+import { joinEach } from '../cast/to-text.ts';
 import { hashAll, murmur3, xxHash64 } from '../hashing.ts';
 import { sha2 } from '../sha2.ts';
 import { foldList, mapList, share, shareValues } from '../share.ts';
@@ -45,13 +45,12 @@ const fromHex = (sql: string) => choose(`regexp_full_match(${sql}, '[0-9a-fA-F]*
 function toBinary({ name }: Call, { sql }: Value, format?: Argument): string {
   const kind = format ? format.constant()?.toLowerCase() : 'hex';
   const isBase64 = String.raw`regexp_full_match(regexp_replace(${sql}, '\s', '', 'g'), '(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?')`;
-  const attempts: Record<string, string> = {
-    hex: fromHex(sql),
-    base64: choose(isBase64, fromBase64(sql)),
-    'utf-8': `encode(${sql})`,
-    utf8: `encode(${sql})`,
-  };
-  const attempt = new Map(Object.entries(attempts)).get(kind ?? '');
+  const attempt = new Map([
+    ['hex', fromHex(sql)],
+    ['base64', choose(isBase64, fromBase64(sql))],
+    ['utf-8', `encode(${sql})`],
+    ['utf8', `encode(${sql})`],
+  ]).get(kind ?? '');
   if (kind === undefined || name === 'try_to_binary') return attempt ?? 'NULL';
   if (!attempt) throw invalid('The format of to_binary must be hex, base64 or utf-8.');
   return orFail(
@@ -80,7 +79,7 @@ function encode(_: Call, { sql }: Value, charset: Argument): string {
       fail`The character ${letter} is not in ${charset.sql}.`,
       `printf('%02X', unicode(${letter}))`,
     );
-  return `unhex(${joined(mapList(`regexp_extract_all(${sql}, '(?s).')`, byte), `''`)})`;
+  return `unhex(${joinEach(`regexp_extract_all(${sql}, '(?s).')`, `''`, byte)})`;
 }
 
 export function decodeBytes(blob: string, charset: string | null): string {
@@ -88,9 +87,8 @@ export function decodeBytes(blob: string, charset: string | null): string {
   const highest = highestCode(charset);
   const error = fail`The bytes are not text in this character set.`;
   if (!highest) return orFail(`try(decode(${blob}))`, blob, error);
-  return joined(
-    mapList(bytesOf(blob), (byte) => choose(`${byte} > ${highest}`, error, `chr(CAST(${byte} AS INTEGER))`)),
-    `''`,
+  return joinEach(bytesOf(blob), `''`, (byte) =>
+    choose(`${byte} > ${highest}`, error, `chr(CAST(${byte} AS INTEGER))`),
   );
 }
 

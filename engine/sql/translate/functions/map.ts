@@ -47,16 +47,9 @@ function pairsOf({ name }: Call, args: readonly Argument[]): [Argument, Argument
 
 function map(call: Call, ...args: Argument[]): Value {
   const pairs = pairsOf(call, args);
-  const keys = unify(
-    pairs.map(([key]) => key),
-    'The keys of a map',
-    call.timeZone,
-  );
-  const items = unify(
-    pairs.map(([, value]) => value),
-    'The values of a map',
-    call.timeZone,
-  );
+  const side = (at: 0 | 1) => pairs.map((pair) => pair[at]);
+  const keys = unify(side(0), 'The keys of a map', call.timeZone);
+  const items = unify(side(1), 'The values of a map', call.timeZone);
   const list = (values: readonly Value[]) => `[${values.map(({ sql }) => sql).join(', ')}]`;
   return makeMap(list(keys.values), list(items.values), keys.type, items.type);
 }

@@ -91,10 +91,14 @@ const capitals = {
   shownAs: (args: readonly string[], name: string) => `${name.toUpperCase()}(${args.join(', ')})`,
 };
 
-/** Where DuckDB fails outside a function's domain, Java gives NaN. */
-function real(name: string, summary: string, outside?: (x: string) => string) {
-  const body = (x: string) => (outside ? choose(outside(x), NAN, `${name}(${x})`) : `${name}(${x})`);
+/** A function of one double. */
+function real(name: string, summary: string, body = (x: string) => `${name}(${x})`) {
   return simple(`${name}(x: double): double`, summary, body, capitals);
+}
+
+/** Where DuckDB fails outside a function's domain, Java gives NaN. */
+function partial(name: string, summary: string, outside: (x: string) => string) {
+  return real(name, summary, (x) => choose(outside(x), NAN, `${name}(${x})`));
 }
 
 const unbounded = (x: string) => `NOT isfinite(${x})`;
@@ -190,14 +194,11 @@ export const math = [
     (x, y) => choose(`abs(${x}) = 1 AND NOT isfinite(${y})`, NAN, `pow(${x}, ${y})`),
     { shownAs: (args, name) => `${name === 'pow' ? name : 'POWER'}(${args.join(', ')})` },
   ),
-  real('sqrt', 'The square root.', (x) => `${x} < 0`),
+  partial('sqrt', 'The square root.', (x) => `${x} < 0`),
   real('cbrt', 'The cube root.'),
   real('exp', 'e to the power x.'),
-  simple(
-    'expm1(x: double): double',
-    'exp(x) - 1, precise near zero.',
-    (x) => choose(`abs(${x}) < 1`, `2 * tanh(${x} / 2) / (1 - tanh(${x} / 2))`, `exp(${x}) - 1`),
-    capitals,
+  real('expm1', 'exp(x) - 1, precise near zero.', (x) =>
+    choose(`abs(${x}) < 1`, `2 * tanh(${x} / 2) / (1 - tanh(${x} / 2))`, `exp(${x}) - 1`),
   ),
   simple('ln(x: double): double', 'The natural logarithm, or NULL unless x is positive.', logarithm('ln')),
   simple(
@@ -206,18 +207,12 @@ export const math = [
     (base, x?: string) => (x ? `${logarithm('ln')(x)} / ${logarithm('ln')(base)}` : logarithm('ln')(base)),
     { shownAs: (args) => `LOG(${args[1] ? '' : 'E(), '}${args.join(', ')})` },
   ),
-  simple('log10(x: double): double', 'The logarithm to base 10.', logarithm('log10'), capitals),
-  simple(
-    'log2(x: double): double',
-    'The logarithm to base 2.',
-    (x) => `${logarithm('ln')(x)} / ln(2)`,
-    capitals,
-  ),
-  simple(
-    'log1p(x: double): double',
+  real('log10', 'The logarithm to base 10.', logarithm('log10')),
+  real('log2', 'The logarithm to base 2.', (x) => `${logarithm('ln')(x)} / ln(2)`),
+  real(
+    'log1p',
     'ln(1 + x), precise near zero.',
     (x) => `CASE WHEN abs(${x}) < 0.5 THEN 2 * atanh(${x} / (2 + ${x})) WHEN ${x} > -1 THEN ln(1 + ${x}) END`,
-    capitals,
   ),
   simple(
     'hypot(x: double, y: double): double',
@@ -239,14 +234,14 @@ export const math = [
       ),
     capitals,
   ),
-  real('sin', 'The sine of an angle in radians.', unbounded),
-  real('cos', 'The cosine.', unbounded),
-  real('tan', 'The tangent.', unbounded),
-  simple('cot(x: double): double', 'The cotangent.', (x) => periodic(x, `1 / tan(${x})`), capitals),
-  simple('sec(x: double): double', 'The secant.', (x) => periodic(x, `1 / cos(${x})`), capitals),
-  simple('csc(x: double): double', 'The cosecant.', (x) => periodic(x, `1 / sin(${x})`), capitals),
-  real('asin', 'The angle whose sine is x.', beyondOne),
-  real('acos', 'The angle whose cosine is x.', beyondOne),
+  partial('sin', 'The sine of an angle in radians.', unbounded),
+  partial('cos', 'The cosine.', unbounded),
+  partial('tan', 'The tangent.', unbounded),
+  real('cot', 'The cotangent.', (x) => periodic(x, `1 / tan(${x})`)),
+  real('sec', 'The secant.', (x) => periodic(x, `1 / cos(${x})`)),
+  real('csc', 'The cosecant.', (x) => periodic(x, `1 / sin(${x})`)),
+  partial('asin', 'The angle whose sine is x.', beyondOne),
+  partial('acos', 'The angle whose cosine is x.', beyondOne),
   real('atan', 'The angle whose tangent is x.'),
   simple(
     'atan2(y: double, x: double): double',
@@ -257,24 +252,17 @@ export const math = [
   real('sinh', 'The hyperbolic sine.'),
   real('cosh', 'The hyperbolic cosine.'),
   real('tanh', 'The hyperbolic tangent.'),
-  simple(
-    'asinh(x: double): double',
-    'The inverse hyperbolic sine.',
-    (x) => choose(`isinf(${x})`, x, javaLog(`(${x} + sqrt(${x} * ${x} + 1))`)),
-    capitals,
+  real('asinh', 'The inverse hyperbolic sine.', (x) =>
+    choose(`isinf(${x})`, x, javaLog(`(${x} + sqrt(${x} * ${x} + 1))`)),
   ),
-  simple(
-    'acosh(x: double): double',
-    'The inverse hyperbolic cosine.',
-    (x) => choose(`abs(${x}) < 1`, NAN, javaLog(`(${x} + sqrt(${x} * ${x} - 1))`)),
-    capitals,
+  real('acosh', 'The inverse hyperbolic cosine.', (x) =>
+    choose(`abs(${x}) < 1`, NAN, javaLog(`(${x} + sqrt(${x} * ${x} - 1))`)),
   ),
-  simple(
-    'atanh(x: double): double',
+  real(
+    'atanh',
     'The inverse hyperbolic tangent.',
     (x) =>
       `CASE WHEN abs(${x}) < 1 THEN atanh(${x}) WHEN abs(${x}) = 1 THEN ${x} * ${INFINITY} WHEN abs(${x}) > 1 THEN ${NAN} END`,
-    capitals,
   ),
   real('degrees', 'Radians as degrees.'),
   real('radians', 'Degrees as radians.'),

@@ -24,16 +24,19 @@ function standardMoment(call: AggregateCall, { sql }: Value, power: number): str
   });
 }
 
-/** Moments of the rows in which neither value is null. */
+/** An aggregate of the moments of the rows in which neither value is null. */
 function paired(
+  name: string,
+  summary: string,
   body: (of: Record<'count' | 'meanX' | 'meanY' | 'varX' | 'varY' | 'covar', () => string>) => string,
+  result = 'double',
 ) {
-  return (call: AggregateCall, { sql: y }: Value, { sql: x }: Value) => {
+  return aggregate(`${name}(y: double, x: double): ${result}`, summary, (call, { sql: y }, { sql: x }) => {
     // Each moment would drop the repeats of its own column, and not those of the pair.
     if (call.isDistinct)
       throw unsupported(`DISTINCT in ${call.name}`, { hint: 'Take the distinct pairs in a subquery.' });
-    const over = (name: string, inputs: string) => () =>
-      call.collect(name, inputs, `${x} IS NOT NULL AND ${y} IS NOT NULL`);
+    const over = (moment: string, inputs: string) => () =>
+      call.collect(moment, inputs, `${x} IS NOT NULL AND ${y} IS NOT NULL`);
     return body({
       count: over('count', x),
       meanX: over('avg', x),
@@ -42,7 +45,7 @@ function paired(
       varY: over('var_pop', y),
       covar: over('covar_pop', `${y}, ${x}`),
     });
-  };
+  });
 }
 
 type Pick = (sorted: string, fraction: string) => string;
@@ -125,7 +128,6 @@ function mode(call: AggregateCall, given?: Value): Value {
 }
 
 const ORDERED = { takes: ['order'] } as const;
-const PAIR = '(y: double, x: double): double';
 
 export const statistics = [
   aggregate(
@@ -144,76 +146,50 @@ export const statistics = [
     'The excess kurtosis of a population.',
     (call, x) => `${standardMoment(call, x, 4)} - 3`,
   ),
-  aggregate(
-    `covar_pop${PAIR}`,
-    'The covariance of a population.',
-    paired(({ covar }) => covar()),
-  ),
-  aggregate(`covar_samp${PAIR}`, 'The covariance of a sample.', (call, y, x) =>
+  paired('covar_pop', 'The covariance of a population.', ({ covar }) => covar()),
+  aggregate('covar_samp(y: double, x: double): double', 'The covariance of a sample.', (call, y, x) =>
     call.collect('covar_samp', `${y.sql}, ${x.sql}`),
   ),
-  aggregate(
-    `corr${PAIR}`,
-    'The Pearson correlation.',
-    paired(({ count, covar, varX, varY }) =>
+  paired('corr', 'The Pearson correlation.', ({ count, covar, varX, varY }) =>
+    choose(
+      `${count()} > 1`,
       choose(
-        `${count()} > 1`,
-        choose(
-          `${varX()} * ${varY()} = 0`,
-          fail`Division by zero: corr needs values that vary.`,
-          `${covar()} / sqrt(${varX()} * ${varY()})`,
-        ),
+        `${varX()} * ${varY()} = 0`,
+        fail`Division by zero: corr needs values that vary.`,
+        `${covar()} / sqrt(${varX()} * ${varY()})`,
       ),
     ),
   ),
-  aggregate(
-    'regr_count(y: double, x: double): bigint',
-    'The number of pairs with no NULL.',
-    paired(({ count }) => count()),
-  ),
-  aggregate(
-    `regr_avgx${PAIR}`,
-    'The mean of x over those pairs.',
-    paired(({ meanX }) => meanX()),
-  ),
-  aggregate(
-    `regr_avgy${PAIR}`,
-    'The mean of y over those pairs.',
-    paired(({ meanY }) => meanY()),
-  ),
-  aggregate(
-    `regr_slope${PAIR}`,
+  paired('regr_count', 'The number of pairs with no NULL.', ({ count }) => count(), 'bigint'),
+  paired('regr_avgx', 'The mean of x over those pairs.', ({ meanX }) => meanX()),
+  paired('regr_avgy', 'The mean of y over those pairs.', ({ meanY }) => meanY()),
+  paired(
+    'regr_slope',
     'The slope of the least-squares line.',
-    paired(({ covar, varX }) => `${covar()} / nullif(${varX()}, 0)`),
+    ({ covar, varX }) => `${covar()} / nullif(${varX()}, 0)`,
   ),
-  aggregate(
-    `regr_intercept${PAIR}`,
+  paired(
+    'regr_intercept',
     'Where the least-squares line crosses x = 0.',
-    paired(({ covar, varX, meanX, meanY }) => `${meanY()} - ${covar()} / nullif(${varX()}, 0) * ${meanX()}`),
+    ({ covar, varX, meanX, meanY }) => `${meanY()} - ${covar()} / nullif(${varX()}, 0) * ${meanX()}`,
   ),
-  aggregate(
-    `regr_r2${PAIR}`,
+  paired(
+    'regr_r2',
     'The coefficient of determination.',
-    paired(
-      ({ covar, varX, varY }) =>
-        `CASE WHEN ${varY()} = 0 THEN NULL WHEN ${varX()} = 0 THEN 1 ELSE pow(${covar()}, 2) / (${varX()} * ${varY()}) END`,
-    ),
+    ({ covar, varX, varY }) =>
+      `CASE WHEN ${varY()} = 0 THEN NULL WHEN ${varX()} = 0 THEN 1 ELSE pow(${covar()}, 2) / (${varX()} * ${varY()}) END`,
   ),
-  aggregate(
-    `regr_sxx${PAIR}`,
+  paired(
+    'regr_sxx',
     'The sum of squares of x about its mean.',
-    paired(({ count, varX }) => `${count()} * ${varX()}`),
+    ({ count, varX }) => `${count()} * ${varX()}`,
   ),
-  aggregate(
-    `regr_syy${PAIR}`,
+  paired(
+    'regr_syy',
     'The sum of squares of y about its mean.',
-    paired(({ count, varY }) => `${count()} * ${varY()}`),
+    ({ count, varY }) => `${count()} * ${varY()}`,
   ),
-  aggregate(
-    `regr_sxy${PAIR}`,
-    'The sum of products about the means.',
-    paired(({ count, covar }) => `${count()} * ${covar()}`),
-  ),
+  paired('regr_sxy', 'The sum of products about the means.', ({ count, covar }) => `${count()} * ${covar()}`),
   aggregate('median(x: double|interval): double|interval', 'The middle value.', median),
   aggregate(
     'percentile(x: double, fraction: double|array, frequency?: integral): double|array',

@@ -1,7 +1,7 @@
 import { BINARY, isNested, STRING } from '../../../core/types.ts';
 import { text } from '../../../duck/quote.ts';
 import { cast } from '../cast/cast.ts';
-import { joined } from '../cast/to-text.ts';
+import { joinEach, joined } from '../cast/to-text.ts';
 import { unify } from '../expression/comparison.ts';
 import { filterList, mapList, share } from '../share.ts';
 import { choose, fail, ifPresent, invalid, textValue, type Value } from '../value.ts';
@@ -42,11 +42,10 @@ export function backwards(sql: string): string {
 }
 
 function mask(sql: string, upperCase: string, lowerCase: string, digit: string, other: string): string {
-  const masked = mapList(`regexp_extract_all(${sql}, '(?s).')`, (letter) => {
+  return joinEach(`regexp_extract_all(${sql}, '(?s).')`, `''`, (letter) => {
     const is = (category: string) => `regexp_matches(${letter}, '\\p{${category}}')`;
     return `coalesce(CASE WHEN ${is('Lu')} THEN ${upperCase} WHEN ${is('Ll')} THEN ${lowerCase} WHEN ${is('Nd')} THEN ${digit} ELSE CAST(${other} AS VARCHAR) END, ${letter})`;
   });
-  return joined(masked, `''`);
 }
 
 /** Where Spark's substring starts, from 0. It may be before the text. */
@@ -186,9 +185,10 @@ export const strings = [
   simple('upper|ucase(text: string): string', 'Text in upper case.', upper),
   simple('lower|lcase(text: string): string', 'Text in lower case.', lower),
   simple('initcap(text: string): string', 'Lower case, with a capital after each space.', (sql) =>
-    joined(
-      mapList(`string_split(${lower(sql)}, ' ')`, (word) => `upper(left(${word}, 1)) || substr(${word}, 2)`),
+    joinEach(
+      `string_split(${lower(sql)}, ' ')`,
       `' '`,
+      (word) => `upper(left(${word}, 1)) || substr(${word}, 2)`,
     ),
   ),
   scalar(

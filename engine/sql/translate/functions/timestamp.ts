@@ -19,7 +19,7 @@ import { formatTime } from '../time/format.ts';
 import { DAY_TO_SECOND, intervalFrom, YEAR_TO_MONTH } from '../time/intervals.ts';
 import { parseTime } from '../time/parse.ts';
 import { epochSeconds, floorDivide, toInstant, toLocal, zoneOf } from '../time/zones.ts';
-import { as, choose, fail, ifPresent, nullOf, type Value } from '../value.ts';
+import { as, choose, fail, ifPresent, nullOf, orFail, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
 
 const PLAIN = `'yyyy-MM-dd HH:mm:ss'`;
@@ -39,7 +39,7 @@ function read(call: Call, value: Value, format: Argument | undefined, to: DataTy
   const sql = share([cast(value, STRING, call).sql], (input) => {
     const attempt = parseTime(input, pattern, type, timeZone);
     const error = fail`The text '${input}' is not a time of the form ${text(pattern)}. Use try_to_timestamp to get NULL instead.`;
-    return isTry ? attempt : `coalesce(${attempt}, ${ifPresent([input], error)})`;
+    return isTry ? attempt : orFail(attempt, input, error);
   });
   return cast({ sql, type }, to, call);
 }

@@ -1,6 +1,6 @@
 import { text } from '../../../duck/quote.ts';
 import { share } from '../share.ts';
-import { choose, fail, ifPresent, type Value } from '../value.ts';
+import { choose, fail, orFail, type Value } from '../value.ts';
 import { type Argument, type Call, scalar, simple } from './define.ts';
 
 const SCHEME = '[A-Za-z][A-Za-z0-9+.-]*';
@@ -69,10 +69,8 @@ export const urls = [
     'Text as a web form sends it.',
     (sql) => `replace(replace(replace(url_encode(${sql}), '%20', '+'), '%2A', '*'), '~', '%7E')`,
   ),
-  simple(
-    'url_decode(text: string): string',
-    'The text that a web form sent.',
-    (sql) => `coalesce(${decoded(sql)}, ${ifPresent([sql], fail`The text '${sql}' is not URL-encoded.`)})`,
+  simple('url_decode(text: string): string', 'The text that a web form sent.', (sql) =>
+    orFail(decoded(sql), sql, fail`The text '${sql}' is not URL-encoded.`),
   ),
   simple('try_url_decode(text: string): string', 'As url_decode, but NULL for malformed text.', decoded),
 ];

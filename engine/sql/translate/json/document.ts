@@ -1,7 +1,7 @@
 /** JSON text as Spark's parser sees it, which differs from DuckDB's at the edges. */
 import { text } from '../../../duck/quote.ts';
-import { floatingText, joined } from '../cast/to-text.ts';
-import { mapList, share } from '../share.ts';
+import { floatingText, joinEach } from '../cast/to-text.ts';
+import { share } from '../share.ts';
 import { choose } from '../value.ts';
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
@@ -9,7 +9,7 @@ const TOKEN = text(String.raw`(?s)${QUOTED}|'(?:[^'\\]|\\.)*'|-?\d[\d.eE+-]*|[^"
 
 /** Changes strings or numbers in place. */
 function changeTokens(json: string, change: (token: string) => string): string {
-  return joined(mapList(`regexp_extract_all(${json}, ${TOKEN})`, change), `''`);
+  return joinEach(`regexp_extract_all(${json}, ${TOKEN})`, `''`, change);
 }
 
 /** The text if it is JSON, or else null. Spark takes single quotes, and refuses trailing commas. */

@@ -2,9 +2,9 @@ import { unsupported } from '../../../core/errors.ts';
 import { isFloating, isIntegral, TIMESTAMP, typeName } from '../../../core/types.ts';
 import { text } from '../../../duck/quote.ts';
 import { cast } from '../cast/cast.ts';
-import { joined, toText } from '../cast/to-text.ts';
+import { joinEach, toText } from '../cast/to-text.ts';
 import { isDatetime } from '../coercion.ts';
-import { mapList, share } from '../share.ts';
+import { share } from '../share.ts';
 import { formatTime } from '../time/format.ts';
 import { choose, ifPresent, membersOf, type Value } from '../value.ts';
 import { type JsonOptions, patternFor } from './read.ts';
@@ -44,16 +44,13 @@ export function writeJson({ sql: given, type }: Value, options: JsonOptions): st
       case 'decimal':
         return type.scale > 6 ? share([plain()], (number) => tinyDecimal(number, type.scale)) : plain();
       case 'array':
-        return `('[' || ${joined(
-          mapList(sql, (item) => orNull({ sql: item, type: type.element })),
-          `','`,
-        )} || ']')`;
+        return `('[' || ${joinEach(sql, `','`, (item) => orNull({ sql: item, type: type.element }))} || ']')`;
       case 'map': {
         if (type.key.kind !== 'string' && !isIntegral(type.key))
           throw unsupported(`Writing a map with ${typeName(type.key)} keys as JSON`);
         const entry = (e: string) =>
           `${quoted(`CAST(${e}.key AS VARCHAR)`)} || ':' || ${orNull({ sql: `${e}.value`, type: type.value })}`;
-        return `('{' || ${joined(mapList(`map_entries(${sql})`, entry), `','`)} || '}')`;
+        return `('{' || ${joinEach(`map_entries(${sql})`, `','`, entry)} || '}')`;
       }
       case 'struct': {
         const keepsNulls = options.ignoreNullFields?.toLowerCase() === 'false';

@@ -4,7 +4,7 @@ import { rewrite, spelling } from '../expression/tree.ts';
 import { findFunction } from '../functions/table.ts';
 import { type Column, located, type Scope } from '../scope.ts';
 import { share } from '../share.ts';
-import { choose, invalid, membersOf } from '../value.ts';
+import { choose, invalid, invalidAt, membersOf } from '../value.ts';
 import { renamed } from './query.ts';
 import type { Steps } from './rows.ts';
 
@@ -42,7 +42,7 @@ export function withTimeWindow(select: Select): Select {
   const clauses = rewrite({ groupBy, items, having }, (node) => {
     if (!isWindow(node)) return undefined;
     if (spelling(node) !== spelling(generator))
-      throw invalid('A SELECT can have only one time window.').with({ span: node.span });
+      throw invalidAt(node.span, 'A SELECT can have only one time window.');
     return { kind: 'column', parts: ['window'], span: node.span };
   });
   return {

@@ -5,7 +5,7 @@ import { hasAggregate } from '../expression/aggregate.ts';
 import { filter, translate } from '../expression/expression.ts';
 import { fingerprint } from '../expression/tree.ts';
 import { type Column, findColumn, type Scope } from '../scope.ts';
-import { hasPart, invalid, type Value } from '../value.ts';
+import { hasPart, invalid, invalidAt, type Value } from '../value.ts';
 import { byPosition } from './order.ts';
 import { Steps } from './rows.ts';
 import { withAliases } from './select.ts';
@@ -31,9 +31,11 @@ export function group({ groupBy = [], having }: Select, items: readonly SelectIt
     if (found) return found;
     const { sql, type } = translate(node, withAliases(input, aliasesIn(input, items)));
     if (hasPart(type, ({ kind }) => kind === 'variant'))
-      throw invalid('Rows cannot be grouped by a variant.', 'Group by a part of it, from variant_get.').with({
-        span: node.span,
-      });
+      throw invalidAt(
+        node.span,
+        'Rows cannot be grouped by a variant.',
+        'Group by a part of it, from variant_get.',
+      );
     const key = { kind: node.kind, print, source: sql, sql: before.add(sql), type };
     keys.push(key);
     return key;

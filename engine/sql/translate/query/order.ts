@@ -4,17 +4,18 @@ import { isConstant } from '../expression/constant.ts';
 import { translate } from '../expression/expression.ts';
 import { sortKey } from '../expression/window.ts';
 import { type Column, findColumn, located, type Scope, valueOf } from '../scope.ts';
-import { invalid } from '../value.ts';
+import { invalidAt } from '../value.ts';
 
 /** The item of the SELECT list that a number in ORDER BY or GROUP BY stands for. */
 export function byPosition<Item>(node: Expression, items: readonly Item[]): Item | undefined {
   if (node.kind !== 'literal' || node.type.kind !== 'integer') return undefined;
   const item = items[Number(node.text) - 1];
   if (item) return item;
-  throw invalid(
+  throw invalidAt(
+    node.span,
     `There is no column at position ${node.text}.`,
     `The positions are 1 to ${items.length}.`,
-  ).with({ span: node.span });
+  );
 }
 
 /** Empty, or ORDER BY after a space. */

@@ -8,7 +8,7 @@ import { translate } from '../expression/expression.ts';
 import { columnName } from '../expression/names.ts';
 import { contains, rewrite } from '../expression/tree.ts';
 import { type Column, findColumn, pin, type Rows, type Scope, withColumns } from '../scope.ts';
-import { invalid, membersOf, structValue, textValue, zip } from '../value.ts';
+import { invalidAt, membersOf, structValue, textValue, zip } from '../value.ts';
 import { Steps } from './rows.ts';
 import { selectRows } from './select.ts';
 import { type From, fromSource } from './source.ts';
@@ -27,8 +27,7 @@ export function pivotRows({ source, aggregates, columns, values, span }: Pivot, 
   const from = fromSource(source, base);
   const scope = withColumns(base, from.columns);
   const plain = aggregates.find(({ expression }) => !hasAggregate(expression));
-  if (plain)
-    throw invalid('PIVOT takes aggregates, such as sum(amount).').with({ span: plain.expression.span });
+  if (plain) throw invalidAt(plain.expression.span, 'PIVOT takes aggregates, such as sum(amount).');
   const keys = untouched([...columns, ...aggregates.map(({ expression }) => expression)], scope).map(
     (column) => pin(column, span),
   );
@@ -46,9 +45,7 @@ export function pivotRows({ source, aggregates, columns, values, span }: Pivot, 
     const parts =
       value.kind === 'row' && columns.length > 1 ? value.items.map((item) => item.expression) : [value];
     if (parts.length !== columns.length || !isConstant(value, scope)) {
-      throw invalid('Each value of PIVOT must be a constant for each of its columns.').with({
-        span: value.span,
-      });
+      throw invalidAt(value.span, 'Each value of PIVOT must be a constant for each of its columns.');
     }
     const operands = zip(columns, parts).map(([left, operand]): Expression => {
       const right: Expression = {
@@ -100,9 +97,10 @@ export function unpivotFrom(
   const scope = withColumns(base, from.columns);
   const uneven = groups.find(({ columns }) => columns.length !== valueColumns.length);
   if (uneven)
-    throw invalid(`Each entry of UNPIVOT must have ${valueColumns.length} columns.`).with({
-      span: uneven.columns[0]?.span,
-    });
+    throw invalidAt(
+      uneven.columns[0]?.span,
+      `Each entry of UNPIVOT must have ${valueColumns.length} columns.`,
+    );
   const cells = groups.map(({ columns }) => columns.map((column) => translate(column, scope)));
   const targets = valueColumns.map(({ name }, i) => ({
     name,

@@ -7,7 +7,7 @@ import { requireComparable } from '../expression/comparison.ts';
 import { constantText, isConstant } from '../expression/constant.ts';
 import { translate } from '../expression/expression.ts';
 import { located, type Rows, type Scope, withColumns } from '../scope.ts';
-import { invalid, zip } from '../value.ts';
+import { invalid, invalidAt, zip } from '../value.ts';
 import { withTimeWindow } from './generate.ts';
 import { orderClause } from './order.ts';
 import { openRows } from './rows.ts';
@@ -20,7 +20,7 @@ export function queryRows(query: Query, base: Scope): Rows {
   const definitions = query.with.map(({ name, columns, query: definition }, i) => {
     const key = name.name.toLowerCase();
     if (query.with.slice(0, i).some((earlier) => earlier.name.name.toLowerCase() === key)) {
-      throw invalid(`WITH defines ${name.name} twice.`).with({ span: name.span });
+      throw invalidAt(name.span, `WITH defines ${name.name} twice.`);
     }
     const { sql, schema } = queryRows(definition, scope);
     const table = { sql: base.context.freshName(), schema: renamed(schema, name, columns) };
@@ -43,9 +43,10 @@ export function renamed<Item extends Schema[number] | { name: string }>(
 ): readonly Item[] {
   if (names.length === 0) return items;
   if (names.length === items.length) return zip(items, names).map(([item, { name }]) => ({ ...item, name }));
-  throw invalid(
+  throw invalidAt(
+    owner.span,
     `${owner.name} has ${items.length} columns, and is given ${names.length} names for them.`,
-  ).with({ span: owner.span });
+  );
 }
 
 function rowCount(clause: string, node: Expression | undefined, scope: Scope): string {
@@ -53,7 +54,7 @@ function rowCount(clause: string, node: Expression | undefined, scope: Scope): s
   const value = isConstant(node, scope) ? translate(node, scope) : undefined;
   const count = value?.type.kind === 'integer' ? constantText(value, scope.context) : null;
   if (count !== null && Number(count) >= 0) return ` ${clause} ${count}`;
-  throw invalid(`${clause} takes a constant int that is not negative.`).with({ span: node.span });
+  throw invalidAt(node.span, `${clause} takes a constant int that is not negative.`);
 }
 
 function bodyRows(body: QueryBody, orderBy: readonly SortKey[], scope: Scope): Rows {

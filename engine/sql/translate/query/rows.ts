@@ -1,17 +1,16 @@
+import type { Field } from '../../../core/types.ts';
 import { charWidth } from '../../metadata.ts';
 import type { Context } from '../context.ts';
 import type { Column, Rows } from '../scope.ts';
 
 /** Rows as a FROM item, whose columns have fresh names. */
 export function openRows({ sql, schema }: Rows, context: Context, qualifier: readonly string[] = []) {
-  const columns = schema.map((column): Column => ({
-    name: column.name,
-    type: column.type,
-    width: charWidth(column),
-    qualifier,
-    sql: context.freshName(),
-  }));
+  const columns = schema.map((column) => storedColumn(column, qualifier, context.freshName()));
   return { from: `(${sql}) ${aliasFor(columns, context)}`, columns };
+}
+
+export function storedColumn(column: Field, qualifier: readonly string[], sql: string): Column {
+  return { name: column.name, type: column.type, width: charWidth(column), qualifier, sql };
 }
 
 export function aliasFor(columns: readonly Column[], context: Context): string {

@@ -1,7 +1,6 @@
 import { HeadpondError } from '../../../core/errors.ts';
 import { field, LONG } from '../../../core/types.ts';
 import type { Bound } from '../../../table/format.ts';
-import { charWidth } from '../../metadata.ts';
 import type {
   Call,
   FunctionSource,
@@ -19,7 +18,7 @@ import { generate, isGenerator } from './generate.ts';
 import { fromJoin } from './join.ts';
 import { pivotRows, unpivotFrom } from './pivot.ts';
 import { queryRows, renamed } from './query.ts';
-import { aliasFor, openRows, Steps } from './rows.ts';
+import { aliasFor, openRows, Steps, storedColumn } from './rows.ts';
 
 export interface From {
   readonly columns: readonly Column[];
@@ -99,11 +98,7 @@ function fromReadable(
   const { schema, hidden = [], qualifier = typed } = readable;
   const bounds: Bound[] = [];
   const columns = [...schema, ...hidden].map((column, i): Column => ({
-    name: column.name,
-    type: column.type,
-    width: charWidth(column),
-    qualifier,
-    sql: context.freshName(),
+    ...storedColumn(column, qualifier, context.freshName()),
     reach: i < schema.length ? undefined : 'by-name',
     narrow: (bound) => bounds.push({ ...bound, column: column.name }),
   }));

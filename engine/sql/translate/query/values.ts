@@ -6,7 +6,7 @@ import { commonType } from '../coercion.ts';
 import { translate } from '../expression/expression.ts';
 import { ownName } from '../expression/names.ts';
 import type { Rows, Scope } from '../scope.ts';
-import { invalid, type Value, zip } from '../value.ts';
+import { invalid, invalidAt, type Value, zip } from '../value.ts';
 
 const ROWS_PER_TURN = 500;
 
@@ -30,9 +30,7 @@ function* translateRows({ rows }: Values, scope: Scope): Generator<void, Rows> {
   const cells: Value[][] = [];
   for (const row of rows) {
     if (row.length !== first.length) {
-      throw invalid(`This row has ${row.length} values, and the first has ${first.length}.`).with({
-        span: row[0]?.span,
-      });
+      throw invalidAt(row[0]?.span, `This row has ${row.length} values, and the first has ${first.length}.`);
     }
     if (cells.push(row.map((cell) => translate(cell, scope))) % ROWS_PER_TURN === 0) yield;
   }
