@@ -20,8 +20,19 @@ export function schemaLine(schema: Schema): string {
   return schema.map(({ name, type }) => `${name} ${typeName(type)}`).join(', ');
 }
 
+/** Most code looks up each column in turn, so a wide schema is indexed. */
+const WIDE = 50;
+const indexes = new WeakMap<Schema, { readonly length: number; readonly places: Map<string, number> }>();
+
 export function findField(schema: Schema, name: string): Field | undefined {
-  return schema.find((f) => sameName(f.name, name));
+  if (schema.length < WIDE) return schema.find((f) => sameName(f.name, name));
+  let index = indexes.get(schema);
+  // A schema that is being built may have grown.
+  if (index?.length !== schema.length) {
+    const places = new Map(schema.map((f, i) => [f.name.toLowerCase(), i] as const).reverse());
+    indexes.set(schema, (index = { length: schema.length, places }));
+  }
+  return schema[index.places.get(name.toLowerCase()) ?? -1];
 }
 
 /** The columns that `*` gives. */
@@ -43,7 +54,7 @@ export function requireField(schema: Schema, name: string, span?: Span): Field {
 }
 
 export function requireUniqueNames(schema: Schema, span?: Span): void {
-  const repeated = schema.find((f, i) => schema.findIndex(({ name }) => sameName(name, f.name)) < i);
+  const repeated = schema.find((f, i) => schema.indexOf(findField(schema, f.name) ?? f) < i);
   if (!repeated) return;
   throw new HeadpondError('invalid', `The column name ${repeated.name} is used twice.`, {
     hint: 'Rename one with AS. Names that differ only in case count as the same.',

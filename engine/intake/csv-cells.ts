@@ -21,6 +21,8 @@ export interface CsvFile extends TextFile {
 
 /** A first look at so many rows spares most columns a look at all of them. */
 export const FIRST_ROWS = 2048;
+/** DuckDB's time to plan a query grows with the square of its expressions. */
+export const COLUMNS_AT_ONCE = 32;
 
 export interface Cells {
   /** `c0, c1…`, ID, FILE, PROBLEM, and `line` for a row that could not be split. Only plain columns have types. */

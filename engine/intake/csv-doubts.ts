@@ -1,5 +1,7 @@
+import { slicesOf } from '../core/collections.ts';
+import { mapConcurrently } from '../core/concurrently.ts';
 import type { Job } from '../table/job.ts';
-import { type Cells, FIRST_ROWS } from './csv-cells.ts';
+import { type Cells, COLUMNS_AT_ONCE, FIRST_ROWS } from './csv-cells.ts';
 import type { CsvColumn } from './csv-types.ts';
 import { FILE, ID, PROBLEM } from './records.ts';
 
@@ -39,7 +41,11 @@ export async function warnOfOddRows(job: Job, cells: Cells, texts: readonly CsvC
 
 /** Those columns in which under half of the values are not numbers, with the first such value's row. */
 async function mostlyNumbers(job: Job, rows: string, columns: readonly CsvColumn[]) {
-  if (columns.length === 0) return [];
+  const slices = slicesOf(columns, COLUMNS_AT_ONCE);
+  return (await mapConcurrently(slices, (some) => surveyNumbers(job, rows, some), 1)).flat();
+}
+
+async function surveyNumbers(job: Job, rows: string, columns: readonly CsvColumn[]) {
   const surveys = columns.map(({ cell }) => {
     const isOdd = `trim(${cell}) <> '' AND TRY_CAST(replace(${cell}, ',', '') AS DOUBLE) IS NULL`;
     const odd = `CASE WHEN ${isOdd} THEN ${ID} END`;

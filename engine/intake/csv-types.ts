@@ -1,8 +1,9 @@
+import { slicesOf } from '../core/collections.ts';
 import { HeadpondError } from '../core/errors.ts';
 import { type DataType, DATE, decimalOf, DOUBLE, isNumeric, LONG, TIMESTAMP } from '../core/types.ts';
 import { text } from '../duck/quote.ts';
 import type { Job } from '../table/job.ts';
-import { type Cells, FIRST_ROWS } from './csv-cells.ts';
+import { type Cells, COLUMNS_AT_ONCE, FIRST_ROWS } from './csv-cells.ts';
 import { NULLS } from './csv-layout.ts';
 import { lossy, type Role } from './losses.ts';
 import { fractional, fractionalType, INTEGER, type Measure, measure, numberReader } from './numbers.ts';
@@ -29,12 +30,16 @@ interface Guess {
   readonly assumes?: Conventions;
 }
 
+/** A SELECT of ID and some columns' `valueText`s, as `v0, v1…` by their places. */
+type Values = (...places: number[]) => string;
+
 const STRICT = { strict: true };
 
 /** The cell, as a number or a date would be read from it. */
 function valueText(cell: string): string {
   const trimmed = `CASE WHEN ${cell} LIKE ' %' OR ${cell} LIKE '% ' THEN trim(${cell}) ELSE ${cell} END`;
-  return `CASE WHEN ${trimmed} NOT IN (${NULLS.map(text).join(', ')}) THEN ${trimmed} END`;
+  // DuckDB would make each column's IN list a join.
+  return `CASE WHEN NOT list_contains([${NULLS.map(text).join()}], ${trimmed}) THEN ${trimmed} END`;
 }
 
 /** Types every column by all of its values. */
@@ -45,8 +50,8 @@ export async function typeCells(
   typing: Typing,
   commasSeparate: boolean,
 ) {
-  const texts = columns.map(({ cell, plain }, i) => (plain ? '' : `${valueText(cell)} AS v${i}, `));
-  const values = `SELECT ${texts.join('')} ${ID} FROM (${cells.sql})`;
+  const values: Values = (...places) =>
+    `SELECT ${places.map((i) => `${valueText(columns[i]?.cell ?? 'NULL')} AS v${i}`).join(', ')}, ${ID} FROM (${cells.sql})`;
   const proofs = await prove(
     job,
     values,
@@ -61,7 +66,7 @@ export async function typeCells(
     const guess = fitting[i]?.find((g) => agrees(g, conventions)) ?? fitting[i]?.[0];
     const own = { ...settled, ...guess?.assumes };
     const mark = guess?.assumes?.decimal;
-    const exact = plain ?? type ?? (mark && (await exactType(job, values, `v${i}`, mark)));
+    const exact = plain ?? type ?? (mark && (await exactType(job, values(i), `v${i}`, mark)));
     // What was proved over every value need not be checked again.
     const proved = guess ? { ...guess.reader, fails: undefined } : AS_TEXT;
     const ofText = exact ? readerFor(exact, own, { strict }) : proved;
@@ -160,29 +165,31 @@ function guessesFor({ type, strict }: CsvColumn, typing: Typing): Guess[] {
 }
 
 /** For each column, the first guess that fits every value, with its rival if that fits too. */
-async function prove(job: Job, values: string, guesses: readonly Guess[][]): Promise<Guess[][]> {
-  const ask = async (aggregates: readonly string[], rows = values) =>
-    (
-      await job.duck.row<{ found: (string | null)[] }>(
-        `SELECT [${aggregates.join()}]::VARCHAR[] AS found FROM (${rows})`,
-      )
-    ).found;
+async function prove(job: Job, values: Values, guesses: readonly Guess[][]): Promise<Guess[][]> {
+  /** Any value of each of the expressions, which are by column. */
+  const ask = async (expressions: readonly (string | undefined)[], limit = '') => {
+    const answers: (string | null | undefined)[] = [];
+    const places = expressions.flatMap((sql, i) => (sql ? i : []));
+    for (const some of slicesOf(places, COLUMNS_AT_ONCE)) {
+      const { found } = await job.duck.row<{ found: (string | null)[] }>(
+        `SELECT [${some.map((i) => `any_value(${expressions[i]})`).join()}] AS found FROM (${values(...some)} ${limit})`,
+      );
+      some.forEach((place, i) => (answers[place] = found[i]));
+    }
+    return answers;
+  };
   const allowing = (open: readonly Guess[], value: string) =>
     open.filter(({ pattern }) => new RegExp(`^(${pattern})$`, 'i').test(value));
 
-  if (guesses.every((own) => own.length === 0)) return guesses.map(() => []);
-  const sampling = (wanted: readonly boolean[]) => wanted.map((is, i) => (is ? `any_value(v${i})` : 'NULL'));
-  const early = await ask(sampling(guesses.map((own) => own.length > 0)), `${values} LIMIT ${FIRST_ROWS}`);
-  const lacking = guesses.map((own, i) => own.length > 0 && early[i] == null);
-  const late = lacking.includes(true) ? await ask(sampling(lacking)) : [];
-  const samples = early.map((sample, i) => sample ?? late[i]);
+  const wanted = guesses.map((own, i) => (own.length > 0 ? `v${i}` : undefined));
+  const early = await ask(wanted, `LIMIT ${FIRST_ROWS}`);
+  const late = await ask(wanted.map((sql, i) => (early[i] == null ? sql : undefined)));
+  const samples = guesses.map((_, i) => early[i] ?? late[i]);
   let open = guesses.map((own, i) => (samples[i] == null ? [] : allowing(own, samples[i])));
   const fitting = guesses.map((): Guess[] => []);
   while (open.some((own) => own.length > 0)) {
     const misfits = await ask(
-      open.map(([guess], i) =>
-        guess ? `any_value(v${i}) FILTER (${guess.reader.fails?.(`v${i}`)})` : 'NULL',
-      ),
+      open.map(([guess], i) => guess && `CASE WHEN ${guess.reader.fails?.(`v${i}`)} THEN v${i} END`),
     );
     open = open.map(([guess, ...rest], i) => {
       const misfit = misfits[i];
@@ -217,7 +224,7 @@ const DOUBTS = {
 async function settle(
   job: Job,
   cells: Cells,
-  values: string,
+  values: Values,
   columns: readonly CsvColumn[],
   fitting: readonly Guess[][],
   typing: Typing,
@@ -234,7 +241,7 @@ async function settle(
     // In a comma-separated file, a lone point is a decimal point.
     const doubtful = key === 'decimal' && commasSeparate ? `contains(v${i}, ',')` : true;
     const { id, value } = await job.duck.row<{ id: bigint | null; value: string }>(`
-      SELECT min(${ID}) AS id, arg_min(v${i}, ${ID}) AS value FROM (${values})
+      SELECT min(${ID}) AS id, arg_min(v${i}, ${ID}) AS value FROM (${values(i)})
       WHERE ${doubtful} AND ${one.reader.value(`v${i}`)} <> ${other.reader.value(`v${i}`)}`);
     if (id === null) continue;
     throw new HeadpondError(

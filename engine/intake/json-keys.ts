@@ -6,7 +6,11 @@ import { ID, PROBLEM } from './records.ts';
 const MAX_KEYS = 2000;
 
 /** A place in a document: given SQL for the document, SQL for the list of JSON values that it has there. */
-export type Spot = (doc: string) => string;
+export interface Spot {
+  (doc: string): string;
+  /** For a member of an object: each way that its name is written. */
+  readonly keys?: readonly string[];
+}
 
 export const TOP: Spot = (doc) => `[${doc}]`;
 
@@ -16,8 +20,8 @@ function below(spot: Spot, paths: string): Spot {
 }
 
 export const elementsAt = (spot: Spot) => below(spot, "'$[*]'");
-export const memberAt = (spot: Spot, keys: readonly string[]) =>
-  below(spot, `[${keys.map(pointerTo).join(', ') || "'/'"}]`);
+export const memberAt = (spot: Spot, keys: readonly string[]): Spot =>
+  Object.assign(below(spot, `[${keys.map(pointerTo).join(', ') || "'/'"}]`), { keys });
 
 /** Objects whose keys were to become columns, but cannot. */
 export interface Misfit {

@@ -1,3 +1,4 @@
+import { groupBy } from '../core/collections.ts';
 import { findField } from '../core/schema.ts';
 import { BOOLEAN, type DataType, decimalOf, DOUBLE, isNumeric, LONG, type Schema } from '../core/types.ts';
 import { text } from '../duck/quote.ts';
@@ -59,7 +60,12 @@ export async function typeDocuments(job: Job, documents: string, typing: JsonTyp
       FROM (${source}) WHERE doc IS NOT NULL GROUP BY json_structure(doc))`);
   const shape = (JSON.parse(structure) as Shape[])[0] ?? {};
 
+  let longKeys: Promise<Set<string | null>> | undefined;
   async function longNumberType(name: string, spot: Spot): Promise<DataType> {
+    // Measuring a member reads every document again.
+    const keys = await (longKeys ??= keysOfLongNumbers(job, source));
+    if (spot.keys?.every((key) => !keys.has(key) && !key.includes(':')))
+      return name === 'DOUBLE' ? DOUBLE : LONG;
     const { found, isLong } = await job.duck.row<{ found: Measure; isLong: boolean }>(`
       SELECT ${measure('n')} AS found, count(n) = count(TRY_CAST(n AS BIGINT)) AS isLong
       FROM (SELECT unnest(${spot('exact')}) ->> '$' AS n FROM (${source})) WHERE n IS NOT NULL`);
@@ -75,6 +81,14 @@ export async function typeDocuments(job: Job, documents: string, typing: JsonTyp
   );
   if (misfit) return typeDocuments(job, await withoutMisfits(job, source, misfit), typing);
   return readMembers(job, source, members);
+}
+
+/** The keys, at any depth, that somewhere have a number of too many digits. One that holds a colon may be missed. */
+async function keysOfLongNumbers(job: Job, source: string) {
+  const member = String.raw`("(?:[^"\\]|\\.)*")\s*:\s*-?[0-9]*(?:${LONG_FRACTION}|[0-9]{16})`;
+  const found = await job.duck.rows<{ key: string | null }>(`SELECT TRY(written ->> '$') AS key
+    FROM (SELECT DISTINCT unnest(regexp_extract_all(doc, '${member}', 1)) AS written FROM (${source}))`);
+  return new Set(found.map(({ key }) => key));
 }
 
 /** A reader for each member of documents of this shape. They are of no use if there is a misfit. */
@@ -142,8 +156,9 @@ export async function membersOfShape(
     fields: ReturnType<typeof chooseColumns>,
   ) {
     const members: Member[] = [];
+    const spellings = groupBy(Object.keys(own), (key) => key.toLowerCase());
     for (const { name, type, strict } of fields) {
-      const keys = Object.keys(own).filter((key) => key.toLowerCase() === name.toLowerCase());
+      const keys = spellings.get(name.toLowerCase()) ?? [];
       const merged = keys.map((key) => own[key] ?? 'NULL').reduce(mergeShapes, 'NULL');
       const reader = await readerOf(merged, memberAt(spot, keys), level, type, strict);
       members.push({ name, keys: keys.length > 0 ? keys : [name], reader });

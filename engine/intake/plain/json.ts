@@ -1,3 +1,4 @@
+import { slicesOf } from '../../core/collections.ts';
 import { arrayOf, type DataType, field, STRING, structOf } from '../../core/types.ts';
 import type { Job } from '../../table/job.ts';
 import { MAX_LEVELS } from '../readers.ts';
@@ -8,6 +9,7 @@ import { endOf, skim } from './skim.ts';
 /** Past these, compiling the expression costs more than it saves. */
 const MAX_WIDENINGS = 100;
 const MAX_PATTERN = 200_000;
+const MEMBERS_AT_ONCE = 32;
 
 const UNESCAPED = String.raw`[^"\\\0-\x1f\ufffd]*`;
 const CODE_UNIT = String.raw`u(?![dD][89a-fA-F])[\da-fA-F]{4}`;
@@ -35,18 +37,19 @@ export interface PlainJson {
 /** The type of files of JSON Lines whose keys keep one order, and whose values have plain forms. */
 export async function plainJsonType(job: Job, files: readonly TextFile[]): Promise<PlainJson | undefined> {
   let outline: Outline | undefined = { members: new Map(), order: [] };
-  let [line, widenings, hasLongFractions] = [/(?!)/y, 0, false];
+  let [line, widenings, hasLongFractions] = [[/(?!)/y], 0, false];
 
-  function take(text: string): number {
+  function take(chunk: string): number {
+    // On a line that is cut off, the expression would try every later key in place of each.
+    const text = chunk.slice(0, chunk.lastIndexOf('\n') + 1);
     let at = 0;
     while (outline) {
-      for (let end = at; end >= 0; end = endOf(line, text, at)) at = end;
+      for (let end = at; end >= 0; end = endOfAll(line, text, at)) at = end;
       const end = text.indexOf('\n', at);
       if (end < 0) break;
       outline = widenings++ < MAX_WIDENINGS ? widenByLine(outline, text.slice(at, end)) : undefined;
-      const pattern = outline ? patternOf(outline) : '(?!)';
-      line = new RegExp(`${pattern.length < MAX_PATTERN ? pattern : '(?!)'}\r?\n`, 'y');
-      if (endOf(line, text, at) < 0) outline = undefined;
+      line = outline ? expressionsOf(outline) : [];
+      if (endOfAll(line, text, at) <= at) outline = undefined;
       hasLongFractions = outline !== undefined && formsOf(outline).some(mayLoseDigits);
     }
     if (hasLongFractions && !survivesDouble(text.slice(0, at))) outline = undefined;
@@ -55,6 +58,21 @@ export async function plainJsonType(job: Job, files: readonly TextFile[]): Promi
 
   for (const file of files) if (!(await skim(job, file, '\n', take))) return undefined;
   return outline && widenings > 0 ? { type: typeOf(outline), hasLongFractions } : undefined;
+}
+
+/** Expressions that match a line between them. One for all of a wide line would be several times as slow. */
+function expressionsOf(outline: Outline): RegExp[] {
+  const pieces = 'members' in outline ? [String.raw`\{`, ...membersOf(outline), String.raw`\}\r?\n`] : [];
+  const patterns = slicesOf(pieces, MEMBERS_AT_ONCE).map((some) => some.join(''));
+  return patterns.every(({ length }) => length < MAX_PATTERN)
+    ? patterns.map((each) => new RegExp(each, 'y'))
+    : [];
+}
+
+function endOfAll(expressions: readonly RegExp[], text: string, start: number): number {
+  let at = start;
+  for (const expression of expressions) if ((at = endOf(expression, text, at)) < 0) break;
+  return at;
 }
 
 function widenByLine(outline: Outline, line: string): Outline | undefined {
@@ -110,14 +128,19 @@ function interleave(known: readonly string[], seen: readonly string[]): string[]
 }
 
 function patternOf(outline: Outline): string {
-  const orNull = (inner: Outline = NULL) => `(?:${patternOf(inner)}|null)`;
   if ('wider' in outline) return outline.pattern;
   if ('element' in outline) return String.raw`\[(?:${orNull(outline.element)}(?:, ?(?![\] ])|(?=\])))*\]`;
-  const members = outline.order.map(
-    (key) =>
-      `(?:${literally(JSON.stringify(key))}: ?${orNull(outline.members.get(key))}(?:, ?(?=")|(?=\\})))?`,
+  return `\\{${membersOf(outline).join('')}\\}`;
+}
+
+function membersOf({ members, order }: Extract<Outline, { order: unknown }>): string[] {
+  return order.map(
+    (key) => `(?:${literally(JSON.stringify(key))}: ?${orNull(members.get(key))}(?:, ?(?=")|(?=\\})))?`,
   );
-  return `\\{${members.join('')}\\}`;
+}
+
+function orNull(outline: Outline = NULL): string {
+  return `(?:${patternOf(outline)}|null)`;
 }
 
 function formsOf(outline: Outline): Form[] {

@@ -237,3 +237,22 @@ test('brackets and other signs in a glob are part of the name', async () => {
   expect((await read(files, {}, '/x ([!1])')).rows).toEqual(['2']);
   expect((await read(files, {}, '/**/a+b.csv')).rows).toHaveLength(2);
 });
+
+test('each of a hundred columns that are not plain has its own type', async () => {
+  const kinds = [
+    ['bigint', '7', '8'],
+    ['double', '7', '8.5'],
+    ['date', '2024-01-31', '2024-02-01'],
+    ['string', '7', 'x'],
+    ['boolean', 'true', 'false'],
+  ];
+  const all = Array.from({ length: 100 }, (_, i) => [`n${i}`, ...kinds[i % kinds.length]]);
+  const lines = [
+    all.map(([name]) => name),
+    all.map((own) => own[2]),
+    all.map(() => 'N/A'),
+    all.map((own) => own[3]),
+  ];
+  const { columns } = await read({ 'a.csv': lines.join('\n') });
+  expect(columns).toBe(all.map(([name, type]) => `${name} ${type}`).join(', '));
+});

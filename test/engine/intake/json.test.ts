@@ -152,3 +152,31 @@ test('a two-digit year is in this century, as on Spark', async () => {
   expect(await at('01/01/00', 'dd/MM/yy')).toEqual(['2000-01-01 00:00:00']);
   await expect(at('01/01/00 +01', 'dd/MM/yy X')).rejects.toThrow('yy beside a zone');
 });
+
+test('only the members that have a long number anywhere become decimals', async () => {
+  const { columns, rows } = await read({
+    'a.json': String.raw`[
+      {"short": 1.5, "\u006cong" : 1.5, "in": {"a\"b": 1, "short2": 2}, "list": [1], ":1234567890123456": 1},
+      {"short": 2.5, "long"
+        : -0.12345678901234567891, "in": {"a\"b": 12345678901234567890, "short2": 3}, "list": [2, 12345678901234567891],
+        ":1234567890123456": 12345678901234567892}]`,
+  });
+  expect(columns).toMatch(/^short double, long decimal\(38,20\), in struct<.*decimal\(38,0\),short2:bigint>/);
+  for (const digits of [
+    '-0.12345678901234567891',
+    '12345678901234567890',
+    '12345678901234567891',
+    '12345678901234567892',
+  ])
+    expect(rows[1]).toContain(digits);
+});
+
+test('each of a hundred members has its own type, also where later lines leave some out', async () => {
+  const names = Array.from({ length: 100 }, (_, i) => `m${i}`);
+  const line = (valueOf) => JSON.stringify(Object.fromEntries(names.map((name, i) => [name, valueOf(i)])));
+  const { columns, rows } = await read({
+    'a.json': `${line((i) => i)}\n${line((i) => (i % 3 === 0 ? i + 0.5 : undefined))}\n`,
+  });
+  expect(columns).toBe(names.map((name, i) => `${name} ${i % 3 === 0 ? 'double' : 'bigint'}`).join(', '));
+  expect(rows[1]).toBe(names.map((_, i) => (i % 3 === 0 ? i + 0.5 : '∅')).join('|'));
+});
