@@ -91,13 +91,14 @@ export async function readFooter(localPath: string, only?: readonly number[]): P
   }
 }
 
-/** Maps many files' footers, without their row groups. It stops at a file that is not Parquet. */
+/** Maps many files' footers, by default without their row groups. It stops at a file that is not Parquet. */
 export function mapFooters<T>(
   paths: readonly string[],
   take: (footer: Struct, path: string) => T,
+  withRowGroups = false,
 ): Promise<T[]> {
   const outline = async (path: string) =>
-    take(await readFooter(path, [FILE.schema, FILE.rows, FILE.keyValues]), path);
+    take(await readFooter(path, withRowGroups ? undefined : [FILE.schema, FILE.rows, FILE.keyValues]), path);
   return mapConcurrently(paths, (path) =>
     outline(path).catch((cause: unknown) => {
       if (cause instanceof Error && 'syscall' in cause) return explainFailure(path)(cause);

@@ -43,16 +43,19 @@ export async function readStatistics(localPath: string): Promise<FileStatistics>
   return statisticsOf(await readFooter(localPath));
 }
 
-export function statisticsOf(footer: Struct): FileStatistics {
+export function statisticsOf(footer: Struct, isWanted = (_path: readonly string[]) => true): FileStatistics {
   const groups = footer.structs(FILE.rowGroups).map(columnsOf);
+  const isOurs = writerOf(footer).startsWith('DuckDB');
   return {
     rows: footer.number(FILE.rows) ?? 0,
-    columns: leavesOf(footer).map((leaf, i) =>
-      merged(
-        leaf,
-        groups.flatMap((columns) => columns[i] ?? []),
-        writerOf(footer).startsWith('DuckDB'),
-      ),
+    columns: leavesOf(footer).flatMap((leaf, i) =>
+      isWanted(leaf.path)
+        ? merged(
+            leaf,
+            groups.flatMap((columns) => columns[i] ?? []),
+            isOurs,
+          )
+        : [],
     ),
   };
 }

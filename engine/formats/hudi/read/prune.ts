@@ -1,20 +1,23 @@
+import { ELEMENT, mapFooters, TYPE } from '../../../codecs/parquet/footer.ts';
+import { statisticsOf } from '../../../codecs/parquet/statistics.ts';
+import type { Struct } from '../../../codecs/parquet/thrift.ts';
 import { findField, sameName } from '../../../core/schema.ts';
 import { type Field, isIntegral } from '../../../core/types.ts';
 import { GREGORIAN_START } from '../../../duck/legacy-calendar.ts';
-import { fileList } from '../../../duck/quote.ts';
 import { inside } from '../../../storage/location.ts';
 import type { ScanOptions } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { type Range, skipFiles } from '../../../table/skipping.ts';
-import { groupBy } from '../../../core/collections.ts';
+import { mapConcurrently } from '../../../core/concurrently.ts';
 import { partitionValue } from '../keys/partition.ts';
 import { sliceBlocks } from '../log/read.ts';
 import type { TableState } from '../state.ts';
 import type { NumberedSlice } from './records.ts';
 import { namingOf } from './renames.ts';
 
-/** A Parquet file's ranges, by lower-case column name. */
-type Ranges = ReadonlyMap<string, Range & { readonly isText?: boolean }>;
+type StoredRange = Range & { readonly isText: boolean };
+/** Of a Parquet file's columns that have been asked for, by lower-case name. */
+type Ranges = ReadonlyMap<string, StoredRange | undefined>;
 
 /** The slices that may hold a wanted row: by partition path first, then by the files' own statistics. */
 export async function pruneSlices(
@@ -43,7 +46,12 @@ export async function pruneSlices(
   );
   if (inPartitions.length < 2 || onlyPartitions) return inPartitions;
 
-  const parts = await partsOf(job, state, inPartitions);
+  const parts = await partsOf(
+    job,
+    state,
+    inPartitions,
+    usable.map(({ name }) => name.toLowerCase()),
+  );
   const byStatistics = (column: Field) => (part: (typeof parts)[number]) => {
     const range: ReturnType<Ranges['get']> =
       findField(usable, column.name) && part.ranges?.get(column.name.toLowerCase());
@@ -67,7 +75,12 @@ function hasExactRange({ type }: Field): boolean {
 }
 
 /** Each base file and data block. A row of a slice comes from one of them, unless updates are partial. */
-async function partsOf(job: Job, state: TableState, slices: readonly NumberedSlice[]) {
+async function partsOf(
+  job: Job,
+  state: TableState,
+  slices: readonly NumberedSlice[],
+  names: readonly string[],
+) {
   const { keepsOn, keepsOnNull } = state.config.merge;
   const naming = await namingOf(job, state);
   const parts: { slice: NumberedSlice; file?: string; isLocal?: boolean }[] = [];
@@ -84,48 +97,28 @@ async function partsOf(job: Job, state: TableState, slices: readonly NumberedSli
         parts.push({ slice, file: isPartial || naming(instant) ? undefined : parquet, isLocal: true });
     }
   }
-  const unread = parts.flatMap(({ file, isLocal }) =>
-    file && !state.cache.peek(file) ? [{ file, isLocal }] : [],
-  );
-  const stored = unread.filter(({ isLocal }) => !isLocal).map(({ file }) => file);
-  const local = unread.filter(({ isLocal }) => isLocal).map(({ file }) => file);
-  const paths = [...(await job.storage.localPaths(stored)), ...local];
-  const read = await readRanges(job, paths);
-  const fresh = new Map(
-    [...stored, ...local].map((file, i) => [file, read.get(paths[i] ?? '') ?? new Map<string, Range>()]),
-  );
-  const found = parts.map(({ slice, file = '' }) => ({
-    slice,
-    ranges: fresh.get(file) ?? state.cache.peek<Ranges>(file),
-  }));
-  for (const file of stored) state.cache.put(file, fresh.get(file));
-  return found;
+  return mapConcurrently(parts, async ({ slice, file, isLocal }) => {
+    const known = file === undefined ? undefined : state.cache.peek<Ranges>(file);
+    if (file === undefined || names.every((name) => known?.has(name))) return { slice, ranges: known };
+    const [read = []] = await mapFooters(
+      isLocal ? [file] : await job.storage.localPaths([file]),
+      (footer) => rangesOf(footer, names),
+      true,
+    );
+    const ranges: Ranges = new Map([...(known ?? []), ...read]);
+    return { slice, ranges: isLocal ? ranges : state.cache.put(file, ranges) };
+  });
 }
 
-async function readRanges({ duck }: Job, paths: readonly string[]): Promise<Map<string, Ranges>> {
-  if (paths.length === 0) return new Map();
-  const end = (which: string, column: string) => `CASE WHEN count(${column}) = count(*) THEN
-    CASE WHEN bool_and(type = 'BYTE_ARRAY') THEN ${which}(${column})
-      ELSE arg_${which}(${column}, coalesce(TRY_CAST(${column} AS BIGINT), epoch(TRY_CAST(${column} AS DATE)))) END END`;
-  // Bytes that are not ASCII may be shown escaped, so they prove nothing.
-  const rows = await duck.rows<{
-    file: string;
-    name: string;
-    isText: boolean;
-    min: string | null;
-    max: string | null;
-  }>(
-    `SELECT file_name AS file, lower(path_in_schema) AS name, bool_and(type = 'BYTE_ARRAY') AS isText,
-       ${end('min', 'stats_min_value')} AS min, ${end('max', 'stats_max_value')} AS max
-     FROM parquet_metadata(${fileList(paths)}) WHERE type IN ('INT32', 'INT64', 'BYTE_ARRAY') GROUP BY ALL`,
-  );
-  const plain = (value: string | null) => (value !== null && /^[ -[\]-~]*$/.test(value) ? value : undefined);
-  return new Map(
-    [...groupBy(rows, ({ file }) => file)].map(([file, columns]) => [
-      file,
-      new Map(
-        columns.map(({ name, isText, min, max }) => [name, { isText, min: plain(min), max: plain(max) }]),
-      ),
-    ]),
-  );
+function rangesOf(footer: Struct, names: readonly string[]): [string, StoredRange | undefined][] {
+  const nameOf = (path: readonly string[]) => (path.length === 1 ? path.join().toLowerCase() : '');
+  const { columns } = statisticsOf(footer, (path) => names.includes(nameOf(path)));
+  // A writer may have cut a text inside a character.
+  const plain = (value?: string) => (value !== undefined && /^[ -~]*$/.test(value) ? value : undefined);
+  return names.map((name) => {
+    const column = columns.find(({ path }) => nameOf(path) === name);
+    const type = column?.stored.element.number(ELEMENT.type) ?? 0;
+    if (!column || ![TYPE.int32, TYPE.int64, TYPE.bytes].includes(type)) return [name, undefined];
+    return [name, { isText: type === TYPE.bytes, min: plain(column.min), max: plain(column.max) }];
+  });
 }

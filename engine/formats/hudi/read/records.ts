@@ -5,6 +5,7 @@ import { FILE_INDEX, ROW_NUMBER } from '../../../duck/parquet.ts';
 import { ident, text } from '../../../duck/quote.ts';
 import { duckType } from '../../../duck/types.ts';
 import { inside } from '../../../storage/location.ts';
+import { perFile } from '../../../table/files/row-mask.ts';
 import type { Job } from '../../../table/job.ts';
 import { loadRows } from '../../../codecs/avro/rows.ts';
 import { FILE, mapFooters } from '../../../codecs/parquet/footer.ts';
@@ -169,8 +170,6 @@ async function fileRecords(
 ): Promise<string> {
   const { config } = state;
   const owners = files.map(({ slice }) => slice);
-  const byFile = (valueOf: (slice: NumberedSlice) => string) =>
-    owners.length > 0 ? lookup(owners.map(valueOf), FILE_INDEX) : 'NULL';
   const columns = fillDroppedColumns(
     config,
     schema,
@@ -181,8 +180,14 @@ async function fileRecords(
       ? RECORD_KEY
       : encodeKey(keyParts(config, schema), hasTwoEncodings(config));
   return `SELECT ${columns},
-      CAST(${byFile(({ number }) => String(number))} AS INTEGER) AS ${SLICE},
-      CAST(${byFile(({ partition }) => text(partition))} AS VARCHAR) AS ${PARTITION}, ${key} AS ${KEY}
+      ${perFile(
+        owners.map(({ number }) => number),
+        (sql) => `CAST(${sql} AS INTEGER)`,
+      )} AS ${SLICE},
+      ${perFile(
+        owners.map(({ partition }) => partition),
+        (sql) => `CAST(${sql} AS VARCHAR)`,
+      )} AS ${PARTITION}, ${key} AS ${KEY}
     FROM (${await readFiles(job, state, files, [...META_COLUMNS, ...schema])})`;
 }
 

@@ -99,10 +99,11 @@ export async function matchByRecordKey(merging: Merging): Promise<Matching> {
     `${identifying(column, `t.${ident(column.name)}`)} IS NOT DISTINCT FROM ${identifying(column, sql)}`;
   const rank = `row_number() OVER (PARTITION BY ${arriving.join(', ')} ORDER BY ${[...newestFirst, `${ARRIVAL} DESC`].join(', ')})`;
   const equal = ['timestamp', 'custom'].includes(keyGeneratorOf(config)) ? key : parts;
+  const keys = keysOf(merging.rows, await withoutNulls(merging, equal));
   return {
     rows: `(SELECT * FROM ${merging.rows} s QUALIFY ${rank} = 1)`,
     on: parts.map(({ column, value }) => isKept(column, value.sql)).join(' AND '),
-    scan: { keys: keysOf(merging.rows, await withoutNulls(merging, equal)) },
+    scan: { keys: keys && { ...keys, isFew: merging.hasFewRows } },
     guard(column, sql) {
       if (!parts.some((part) => part.column.name === column.name)) return sql;
       const message = `Hudi finds a record by ${column.name}, so MERGE cannot change it. Delete the row, and insert a new one.`;

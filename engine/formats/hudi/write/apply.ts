@@ -137,17 +137,23 @@ export async function writeRecords(writing: Writing, placement: Placement, files
 
   async function together(round: Version[]): Promise<string> {
     const id = rowId(writing.schema);
-    const stamped = (runs: readonly (Run | undefined)[], test: string) =>
-      `SELECT ${files.stamped(id)}, ${runOf(id, runs)} AS ${PIECE} ${rowsIn(spanOf(runs))} AND ${PIECE} IS NOT NULL AND ${test}`;
     const [shares, fills] = [round.map(({ share }) => share), round.map(({ fill }) => fill)];
-    const hosts = round.flatMap(({ slice }) => slice ?? []);
-    const parts = [stamped(fills, 'true')];
-    if (shares.some(Boolean)) parts.unshift(stamped(shares, `${ACTION} <> 'delete'`));
+    const inRound = (runs: readonly (Run | undefined)[], piece: string) =>
+      `FROM (SELECT *, ${id} AS ${NUMBER}, ${piece} AS ${PIECE} ${rowsIn(spanOf(runs))}) WHERE ${PIECE} IS NOT NULL`;
+    const numbers = `from_json('${JSON.stringify(shares.map((share) => share?.slice))}', '["INTEGER"]')`;
+    const placed =
+      shares.some(Boolean) && inRound(shares, `list_position(${numbers}, coalesce(${SLICE}, -1)) - 1`);
+    const parts = [`SELECT ${files.stamped(NUMBER)}, ${PIECE} ${inRound(fills, runOf(id, fills))}`];
+    if (placed)
+      parts.unshift(`SELECT ${files.stamped(NUMBER)}, ${PIECE} ${placed} AND ${ACTION} <> 'delete'`);
+    // Each stored slice is read under its place in the round.
+    const hosts = round.flatMap(({ slice }, piece) => (slice ? { ...slice, number: piece } : []));
     if (hosts.length > 0) {
-      const gone = `ANTI JOIN (SELECT ${SLICE}, ${ROW} ${rowsIn(spanOf(shares))}) USING (${SLICE}, ${ROW})`;
-      const own = round.map(({ slice }) => slice && { first: slice.number, count: 1 });
-      parts.unshift(`SELECT ${files.columns}, ${runOf(SLICE, own)} AS ${PIECE}
-        FROM (${await mergedRecords(job, { ...writing, slices: hosts })}) ${shares.some(Boolean) ? gone : ''}`);
+      const gone = placed
+        ? `ANTI JOIN (SELECT ${PIECE} AS ${SLICE}, ${ROW} ${placed}) USING (${SLICE}, ${ROW})`
+        : '';
+      parts.unshift(`SELECT ${files.columns}, ${SLICE} AS ${PIECE}
+        FROM (${await mergedRecords(job, { ...writing, slices: hosts })}) ${gone}`);
     }
     return parts.join(' UNION ALL ');
   }
