@@ -29,3 +29,13 @@ test.for(TABLE_KINDS)('%s: files that share a query hold the rows of their own p
     ...Array(2).fill(new Set(expected.map((row) => row[3])).size),
   ]);
 });
+
+test.for(TABLE_KINDS)('%s: each of many hundred files keeps its partition through a change', async (kind) => {
+  const { sql, tuples } = await testWorkspace();
+  await sql(`
+    CREATE TABLE t ${using(kind, "primaryKey = 'id', preCombineField = 'seq'")} PARTITIONED BY (shop)
+    AS ${rows(1040, 1, 'id % 520')};
+    DELETE FROM t WHERE id >= 520`);
+  const [counts] = await tuples(`SELECT count(*), count_if(shop = concat("it's/", id)) FROM t`);
+  expect(counts?.map(Number)).toEqual([520, 520]);
+});

@@ -5,6 +5,8 @@ import { blob, text } from '../../duck/quote.ts';
 import type { Job } from '../job.ts';
 
 const MAX_INLINE_BYTES = 4096;
+/** DuckDB builds a constant list again for each file, but a subquery's only once. */
+const MAX_INLINE_VALUES = 500;
 
 /** SQL for a value that depends on the row's file. `convert` turns SQL for its text into SQL for the value. */
 export function perFile(
@@ -14,7 +16,8 @@ export function perFile(
   const [first = null] = values;
   if (values.every((value) => value === first)) return convert(first === null ? 'NULL' : text(String(first)));
   const list = `from_json(${text(JSON.stringify(values))}, '["VARCHAR"]')`;
-  return `list_transform(${list}, lambda _hp_text: ${convert('_hp_text')})[${FILE_INDEX} + 1]`;
+  const converted = `list_transform(${list}, lambda _hp_text: ${convert('_hp_text')})`;
+  return `(${values.length > MAX_INLINE_VALUES ? 'SELECT ' : ''}${converted})[${FILE_INDEX} + 1]`;
 }
 
 export function asBigint(sql: string): string {
