@@ -1,4 +1,4 @@
-import { HeadpondError } from './errors.ts';
+import { attempt, HeadpondError } from './errors.ts';
 
 /** As in Spark, CLUSTER BY travels as a table property: a JSON array of columns' paths. */
 export const CLUSTER_BY = 'clusteringColumns';
@@ -6,12 +6,8 @@ export const CLUSTER_BY = 'clusteringColumns';
 export function parseClusterBy(json: string): string[][] {
   const isPath = (path: unknown) =>
     Array.isArray(path) && path.length > 0 && path.every((name) => typeof name === 'string');
-  try {
-    const paths: unknown = JSON.parse(json);
-    if (Array.isArray(paths) && paths.every(isPath)) return paths as string[][];
-  } catch {
-    // Reported below.
-  }
+  const paths = attempt((): unknown => JSON.parse(json));
+  if (Array.isArray(paths) && paths.every(isPath)) return paths as string[][];
   throw new HeadpondError('invalid', `${CLUSTER_BY} cannot be '${json}'.`, {
     hint: 'Write CLUSTER BY (a, b).',
   });

@@ -1,4 +1,4 @@
-import { HeadpondError } from '../core/errors.ts';
+import { unsupported } from '../core/errors.ts';
 import { oneOf } from '../core/words.ts';
 import { FORMAT_NAMES } from '../formats/descriptions.ts';
 import type { Dialect } from './dialect.ts';
@@ -46,7 +46,7 @@ export function requireAcceptable(dialects: readonly Dialect[], key: string, val
       .flatMap(({ settingValues = {} }) => Object.entries(settingValues))
       .find(([name]) => name === key)?.[1];
   if (allowed ? allowed.includes(value.toLowerCase()) : isAccepted(dialects, key, value)) return;
-  throw new HeadpondError('unsupported', `The setting ${key} = ${value} is not supported.`, {
+  throw unsupported(`The setting ${key} = ${value}`, {
     hint: allowed
       ? `It may be ${oneOf(allowed)}.`
       : 'Headpond does not implement it, and ignoring it could change rows. Remove it, or check its spelling.',

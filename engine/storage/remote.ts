@@ -1,4 +1,4 @@
-import { HeadpondError } from '../core/errors.ts';
+import { HeadpondError, unsupported } from '../core/errors.ts';
 
 export const ENCRYPTIONS = ['AES256', 'aws:kms', 'aws:kms:dsse'] as const;
 export type Encryption = (typeof ENCRYPTIONS)[number];
@@ -38,11 +38,10 @@ export function encryptionOf(remote: Remote): { algorithm: Encryption; keyId?: s
       : [AWS_SERVER_SIDE_ENCRYPTION || undefined, AWS_SSE_KMS_KEY_ID || undefined];
   if (!named && !keyId) return undefined;
   const algorithm = ENCRYPTIONS.find((known) => known === (named ?? 'aws:kms'));
-  if (!algorithm) {
-    throw new HeadpondError('unsupported', `The server-side encryption ${named} is not supported.`, {
+  if (!algorithm)
+    throw unsupported(`The server-side encryption ${named}`, {
       hint: `Use one of ${ENCRYPTIONS.join(', ')}.`,
     });
-  }
   if (algorithm === 'AES256' && keyId)
     throw new HeadpondError('invalid', 'A KMS key cannot go with AES256.', { hint: 'Use aws:kms.' });
   return { algorithm, keyId };

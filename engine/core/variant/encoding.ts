@@ -1,4 +1,4 @@
-import { HeadpondError } from '../errors.ts';
+import { HeadpondError, unsupported } from '../errors.ts';
 
 // Parquet's Variant encoding, which Spark and Delta share: a dictionary of keys, and a value that refers to it.
 
@@ -72,11 +72,7 @@ function slice(bytes: Buffer, start: number, length: number): Buffer {
 
 function readKeys(metadata: Buffer): (id: number) => string {
   const header = metadata.readUInt8(0);
-  if ((header & 15) !== VERSION)
-    throw new HeadpondError(
-      'unsupported',
-      `Version ${header & 15} of the VARIANT encoding is not supported.`,
-    );
+  if ((header & 15) !== VERSION) throw unsupported(`Version ${header & 15} of the VARIANT encoding`);
   const width = (header >> 6) + 1;
   const number = (place: number) => metadata.readUIntLE(1 + place * width, width);
   const count = number(0);

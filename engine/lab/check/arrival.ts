@@ -41,18 +41,15 @@ export function ties(evidence: Evidence, fix: () => Promise<Fix>): Promise<Findi
     phrase`Events ${value('first_id')} and ${value('last_id')}, ${article('first_op')} and ${article('last_op')}, both have`,
   );
   const subject = when('different = 2', pair, phrase`${counted('different', 'different event')} all have`);
-  return findingOf(
-    evidence,
-    'tie',
-    {
-      from,
-      headline: phrase`${keyName(key, k, { opening: true })} has a tie.`,
-      detail: phrase`${subject} the sequence ${value(shownTuple(s, sequence))}, so whichever arrives last wins. This
+  return findingOf(evidence, {
+    kind: 'tie',
+    from,
+    headline: phrase`${keyName(key, k, { opening: true })} has a tie.`,
+    detail: phrase`${subject} the sequence ${value(shownTuple(s, sequence))}, so whichever arrives last wins. This
         time that is ${when('first_op = last_op OR different > 2', phrase`event ${value('last_id')}`, phrase`the ${value('last_op')}`)}.`,
-      ids: 'ids',
-    },
+    ids: 'ids',
     fix,
-  );
+  });
 }
 
 export async function orderDependence(
@@ -92,18 +89,15 @@ export async function orderDependence(
 
   const cause =
     arrival.length > 0 ? 'Its sequence comes from the order of arrival itself' : 'Some of them tie';
-  const finding = await findingOf(
-    evidence,
-    'order-dependent',
-    {
-      from,
-      headline: phrase`${keyName(key, k, { opening: true })} depends on the order of arrival.`,
-      detail: phrase`Reordered, re-batched and repeated in ${String(DELIVERIES.length)} ways, its events gave
+  const finding = await findingOf(evidence, {
+    kind: 'order-dependent',
+    from,
+    headline: phrase`${keyName(key, k, { opening: true })} depends on the order of arrival.`,
+    detail: phrase`Reordered, re-batched and repeated in ${String(DELIVERIES.length)} ways, its events gave
         ${value('endings')} different results${when('vanishes', phrase`, and in some the row is gone`)}. ${cause}.`,
-      ids: 'CAST([] AS BIGINT[])',
-    },
-    () => (arrival.length > 0 ? withoutArrival(evidence, arrival, truth) : tiebreak()),
-  );
+    ids: 'CAST([] AS BIGINT[])',
+    fix: () => (arrival.length > 0 ? withoutArrival(evidence, arrival, truth) : tiebreak()),
+  });
   return finding && { ...finding, shows: (sets) => dependsOnOrder(evidence, sets) };
 }
 

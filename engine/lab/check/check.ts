@@ -1,6 +1,6 @@
-import { field, STRING } from '../../core/types.ts';
 import { text } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
+import { RESULT } from '../../sql/statements/inspect/check-table.ts';
 import type { Context } from '../../workspace/context.ts';
 import type { ApplyChanges, SortKey } from '../../sql/syntax/tree.ts';
 import { type Experiment, openExperiment } from '../preview/experiment.ts';
@@ -68,8 +68,6 @@ function worstFirst(found: readonly (Finding | undefined)[]): Finding[] {
   const rank = ({ kind }: Finding) => FINDING_KINDS.indexOf(kind);
   return found.filter((finding) => finding !== undefined).sort((a, b) => rank(a) - rank(b));
 }
-
-export const RESULT = ['finding', 'key', 'detail', 'fix'].map((name) => field(name, STRING));
 
 /** What is wrong with a rule on its own events, if anything. The spans of `expect.orderBy` point into `expect.text`. */
 export async function checkChanges(

@@ -17,18 +17,15 @@ export async function keyCollisions(evidence: Evidence, target: Target): Promise
       SELECT ${k.join(', ')}, ${encoded} AS encoded, ${shownTuple(k, key)} AS label, min(id) AS id
       FROM ${evidence.contenders} GROUP BY ALL)
     WINDOW w AS (PARTITION BY encoded ORDER BY id) QUALIFY other IS NOT NULL`;
-  return findingOf(
-    evidence,
-    'key-collision',
-    {
-      from,
-      headline: phrase`Two keys would become one.`,
-      detail: phrase`Hudi joins ${listed(key.map(({ name }) => name))} into one piece of text, and both ${value('label')} and
+  return findingOf(evidence, {
+    kind: 'key-collision',
+    from,
+    headline: phrase`Two keys would become one.`,
+    detail: phrase`Hudi joins ${listed(key.map(({ name }) => name))} into one piece of text, and both ${value('label')} and
         ${value('other')} come out as ${value('encoded')}. Applying the rule would fail, and write nothing.`,
-      ids: 'ids',
-    },
-    () => jsonKey(experiment, target),
-  );
+    ids: 'ids',
+    fix: () => jsonKey(experiment, target),
+  });
 }
 
 /** JSON quotes each part, so no two keys share a text. */

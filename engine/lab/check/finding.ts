@@ -42,7 +42,8 @@ export interface Finding {
   readonly shows?: (sets: readonly (readonly number[])[]) => Promise<boolean[]>;
 }
 
-export interface Cases {
+interface Cases {
+  readonly kind: FindingKind;
   /** SQL with a row per case, which has the key's parts. */
   readonly from: string;
   readonly headline: Value;
@@ -51,14 +52,14 @@ export interface Cases {
   readonly ids: string;
   /** SQL that is false where the case is about no key in particular. */
   readonly hasKey?: string;
+  /** It is asked for only if there are cases, since finding one takes queries. */
+  readonly fix: () => Fix | Promise<Fix>;
 }
 
-/** Undefined when there are no cases. Only then is the fix spared, since finding one takes queries. */
+/** Undefined when there are no cases. */
 export async function findingOf(
   { duck, key, k }: Evidence,
-  kind: FindingKind,
-  { from, headline, detail, ids, hasKey = 'true' }: Cases,
-  fix: () => Fix | Promise<Fix>,
+  { kind, from, headline, detail, ids, hasKey = 'true', fix }: Cases,
 ): Promise<Finding | undefined> {
   const parts = key.map(({ type }, i) => shown(`${k[i]}`, type));
   const { name, count } = await duck.table(`

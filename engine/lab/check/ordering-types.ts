@@ -171,12 +171,14 @@ async function misread(evidence: Evidence, kind: FindingKind, part: number, how:
   const fixed = await orderedBy(evidence.experiment, parts);
   const truth = { ...fixed, experiment: letterByLetter(fixed.experiment) };
   const harmed = await disagreement(evidence, truth, kind, fix, () => how.explain(mine, theirs), how.where);
-  const cases = {
+  if (harmed) return harmed;
+  return findingOf(evidence, {
+    kind,
     from: `SELECT *, ${evidence.k.map((name) => `NULL AS ${name}`).join(', ')} FROM ${example.name}`,
     headline: how.headline,
     detail: phrase`${how.explain(value('high'), value('low'))} No row is wrong yet.`,
     ids: 'ids',
     hasKey: 'false',
-  };
-  return harmed ?? findingOf(evidence, kind, cases, () => fix);
+    fix: () => fix,
+  });
 }

@@ -28,20 +28,17 @@ export async function movingPartitions(evidence: Evidence, target: Target): Prom
   const risk = index
     ? `but the table's index looks in one partition only, so a ${format.title} upsert from Spark would keep a copy in each`
     : `which rewrites files in both, and a MERGE that matches on ${by} would keep a copy in each`;
-  return findingOf(
-    evidence,
-    'moving-partition',
-    {
-      from: `SELECT ${k.join(', ')}, list(place ORDER BY id) AS places, list(id) AS ids FROM (
+  return findingOf(evidence, {
+    kind: 'moving-partition',
+    from: `SELECT ${k.join(', ')}, list(place ORDER BY id) AS places, list(id) AS ids FROM (
           SELECT ${k.join(', ')}, ${shownTuple(values, columns)} AS place, min(id) AS id FROM ${evidence.contenders}
           WHERE kind = 'upsert' ${given} GROUP BY ALL) GROUP BY ALL HAVING count(*) > 1`,
-      headline: phrase`${keyName(key, k, { opening: true })} moves between partitions.`,
-      detail: phrase`Its ${by} is ${value('places[1]')} in one event and ${value('places[2]')} in another. This rule moves
+    headline: phrase`${keyName(key, k, { opening: true })} moves between partitions.`,
+    detail: phrase`Its ${by} is ${value('places[1]')} in one event and ${value('places[2]')} in another. This rule moves
         the row, ${risk}.`,
-      ids: 'ids',
-    },
-    () => (index ? globalIndex(experiment, target, index) : unpartitioned(experiment, target, by)),
-  );
+    ids: 'ids',
+    fix: () => (index ? globalIndex(experiment, target, index) : unpartitioned(experiment, target, by)),
+  });
 }
 
 /**
@@ -61,20 +58,17 @@ export async function partitionsInKey(evidence: Evidence, target: Target): Promi
     FROM ${contenders} WINDOW life AS (PARTITION BY ${partsOf(rest).join(', ')} ORDER BY ${s.join(', ')}, id)`;
   const by = tuple(moving.map(({ name }) => name));
   const alive = `place <> origin AND last_op <> 'delete'`;
-  return findingOf(
-    evidence,
-    'moving-partition',
-    {
-      from: `FROM (${steps}) QUALIFY ${alive} AND op = 'update' AND is_first
+  return findingOf(evidence, {
+    kind: 'moving-partition',
+    from: `FROM (${steps}) QUALIFY ${alive} AND op = 'update' AND is_first
         AND bool_or(op = 'insert') OVER (PARTITION BY ${partsOf(rest).join(', ')})
         AND NOT bool_or(${alive} AND op = 'insert') OVER ()`,
-      headline: phrase`${keyName(rest, partsOf(rest), { opening: true })} ends up as two rows.`,
-      detail: phrase`Event ${value('id')} updates its ${by} from ${value('origin')} to ${value('place')}, but ${by} is part
+    headline: phrase`${keyName(rest, partsOf(rest), { opening: true })} ends up as two rows.`,
+    detail: phrase`Event ${value('id')} updates its ${by} from ${value('origin')} to ${value('place')}, but ${by} is part
         of the key, so the row in ${value('origin')} stays behind.`,
-      ids: '[last_id, id]',
-    },
-    () => withoutPartitions(evidence, target),
-  );
+    ids: '[last_id, id]',
+    fix: () => withoutPartitions(evidence, target),
+  });
 }
 
 /** The fix for a key that holds a partition column. */

@@ -1,8 +1,9 @@
 import { asHeadpondError } from '../../core/errors.ts';
 import { emptyRelation, type Relation, relationOf } from '../../duck/relation.ts';
+import { RESULT } from '../../sql/statements/inspect/check-table.ts';
 import type { ApplyChanges, RuleBody } from '../../sql/syntax/tree.ts';
 import type { Context } from '../../workspace/context.ts';
-import { checkChanges, RESULT } from './check.ts';
+import { checkChanges } from './check.ts';
 import type { JobFix, JobReport } from './job-report.ts';
 import { checkJob, type Clauses } from './search/check-job.ts';
 import { looksAcrossRows } from './search/views.ts';

@@ -33,17 +33,14 @@ export function nullKeys(evidence: Evidence, target: Target | undefined): Promis
   const condition = truncates
     ? `(${usable.join(' AND ')} OR ${textOf(evidence.experiment.text, truncates)})`
     : usable.join(' AND ');
-  return findingOf(
-    evidence,
-    'null-key',
-    {
-      from: `FROM ${evidence.events} WHERE ${blankKey(evidence)}`,
-      headline: phrase`Event ${value('id')} has no key.`,
-      detail: phrase`It is ${article('op')}, but ${value('problem')}, so it belongs to no row. ${REFUSED}`,
-      ids: '[id]',
-      hasKey: 'false',
-    },
-    async () => {
+  return findingOf(evidence, {
+    kind: 'null-key',
+    from: `FROM ${evidence.events} WHERE ${blankKey(evidence)}`,
+    headline: phrase`Event ${value('id')} has no key.`,
+    detail: phrase`It is ${article('op')}, but ${value('problem')}, so it belongs to no row. ${REFUSED}`,
+    ids: '[id]',
+    hasKey: 'false',
+    fix: async () => {
       // Deletes often carry the source's key alone. Skipping them would keep their rows for ever.
       const rest = evidence.k.filter(
         (_, i) => !hasName(target?.partitionBy ?? [], evidence.key[i]?.name ?? ''),
@@ -55,7 +52,7 @@ export function nullKeys(evidence: Evidence, target: Target | undefined): Promis
         ? withoutPartitions(evidence, target)
         : skipUnless(evidence, condition, 'Skip events with no key');
     },
-  );
+  });
 }
 
 export function nullOrdering(evidence: Evidence): Promise<Finding | undefined> {
@@ -66,19 +63,16 @@ export function nullOrdering(evidence: Evidence): Promise<Finding | undefined> {
     (rest, part, i) => when(`${part} IS NULL`, phrase`${brief(`${parts[i]}`, 'its sequence')}`, rest),
     phrase`part of its sequence`,
   );
-  return findingOf(
-    evidence,
-    'null-ordering',
-    {
-      from: `SELECT ${k.join(', ')}, list(id) AS ids, min(id) AS id, arg_min(op, id) AS op, arg_min(${names.sql}, id) AS part
+  return findingOf(evidence, {
+    kind: 'null-ordering',
+    from: `SELECT ${k.join(', ')}, list(id) AS ids, min(id) AS id, arg_min(op, id) AS op, arg_min(${names.sql}, id) AS part
         FROM (${rejected}) GROUP BY ALL`,
-      headline: phrase`${keyName(key, k, { opening: true })} has ${when('len(ids) = 1', phrase`an event`, counted('len(ids)', 'event'))}
+    headline: phrase`${keyName(key, k, { opening: true })} has ${when('len(ids) = 1', phrase`an event`, counted('len(ids)', 'event'))}
         that cannot be ordered.`,
-      detail: phrase`In event ${value('id')}, ${article('op')}, ${value('part')} is null, so nothing says whether it is
+    detail: phrase`In event ${value('id')}, ${article('op')}, ${value('part')} is null, so nothing says whether it is
         old or new. ${REFUSED}`,
-      ids: 'ids',
-    },
-    async () => {
+    ids: 'ids',
+    fix: async () => {
       const columns = orderingColumns(experiment);
       const { complete, blank } = await evidence.duck.row<{ complete: boolean[]; blank: boolean[] }>(`
         SELECT CAST([${columns.map(({ name }) => `count(${fieldOf('event', name)}) = count(*)`).join(', ')}] AS BOOLEAN[]) AS complete,
@@ -96,7 +90,7 @@ export function nullOrdering(evidence: Evidence): Promise<Finding | undefined> {
         `Skip events with no ${brief(culprits.join(' or '), 'sequence')}`,
       );
     },
-  );
+  });
 }
 
 function skipUnless({ experiment }: Evidence, condition: string, label: string): Fix {
@@ -120,17 +114,14 @@ export async function unappliedDeletes(evidence: Evidence): Promise<Finding | un
   const cause = evidence.experiment.apply.deleteWhen
     ? 'APPLY AS DELETE WHEN matches no event'
     : 'the rule has no APPLY AS DELETE WHEN';
-  return findingOf(
-    evidence,
-    'unapplied-delete',
-    {
-      from: `SELECT ${k.join(', ')}, list(id) AS ids, min(id) AS id, arg_min(${spelling}, id) AS spelling FROM (${missed}) GROUP BY ALL`,
-      headline: phrase`${keyName(key, k, { opening: true })} is never deleted.`,
-      detail: phrase`Event ${value('id')} has ${operation.name} = '${value('spelling')}', but ${cause}, so it is stored
+  return findingOf(evidence, {
+    kind: 'unapplied-delete',
+    from: `SELECT ${k.join(', ')}, list(id) AS ids, min(id) AS id, arg_min(${spelling}, id) AS spelling FROM (${missed}) GROUP BY ALL`,
+    headline: phrase`${keyName(key, k, { opening: true })} is never deleted.`,
+    detail: phrase`Event ${value('id')} has ${operation.name} = '${value('spelling')}', but ${cause}, so it is stored
         like any other row.`,
-      ids: 'ids',
-    },
-    async () => {
+    ids: 'ids',
+    fix: async () => {
       const found = await evidence.duck.rows<{ spelling: string }>(
         `SELECT DISTINCT ${spelling} AS spelling FROM (${missed}) ORDER BY 1`,
       );
@@ -142,5 +133,5 @@ export async function unappliedDeletes(evidence: Evidence): Promise<Finding | un
         clauses: { deleteWhen: `APPLY AS DELETE WHEN ${condition}` },
       };
     },
-  );
+  });
 }

@@ -93,26 +93,23 @@ export async function disagreement(
   const wrong = trackHistoryOn
     ? phrase`${name} gets the wrong history.`
     : phrase`${name} ends up out of date.`;
-  const finding = await findingOf(
-    evidence,
+  const finding = await findingOf(evidence, {
     kind,
-    {
-      from,
-      headline: when(
-        'stays AND NOT belongs',
-        phrase`${name} stays, though it was deleted.`,
-        when('belongs AND NOT stays', phrase`${name} is missing from the table.`, wrong),
-      ),
-      detail: when(
-        'mine.id <> theirs.id',
-        explain(article('mine.op')),
-        phrase`The rule finds its newest event, but takes other events in another order than
+    from,
+    headline: when(
+      'stays AND NOT belongs',
+      phrase`${name} stays, though it was deleted.`,
+      when('belongs AND NOT stays', phrase`${name} is missing from the table.`, wrong),
+    ),
+    detail: when(
+      'mine.id <> theirs.id',
+      explain(article('mine.op')),
+      phrase`The rule finds its newest event, but takes other events in another order than
           ${brief(tuple(truth.parts), 'the true one')} does.`,
-      ),
-      ids: 'list_distinct([mine.id, theirs.id])',
-    },
-    () => fix,
-  );
+    ),
+    ids: 'list_distinct([mine.id, theirs.id])',
+    fix: () => fix,
+  });
   return finding && { ...finding, shows: (sets) => endDifferently(evidence, truth, sets) };
 }
 

@@ -1,4 +1,5 @@
 import type { Schema } from '../../core/types.ts';
+import { capitalized } from '../../core/words.ts';
 import { text } from '../../duck/quote.ts';
 import { shown } from '../../merge/reasons.ts';
 
@@ -27,8 +28,7 @@ export function when(condition: string, then: Value, otherwise: Value = value("'
 /** `train 12951`, or `Train 12951` to open a sentence. A name such as `order_id` keeps its case. */
 export function keyName(key: Schema, parts: readonly string[], { opening = false } = {}): Value {
   const pairs = key.map(({ name, type }, i) => {
-    const word =
-      opening && i === 0 && /^[a-z]{3,}$/.test(name) ? name.replace(/^./, (c) => c.toUpperCase()) : name;
+    const word = opening && i === 0 && /^[a-z]{3,}$/.test(name) ? capitalized(name) : name;
     return `${text(`${word} `)} || ${shown(`${parts[i]}`, type)}`;
   });
   return value(`concat_ws(', ', ${pairs.join(', ')})`);

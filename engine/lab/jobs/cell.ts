@@ -4,10 +4,9 @@ import { quoteName } from '../../sql/syntax/names.ts';
 import type { QualifiedName } from '../../sql/syntax/tree.ts';
 import type { JobReport } from '../check/job-report.ts';
 import { checkJob } from '../check/search/check-job.ts';
-import { restated } from '../check/search/subject.ts';
+import { isSimulated, restated } from '../check/search/subject.ts';
 import { LSN } from '../simulate/subject.ts';
 import { statedClauses } from '../rules/stated.ts';
-import { truthName } from '../simulate/view.ts';
 import type { JobExperiment } from './experiment.ts';
 
 /* What a job's cell asks for, besides its previews. */
@@ -39,8 +38,9 @@ export function copyOfJob({ context, subject }: JobExperiment, events: string, s
       : [],
   );
   // The copy leaves a simulation behind, and with it the knowledge of the true order.
-  const isSimulated = context.session.views.has(truthName(subject.batchName).toLowerCase());
-  const { expect = isSimulated ? `EXPECT ORDER BY ${LSN.name}` : undefined } = statedClauses(context.text);
+  const { expect = isSimulated(subject) ? `EXPECT ORDER BY ${LSN.name}` : undefined } = statedClauses(
+    context.text,
+  );
   return {
     tables: tables.join('\n'),
     job: (expect ? `-- ${expect}\n` : '') + restated(subject, { batch: events, table }),

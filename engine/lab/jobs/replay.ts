@@ -111,6 +111,5 @@ export async function replay(experiment: JobExperiment, options: ReplayOptions):
 function failureOnData(thrown: unknown, location: string, label: string): HeadpondError {
   const error = asHeadpondError(thrown);
   if (error.code !== 'bad-data') throw error;
-  const { code, message, hint, span } = error;
-  return new HeadpondError(code, message.replaceAll(location, label), { hint, span });
+  return error.reworded(error.message.replaceAll(location, label), { span: error.span });
 }

@@ -16,6 +16,6 @@ export function statedIn(job: string, cell: string | undefined): Clauses {
   }
 }
 
-export function inExpect({ code, message, hint }: HeadpondError): HeadpondError {
-  return new HeadpondError(code, `In what the events are taken to mean: ${message}`, { hint });
+export function inExpect(error: HeadpondError): HeadpondError {
+  return error.reworded(`In what the events are taken to mean: ${error.message}`);
 }

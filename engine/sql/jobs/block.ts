@@ -1,5 +1,5 @@
 import { asHeadpondError, unsupported } from '../../core/errors.ts';
-import type { Relation } from '../../duck/relation.ts';
+import { materialized, type Relation } from '../../duck/relation.ts';
 import type { Context } from '../../workspace/context.ts';
 import { dispatch } from '../dispatch.ts';
 import { environmentOf } from '../resolve.ts';
@@ -55,7 +55,7 @@ export function runStatement(context: Context, statement: Statement, run: RunSta
       throw unsupported('Changing the time zone inside a block', { hint: 'Set it before BEGIN.' });
     if (!rows || statement.kind !== 'query') return rows;
     // A query runs in its turn: it may fail on purpose, and later statements may change what it reads.
-    return { sql: `SELECT * FROM ${(await job.duck.table(rows.sql)).name}`, schema: rows.schema };
+    return materialized(job.duck, rows);
   };
   return placed(statement, work());
 }
@@ -68,8 +68,7 @@ export async function branchTaken(context: Context, { branches }: If): Promise<r
   for (const { condition, statements } of branches) {
     if (!condition) return statements;
     const sql = await translateCondition(condition, [], environmentOf(context));
-    const { holds } = await context.job.duck.row<{ holds: boolean | null }>(`SELECT ${sql} AS holds`);
-    if (holds) return statements;
+    if (await context.job.duck.value(`SELECT ${sql}`)) return statements;
   }
   return [];
 }

@@ -9,12 +9,11 @@ import type { Expectation, Expression, Merge } from '../../../sql/syntax/tree.ts
 import { conjunctsOf, lastName, partsOf } from '../../../sql/syntax/walk.ts';
 import { isOperationName, operationOf, SPELLINGS } from '../../preview/operations.ts';
 import { LSN } from '../../simulate/subject.ts';
-import { truthName } from '../../simulate/view.ts';
 import { isSpelled } from '../evidence.ts';
 import { LOG_NAME, RANK_NAME } from '../tiebreak.ts';
 import type { Leaf } from './leaves.ts';
 import { isTargets, judgedMerges, Lineage, readsTarget } from './lineage.ts';
-import { batchLabel, type Subject } from './subject.ts';
+import { batchLabel, isSimulated, type Subject } from './subject.ts';
 
 /** An EXPECT clause, and the text that its spans point into. */
 export interface Expected extends Expectation {
@@ -213,9 +212,7 @@ function statedOrder(
     }));
   }
   const lsn = lineage.leafOf({ parts: [LSN.name] });
-  return lsn && subject.context.session.views.has(truthName(subject.batchName).toLowerCase())
-    ? [plainPart(lsn)]
-    : undefined;
+  return lsn && isSimulated(subject) ? [plainPart(lsn)] : undefined;
 }
 
 /** The leaves of an expression that is already over the events' own columns. */

@@ -20,6 +20,7 @@ import type { Snapshot, TableDefinition } from '../../../table/format.ts';
 import type { Context, Rows } from '../../../workspace/context.ts';
 import type { Format } from '../../../workspace/format.ts';
 import { type BodyText, requireBody } from '../../rules/edit.ts';
+import { truthName } from '../../simulate/view.ts';
 import { listed } from '../words.ts';
 import { inlineRows } from './inline-rows.ts';
 import { withViewsInlined } from './views.ts';
@@ -82,6 +83,10 @@ export function overEvents<T>(
   sql: string,
 ): T {
   return translate(parseExpression(sql), [{ schema: rows.schema }], environmentOf(context));
+}
+
+export function isSimulated({ context, batchName }: Subject): boolean {
+  return context.session.views.has(truthName(batchName).toLowerCase());
 }
 
 /** What messages call the batch. */

@@ -22,7 +22,8 @@ import type { CheckTable } from '../../syntax/tree.ts';
 import { openTable } from '../../tables.ts';
 import { cast, widerType } from '../../translate/index.ts';
 
-const RESULT = ['finding', 'key', 'detail', 'fix'].map((name) => field(name, STRING));
+/** The columns that every CHECK gives. */
+export const RESULT = ['finding', 'key', 'detail', 'fix'].map((name) => field(name, STRING));
 const SHOWN_CHARACTERS = 80;
 
 /** A column that both sides have, with the type in which they are compared. */
