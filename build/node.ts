@@ -1,6 +1,6 @@
 import { cp, readFile, rm, readdir, mkdir } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { ROOT } from './paths.ts';
 
@@ -8,7 +8,7 @@ const ASSET = /new URL\('(\.[./]*\/[\w-][\w./-]*)', import\.meta\.url\)/g;
 
 /**
  * Bundles the command, the library and Electron's scripts into one flat folder. They share chunks, and each
- * `import()` in the source stays lazy. Packages but one are left in node_modules.
+ * `import()` in the source stays lazy. Most packages are left in node_modules.
  */
 export async function buildNode(outdir: string): Promise<void> {
   await mkdir(outdir, { recursive: true });
@@ -30,8 +30,8 @@ export async function buildNode(outdir: string): Promise<void> {
       entryPoints: { index: 'engine/index.ts', cli: 'main/cli/main.ts', desktop: 'main/electron/main.ts' },
       format: 'esm',
       splitting: true,
-      plugins: [copyAssets(outdir), inlineDuckApi(outdir)],
-      // For that package's own `require` of the native bindings.
+      plugins: [copyAssets(outdir), inlinePackages(outdir)],
+      // For DuckDB's own `require` of the native bindings.
       banner: {
         js: "import { createRequire as __require_at } from 'node:module';\nconst require = __require_at(import.meta.url);",
       },
@@ -50,17 +50,19 @@ export async function buildNode(outdir: string): Promise<void> {
   ]);
 }
 
-/** DuckDB's JavaScript is 180 small files, and finding and reading them would be a quarter of every start. */
-function inlineDuckApi(outdir: string): Plugin {
-  const require = createRequire(import.meta.url);
-  const entry = require.resolve('@duckdb/node-api');
+/** These have a hundred small files or more, and finding and reading them would be a third of every start. */
+const INLINED = { '@duckdb/node-api': 'duckdb-node-api', zod: 'zod' };
+
+function inlinePackages(outdir: string): Plugin {
   return {
-    name: 'inline-duck-api',
+    name: 'inline-packages',
     async setup(bundler) {
-      bundler.onResolve({ filter: /^@duckdb\/node-api(\/|$)/ }, (wanted) => ({
-        path: require.resolve(wanted.path),
-      }));
-      await cp(path.join(entry, '../../LICENSE'), path.join(outdir, 'duckdb-node-api.LICENSE'));
+      for (const [name, file] of Object.entries(INLINED)) {
+        bundler.onResolve({ filter: new RegExp(`^${name}(/|$)`) }, (wanted) => ({
+          path: fileURLToPath(import.meta.resolve(wanted.path)),
+        }));
+        await cp(path.join(ROOT, 'node_modules', name, 'LICENSE'), path.join(outdir, `${file}.LICENSE`));
+      }
     },
   };
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HeadpondError } from '../core/errors.ts';
 import { columnList } from '../duck/quote.ts';
 import { exportRelation } from '../results/export.ts';

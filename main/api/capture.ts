@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HeadpondError } from '../../engine/core/errors.ts';
 import { withAnyPipeline } from '../../engine/pipeline/pipelines.ts';
 import { inJob } from '../../engine/pipeline/runner.ts';

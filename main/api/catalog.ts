@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HeadpondError, required } from '../../engine/core/errors.ts';
 import { visibleColumns } from '../../engine/core/schema.ts';
 import { oneOf } from '../../engine/core/words.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { badValues } from '../../engine/lab/notebook/bad-values.ts';
 import { parseEvents } from '../../engine/lab/notebook/events.ts';
 import { inferColumn } from '../../engine/lab/notebook/infer-column.ts';

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireBody } from '../../engine/lab/rules/edit.ts';
 import { targetNameOf } from '../../engine/sql/syntax/rule-body.ts';
 import { type Call, handler } from './handler.ts';

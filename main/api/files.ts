@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFile, link, mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { HeadpondError, unsupported } from '../../engine/core/errors.ts';
 import { isDeviceName } from '../../engine/lab/notebook/store.ts';
 import { type Call, handler, resource } from './handler.ts';

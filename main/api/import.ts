@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { asHeadpondError } from '../../engine/core/errors.ts';
 import type { JobCheck } from '../../engine/import/check/check.ts';
 import { parseSchema } from '../../engine/sql/syntax/parse.ts';

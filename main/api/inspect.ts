@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { required } from '../../engine/core/errors.ts';
 import { diskView } from '../../engine/lab/inspect/disk.ts';
 import { overviewOf, upkeepTasks } from '../../engine/lab/inspect/overview.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { visibleColumns } from '../../engine/core/schema.ts';
 import { FINDING_KINDS } from '../../engine/lab/check/finding.ts';
 import { exampleOf, reportOn } from '../../engine/lab/check/report.ts';

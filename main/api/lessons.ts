@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { exerciseOf } from '../../engine/lab/notebook/expectation.ts';
 import { dropAll, leftovers } from '../../engine/lab/notebook/lessons.ts';
 import { parseNotebook } from '../../engine/lab/notebook/markdown.ts';

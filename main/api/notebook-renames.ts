@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { NotebookRef } from '../../engine/lab/notebook/store.ts';
 import type { Engine } from '../../engine/workspace/context.ts';
 import { notebookRef } from './notebook-session.ts';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { databaseComment } from '../../engine/lab/notebook/lessons.ts';
 import { CELL_KINDS } from '../../engine/lab/notebook/notebook.ts';
 import { Runner } from '../../engine/lab/notebook/runner.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { asHeadpondError } from '../../engine/core/errors.ts';
 import { tableOfStatement } from '../../engine/lab/notebook/subject.ts';
 import type { ResultInfo } from '../../engine/results/held.ts';

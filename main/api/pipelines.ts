@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HeadpondError } from '../../engine/core/errors.ts';
 import { deadLettersOf } from '../../engine/pipeline/dead-letters.ts';
 import { loadAnyDefinition, pipelineNames } from '../../engine/pipeline/definitions.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { handler } from './handler.ts';
 import { storedJson } from './stored-json.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { sum } from '../../engine/core/collections.ts';
 import { mapConcurrently } from '../../engine/core/concurrently.ts';
 import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Relation } from '../../engine/duck/relation.ts';
 import { EXPORT_FORMATS } from '../../engine/results/file-formats.ts';
 import { HeldResult, type ResultInfo } from '../../engine/results/held.ts';

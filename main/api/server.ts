@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { asHeadpondError, HeadpondError } from '../../engine/core/errors.ts';
 import type { Engine } from '../../engine/workspace/context.ts';
 import type { Call, Handler, Handlers, Shell } from './handler.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HeadpondError, unsupported } from '../../../core/errors.ts';
 import type { Properties } from '../../../table/format.ts';
 
