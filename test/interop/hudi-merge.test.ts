@@ -48,3 +48,18 @@ test.for([
     expect(await outcome((await testWorkspace()).sql)).toEqual(await outcome((text) => spark.sql(text)));
   },
 );
+
+test('a MERGE judges each stored copy of a key by itself, as on Spark', async () => {
+  const outcome = async (run) => {
+    const name = `t${crypto.randomUUID().slice(0, 8)}`;
+    await run('SET hoodie.metadata.enable = false');
+    await run('SET hoodie.write.table.version = 6');
+    await run(`CREATE TABLE ${name} USING hudi LOCATION '${await tempFolder()}/t'
+      TBLPROPERTIES (primaryKey = 'id', preCombineField = 'ts') AS SELECT * FROM VALUES (1, 1, 'a'), (1, 1, 'b') r(id, ts, v)`);
+    await run(`MERGE INTO ${name} t USING (SELECT 1 AS id, 2 AS ts, 'c' AS v) s ON t.id = s.id
+      WHEN MATCHED AND t.v = 'a' THEN UPDATE SET *`);
+    return run(`SELECT id, ts, v FROM ${name} ORDER BY v`);
+  };
+  const spark = sparkSession('hudi');
+  expect(await outcome((await testWorkspace()).sql)).toEqual(await outcome((text) => spark.sql(text)));
+});

@@ -25,7 +25,7 @@ import type { Struct } from './thrift.ts';
 /** With more to encode, or in smaller row groups, one query for the whole file is as quick. */
 const MAX_PATCHED_SHARE = 0.5;
 const MIN_GROUP_BYTES = 2 ** 20;
-const GROUPS_AT_ONCE = 2;
+const GROUPS_AT_ONCE = 4;
 
 /**
  * Plans a revision in which the rows keep their places and only `columns` change. It encodes those, and copies the

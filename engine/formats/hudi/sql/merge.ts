@@ -99,7 +99,8 @@ export async function matchByRecordKey(merging: Merging): Promise<Matching> {
     `${identifying(column, `t.${ident(column.name)}`)} IS NOT DISTINCT FROM ${identifying(column, sql)}`;
   const rank = `row_number() OVER (PARTITION BY ${arriving.join(', ')} ORDER BY ${[...newestFirst, `${ARRIVAL} DESC`].join(', ')})`;
   const equal = ['timestamp', 'custom'].includes(keyGeneratorOf(config)) ? key : parts;
-  const keys = keysOf(merging.rows, await withoutNulls(merging, equal));
+  // No stored key is wholly null.
+  const keys = keysOf(merging.rows, equal.length === 1 ? equal : await withoutNulls(merging, equal));
   return {
     rows: `(SELECT * FROM ${merging.rows} s QUALIFY ${rank} = 1)`,
     on: parts.map(({ column, value }) => isKept(column, value.sql)).join(' AND '),
