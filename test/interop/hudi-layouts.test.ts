@@ -97,7 +97,7 @@ test.for(['snappy', 'gzip', 'zstd'])(
   async (codec) => {
     const { sql, spark, location, attach, agreed } = await engines(6);
     const rows = (from: number, to: number) => `SELECT md5(string(id)) AS id, 1 AS seq, id AS n,
-      CASE WHEN id % 100 < 90 THEN 'large' WHEN id % 100 < 99 THEN concat('p', id % 29) END AS p FROM range(${from}, ${to})`;
+      CASE WHEN id % 100 < 90 THEN 'large' WHEN id % 100 < 99 THEN concat('p', id % 13) END AS p FROM range(${from}, ${to})`;
     await sql(`CREATE TABLE t USING hudi PARTITIONED BY (p) LOCATION '${location}'
       TBLPROPERTIES (primaryKey = 'id', preCombineField = 'seq', hoodie.parquet.compression.codec = '${codec}')
       AS ${rows(0, 40_000)};

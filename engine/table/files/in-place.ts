@@ -6,6 +6,9 @@ import { ident } from '../../duck/quote.ts';
 import { typedNull } from '../../duck/types.ts';
 import type { ChangeSet } from '../change-set.ts';
 
+/** A smaller file is encoded again in less time than patching it takes to plan. */
+export const WORTH_PATCHING = 2 ** 20;
+
 /** Updates of some of a file's columns, after which its rows keep their places. */
 export interface InPlace {
   readonly schema: Schema;

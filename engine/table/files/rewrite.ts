@@ -5,10 +5,8 @@ import { FILE_INDEX, ROW_GROUP, ROW_NUMBER } from '../../duck/parquet.ts';
 import { columnList, text } from '../../duck/quote.ts';
 import type { Edits } from './edits.ts';
 import { type FileWriter, PARTITION } from './file-writer.ts';
+import { WORTH_PATCHING } from './in-place.ts';
 import { FILES_AT_ONCE, inRounds, PIECE, type Piece } from './rounds.ts';
-
-/** A smaller file is encoded again in less time than patching it takes to plan. */
-const WORTH_PATCHING = 2 ** 20;
 
 /** A stored file that edits replace. */
 export interface Rewritten {

@@ -1,6 +1,7 @@
 import { required } from '../../../core/errors.ts';
 import { ROW_NUMBER } from '../../../duck/parquet.ts';
 import { ACTION } from '../../../table/change-set.ts';
+import { WORTH_PATCHING } from '../../../table/files/in-place.ts';
 import { FILES_AT_ONCE, PIECE } from '../../../table/files/rounds.ts';
 import { maySplice } from '../../../codecs/parquet/splice.ts';
 import { logChanges } from '../changes/write-log.ts';
@@ -109,7 +110,15 @@ export async function writeRecords(writing: Writing, placement: Placement, files
     await files.writeLog(slice, rows, deletes, tally, logTime);
   }
 
-  async function alone({ target, slice, share, fill, tally, rows: count }: Version): Promise<void> {
+  async function alone({
+    target,
+    slice,
+    share,
+    fill,
+    tally,
+    rows: count,
+    bytes = 0,
+  }: Version): Promise<void> {
     const added = [...(share ? [upserted(share)] : []), ...(fill ? [inserted(fill)] : [])];
     if (!slice) return files.writeBase(target, added.join(), tally);
     const stored = await mergedRecords(job, { ...writing, slices: [slice] });
@@ -121,8 +130,7 @@ export async function writeRecords(writing: Writing, placement: Placement, files
       ].join(' UNION ALL ');
     const changed = { placed: share && rowsIn(share), fresh: rowsIn(fill ?? { first: 0, count: 0 }) };
     const changeLog = await logChanges(writing, files, slice, stored, changed);
-    const storedPath = maySplice(count - tally.numInserts) && (await plainBase(job, state, slice));
-    const { assigned } = placement;
+    const assigned = bytes >= WORTH_PATCHING ? placement.assigned : undefined;
     const inPlace = assigned &&
       share && {
         schema: writing.schema,
@@ -131,6 +139,8 @@ export async function writeRecords(writing: Writing, placement: Placement, files
         changes: `SELECT *, ${rowId(writing.schema)} AS ${NUMBER}, ${ROW} AS ${ROW_NUMBER} ${rowsIn(share)}`,
         stamps: files.stamps(NUMBER),
       };
+    const storedPath =
+      (inPlace ?? maySplice(count - tally.numInserts)) && (await plainBase(job, state, slice));
     const content = storedPath ? { storedPath, rowNumber: ROW, changed: gone, rows, inPlace } : rows('true');
     await files.writeBase(target, content, tally, changeLog);
   }
