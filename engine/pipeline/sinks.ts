@@ -162,7 +162,7 @@ function ruleSink(body: ApplyChanges, source: Source, isDirect: boolean): Writer
             { ...changes, rule: { ...changes.rule, overridesEdits: !!batch.table } },
             { skipRejected: true },
           );
-          if (source.unit !== 'offsets') return plan;
+          if (!source.topic) return plan;
           await checkSplitKeys(job, snapshot, sidecar, changes, batch);
           const sequence = sequenceInSource(body) ?? '';
           if (isPlaceInTopic(sequence) && !findField(batch.schema, sequence))
