@@ -14,6 +14,15 @@ export function signedInteger(bytes: Buffer): bigint {
   return BigInt.asIntN(bytes.length * 8, BigInt(`0x0${bytes.toString('hex')}`));
 }
 
+export function twosComplement(value: bigint, length: number): Buffer {
+  return Buffer.from(
+    BigInt.asUintN(length * 8, value)
+      .toString(16)
+      .padStart(length * 2, '0'),
+    'hex',
+  );
+}
+
 export function viewOf(bytes: Buffer): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

@@ -54,3 +54,8 @@ export function baseName(location: string): string {
 export function parentOf(location: string): string {
   return location.slice(0, Math.max(location.lastIndexOf('/'), 0));
 }
+
+/** The checksum that Hadoop keeps beside a local file. It must go when the file goes or changes. */
+export function checksumsOf(location: string): string[] {
+  return isRemote(location) ? [] : [`${parentOf(location)}/.${baseName(location)}.crc`];
+}

@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../core/errors.ts';
-import { baseName, inside, isRemote, parentOf, relativeTo, toLocation } from '../../storage/location.ts';
+import { inside, isRemote, relativeTo, toLocation } from '../../storage/location.ts';
 import type { TableMetadata } from './metadata/metadata.ts';
 
 export const METADATA_FOLDER = 'metadata';
@@ -80,9 +80,4 @@ export function folderOf({ location }: Place['metadata']): string {
 
 export function wasMoved({ folder, metadata }: Place): boolean {
   return plain(metadata.location) !== folder;
-}
-
-/** The checksum that Hadoop keeps beside a local file. It must go when the file goes or changes. */
-export function checksumsOf(location: string): string[] {
-  return isRemote(location) ? [] : [`${parentOf(location)}/.${baseName(location)}.crc`];
 }

@@ -1,4 +1,4 @@
-import { baseName, inside, isRemote, parentOf, toLocation } from '../../../storage/location.ts';
+import { inside, toLocation } from '../../../storage/location.ts';
 
 /** The log holds URIs. A stray `%` from a careless writer is left as it is. */
 export function decodePath(uri: string): string {
@@ -19,9 +19,4 @@ export function locate(table: string, uri: string): string {
   return /^(\/|[a-z][a-z0-9+.-]*:\/\/)/i.test(uri)
     ? toLocation(decodePath(uri))
     : inside(table, decodePath(uri));
-}
-
-/** The checksum that Hadoop keeps beside a local file. It must go when the file goes or changes. */
-export function checksumsOf(location: string): string[] {
-  return isRemote(location) ? [] : [`${parentOf(location)}/.${baseName(location)}.crc`];
 }

@@ -1,5 +1,5 @@
+import { checksumsOf } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { checksumsOf } from '../files/paths.ts';
 import { supports } from '../metadata/features.ts';
 import { HOUR, logRetention } from '../metadata/properties.ts';
 import { logFile, logFolder } from './listing.ts';

@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import { baseName, parentOf, relativeTo } from '../../../storage/location.ts';
+import { baseName, checksumsOf, parentOf, relativeTo } from '../../../storage/location.ts';
 import type { FileEntry } from '../../../storage/storage.ts';
 import type { TableFormat } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
@@ -7,7 +7,6 @@ import { outsideInnerTables } from '../../../table/table-files.ts';
 import { untilCommitted } from '../../../table/write.ts';
 import { escapePathName } from '../../../table/partition-path.ts';
 import { hasWritersName } from '../files/own-files.ts';
-import { checksumsOf } from '../files/paths.ts';
 import { totalSize } from '../log/actions.ts';
 import { requireWritable } from '../metadata/features.ts';
 import { deletedFileRetention, HOUR } from '../metadata/properties.ts';

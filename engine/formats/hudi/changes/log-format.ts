@@ -8,6 +8,7 @@ import type {
   DuckDBTimestampValue,
   DuckDBValue,
 } from '@duckdb/node-api';
+import { twosComplement } from '../../../core/bytes.ts';
 import { unsupported } from '../../../core/errors.ts';
 import type { Schema } from '../../../core/types.ts';
 import { avroCodec } from '../../../codecs/avro/codec.ts';
@@ -107,13 +108,9 @@ function bareEncoding(
     };
   }
   if (logicalType === 'decimal') {
-    const twosComplement = (value: bigint) =>
-      BigInt.asUintN(size * 8, value)
-        .toString(16)
-        .padStart(size * 2, '0');
     return {
       type: { type, name, size },
-      convert: (value) => Buffer.from(twosComplement((value as DuckDBDecimalValue).value), 'hex'),
+      convert: (value) => twosComplement((value as DuckDBDecimalValue).value, size),
     };
   }
   if (logicalType === 'date') return { type, convert: (value) => (value as DuckDBDateValue).days };

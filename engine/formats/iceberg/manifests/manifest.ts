@@ -1,3 +1,4 @@
+import { twosComplement } from '../../../core/bytes.ts';
 import { readRecords, writeRecords } from '../../../codecs/avro/container.ts';
 import { signedInteger } from '../../../core/bytes.ts';
 import { HeadpondError } from '../../../core/errors.ts';
@@ -6,7 +7,7 @@ import { currentSchema, type SnapshotId, specOf, type TableMetadata } from '../m
 import { type BoundField, boundFields } from '../metadata/partition-spec.ts';
 import { familyOf } from '../metadata/schema.ts';
 import { fixedLength, forCodec, manifestSchema } from './avro-schemas.ts';
-import { type Partition, twosComplement, type Value } from './values.ts';
+import type { Partition, Value } from './values.ts';
 
 export const CONTENTS = ['data', 'position-deletes', 'equality-deletes'] as const;
 const STATUSES = ['existing', 'added', 'deleted'] as const;

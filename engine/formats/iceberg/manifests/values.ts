@@ -1,5 +1,5 @@
 import { dateValue, decimalValue, timestampValue } from '@duckdb/node-api';
-import { signedInteger } from '../../../core/bytes.ts';
+import { signedInteger, twosComplement } from '../../../core/bytes.ts';
 import { familyOf } from '../metadata/schema.ts';
 
 /**
@@ -61,15 +61,6 @@ export function toBytes(type: string, value: Value): Buffer {
   else if (bytes.length === 4) bytes.writeInt32LE(Number(value));
   else bytes.writeBigInt64LE(BigInt(value));
   return bytes;
-}
-
-export function twosComplement(value: bigint, length: number): Buffer {
-  return Buffer.from(
-    BigInt.asUintN(length * 8, value)
-      .toString(16)
-      .padStart(length * 2, '0'),
-    'hex',
-  );
 }
 
 /** Texts compare by code point, as their UTF-8 does. */

@@ -1,8 +1,8 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { asHeadpondError, HeadpondError, unsupported } from '../../../core/errors.ts';
-import { baseName, inside, parentOf } from '../../../storage/location.ts';
+import { baseName, checksumsOf, inside, parentOf } from '../../../storage/location.ts';
 import type { Job } from '../../../table/job.ts';
-import { checksumsOf, isMetadataFile, METADATA_FOLDER } from '../paths.ts';
+import { isMetadataFile, METADATA_FOLDER } from '../paths.ts';
 import { checkedMetadata, formatWithIds, parseWithIds, type TableMetadata } from './metadata.ts';
 import type { StoredMetadata, TableOperations } from './operations.ts';
 import { flag, wholeNumber } from './properties.ts';

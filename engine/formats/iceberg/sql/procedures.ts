@@ -7,6 +7,7 @@ import { type Relation, relationOf, type Scalar } from '../../../duck/relation.t
 import { badOption, Options } from '../../../intake/options.ts';
 import { readArguments } from '../../../sql/arguments.ts';
 import { tableFromText } from '../../../sql/tables.ts';
+import { checksumsOf } from '../../../storage/location.ts';
 import type { CommitOutcome } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { untilCommitted } from '../../../table/write.ts';
@@ -14,7 +15,6 @@ import type { Procedure } from '../../../workspace/context.ts';
 import type { IcebergFormat } from '../index.ts';
 import type { IcebergSnapshot } from '../metadata/metadata.ts';
 import { ancestorsOf, snapshotAsOf } from '../metadata/snapshots.ts';
-import { checksumsOf } from '../paths.ts';
 import { contentsOf } from '../read/live-files.ts';
 import type { IcebergTable } from '../table.ts';
 import { expireSnapshots, orphanFiles } from '../upkeep/expire.ts';

@@ -1,5 +1,5 @@
 import { HeadpondError } from '../../../core/errors.ts';
-import { baseName, inside, relativeTo } from '../../../storage/location.ts';
+import { baseName, checksumsOf, inside, relativeTo } from '../../../storage/location.ts';
 import type { CommitOutcome } from '../../../table/format.ts';
 import type { Job } from '../../../table/job.ts';
 import { outsideInnerTables } from '../../../table/table-files.ts';
@@ -13,7 +13,7 @@ import {
 import { strandedSpecs } from '../metadata/partition-spec.ts';
 import { wholeNumber } from '../metadata/properties.ts';
 import { ancestorsOf } from '../metadata/snapshots.ts';
-import { checksumsOf, isMetadataFile, ownFiles, ownPath } from '../paths.ts';
+import { isMetadataFile, ownFiles, ownPath } from '../paths.ts';
 import { withSidecarsRecorded } from '../sidecar-id.ts';
 import { type IcebergTable, loadTable, requireWritable } from '../table.ts';
 import { commitMetadata } from '../write/transaction.ts';
