@@ -74,6 +74,8 @@ export function explainDuckError(error: unknown): HeadpondError {
   const [, unended, tiny] = NOT_PARQUET.exec(summary) ?? [];
   const file = unended ?? tiny;
   if (file) return notParquet(file, error);
+  if (summary.includes('TProtocolException'))
+    return new HeadpondError('corrupt', 'A Parquet file is damaged.', { cause: error });
   const [, kind = '', detail = summary] = /([A-Z][\w ]*?) Error: ([^]*)/.exec(summary) ?? [];
   for (const [pattern, reword] of REWORDED) {
     const match = pattern.exec(detail);

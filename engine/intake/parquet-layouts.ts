@@ -1,11 +1,22 @@
 import { chmod, copyFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import { rebaseOf } from '../codecs/parquet/calendar.ts';
-import { editFooter, ELEMENT, FILE, leavesOf, LOGICAL, mapFooters, TYPE } from '../codecs/parquet/footer.ts';
+import {
+  editFooter,
+  ELEMENT,
+  FILE,
+  type Leaf,
+  leavesOf,
+  LOGICAL,
+  mapFooters,
+  TYPE,
+} from '../codecs/parquet/footer.ts';
 import { Struct, writeStruct } from '../codecs/parquet/thrift.ts';
 import { mapConcurrently } from '../core/concurrently.ts';
+import { HeadpondError } from '../core/errors.ts';
 import { type DataType, type Schema, TIMESTAMP } from '../core/types.ts';
 import type { Duck } from '../duck/duck.ts';
+import { notParquet } from '../duck/errors.ts';
 import type { Rebase } from '../duck/legacy-calendar.ts';
 import { fileList } from '../duck/quote.ts';
 
@@ -24,22 +35,20 @@ const described = new LRUCache<string, Schema>({ maxSize: 2 ** 22, sizeCalculati
 
 /** What the files' footers say: their layouts, all their rows, and which are in Spark's legacy calendar. */
 export async function layoutsOf(duck: Duck, paths: readonly string[]) {
-  const firsts = new Map<string, { path: string; footer: Struct }>();
+  const firsts = new Map<string, { path: string; footer: Struct; leaves: Leaf[] }>();
   const rebases = new Map<string, Rebase>();
   let count = 0;
   await mapFooters(paths, (footer, path) => {
     const [key, rebase] = [schemaText(footer), rebaseOf(footer)];
-    if (!firsts.has(key)) firsts.set(key, { path, footer });
+    if (!firsts.has(key)) firsts.set(key, { path, footer, leaves: leavesOf(footer) });
     if (rebase) rebases.set(path, rebase);
     count += footer.number(FILE.rows) ?? 0;
   });
 
   const layouts: Layout[] = [];
-  for (const [key, { path, footer }] of firsts) {
-    const elements = leavesOf(footer).map(({ element }) => element);
-    const schema =
-      described.get(key) ??
-      (await duck.describe(`FROM read_parquet(${fileList([path])}, hive_partitioning = false)`));
+  for (const [key, { path, footer, leaves }] of firsts) {
+    const elements = leaves.map(({ element }) => element);
+    const schema = described.get(key) ?? (await describe(duck, path));
     described.set(key, schema);
     const int96 = elements.map((element) => element.number(ELEMENT.type) === TYPE.int96);
     const nanos = elements.filter(isInNanoseconds).map((element) => String(element.bytes(ELEMENT.name)));
@@ -51,6 +60,14 @@ export async function layoutsOf(duck: Duck, paths: readonly string[]) {
     });
   }
   return { layouts, count, rebases };
+}
+
+function describe(duck: Duck, path: string): Promise<Schema> {
+  return duck
+    .describe(`FROM read_parquet(${fileList([path])}, hive_partitioning = false)`)
+    .catch((error: unknown) => {
+      throw error instanceof HeadpondError && error.code === 'corrupt' ? notParquet(path, error) : error;
+    });
 }
 
 /** Columns are read by name, so in these copies one without a name is named by its place, as in CSV. */

@@ -1,6 +1,6 @@
 /** Just enough of Thrift's compact protocol to edit Parquet's footers and page headers. */
 
-const [TRUE, FALSE, BYTE, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 3, 5, 6, 8, 9, 12];
+const [TRUE, FALSE, BYTE, I32, I64, DOUBLE, BINARY, LIST, STRUCT] = [1, 2, 3, 5, 6, 7, 8, 9, 12];
 
 type Value = number | Buffer | Struct | { readonly type: number; readonly items: readonly Value[] };
 
@@ -98,8 +98,9 @@ class Reader {
     if (type <= BYTE) return this.#byte();
     if (type <= I64) return this.#signed();
     if (type === STRUCT) return this.struct();
-    if (type === BINARY) {
-      const length = this.#bounded(this.#unsigned());
+    // Only a geometry's bounding box has doubles, so they stay bytes.
+    if (type <= BINARY) {
+      const length = this.#bounded(type === DOUBLE ? 8 : this.#unsigned());
       return this.#bytes.subarray(this.at, (this.at += length));
     }
     const [head, items] = [this.#listHead(type), new Array<Value>()];
@@ -108,7 +109,7 @@ class Reader {
   }
 
   #skip(type: number): void {
-    if (type <= I64) {
+    if (type <= DOUBLE) {
       this.#value(type);
     } else if (type === BINARY) {
       const length = this.#bounded(this.#unsigned());
@@ -184,7 +185,7 @@ function write(type: number, value: Value, out: number[]): void {
     }
     out.push(0);
   } else if (Buffer.isBuffer(value)) {
-    varint(value.length, out);
+    if (type === BINARY) varint(value.length, out);
     for (let i = 0; i < value.length; i++) out.push(value[i] ?? 0);
   } else {
     const { length } = value.items;

@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { editFooter, ELEMENT, FILE } from '../../../engine/codecs/parquet/footer.ts';
 import { parseSchema } from '../../../engine/sql/syntax/parse.ts';
 import { read } from './support.ts';
 
@@ -107,6 +108,25 @@ test('Parquet files merge by name into types that lose nothing', async () => {
     'does not fit int',
   );
   await expect(read({ 'a.parquet': 'id,name\n1,a longer line' })).rejects.toThrow('a.parquet is not Parquet');
+});
+
+test('a Parquet file with a geometry is refused for its type, not as damaged', async () => {
+  const shapes = (job, folder) =>
+    job.duck.run(
+      `COPY (SELECT 'POINT(1 2)'::GEOMETRY AS g) TO '${folder}/a.parquet' (GEOPARQUET_VERSION 'V2')`,
+    );
+  await expect(read(shapes)).rejects.toThrow('The column type GEOMETRY is not supported');
+});
+
+test.each([
+  ['a member too many', (footer) => footer.structs(FILE.schema)[0].replace(ELEMENT.children, 2)],
+  ['no count of rows', (footer) => footer.fields.delete(FILE.rows)],
+])('a Parquet file whose footer has %s is named', async (_, damage) => {
+  const damaged = async (job, folder) => {
+    await parquet('SELECT 1 AS only_in_a_damaged_file')(job, folder);
+    await editFooter(`${folder}/0.parquet`, damage);
+  };
+  await expect(read(damaged)).rejects.toThrow('0.parquet is not Parquet');
 });
 
 test('Parquet bytes that are declared as text are decoded', async () => {
