@@ -1,3 +1,4 @@
+import { slicesOf } from '../../../core/collections.ts';
 import { STRING } from '../../../core/types.ts';
 import type { Between, Exists, InList, InQuery, Is, Like, Logical } from '../../syntax/tree.ts';
 import { cast } from '../cast/cast.ts';
@@ -35,7 +36,7 @@ const MAY_FAIL = /error\(| [-+*] /;
 
 /** Spark stops at the operand that decides, so `b <> 0 AND a / b > 1` is safe. DuckDB works them all out. */
 function connect(operator: 'and' | 'or', operands: readonly string[], guards = 0): string {
-  const join = (parts: readonly string[]) => `(${parts.join(` ${operator.toUpperCase()} `)})`;
+  const join = (parts: readonly string[]) => (operator === 'or' ? anyOf(parts) : `(${parts.join(' AND ')})`);
   const risky = operands.findIndex((sql, i) => i > 0 && MAY_FAIL.test(sql));
   if (risky < 0 || guards === MAX_GUARDS) return join(operands);
   const rest = connect(operator, operands.slice(risky), guards + 1);
@@ -43,6 +44,14 @@ function connect(operator: 'and' | 'or', operands: readonly string[], guards = 0
   return share([join(operands.slice(0, risky))], (first) =>
     choose(`${first} = ${decisive}`, decisive, join([first, rest])),
   );
+}
+
+const ALTERNATIVES_AT_ONCE = 100;
+
+/** DuckDB plans a long OR of ANDs in quadratic time. Comparing each slice with true keeps the slices apart. */
+function anyOf(conditions: readonly string[]): string {
+  if (conditions.length <= ALTERNATIVES_AT_ONCE) return `(${conditions.join(' OR ')})`;
+  return anyOf(slicesOf(conditions, ALTERNATIVES_AT_ONCE).map((some) => `(${anyOf(some)} = true)`));
 }
 
 function testValue(node: Is | Between | InList, scope: Scope): Value {

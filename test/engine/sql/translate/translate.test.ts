@@ -242,6 +242,12 @@ describe('the generated SQL', () => {
     expect(await rows(sql)).toEqual([{ n: 0n }]);
   });
 
+  test('gives a long OR its three values', async () => {
+    const any = Array.from({ length: 250 }, (_, i) => `(a = ${i} AND b = ${i})`).join(' OR ');
+    const sql = `SELECT ${any} AS v FROM VALUES (0, 0), (249, 249), (1, 2), (150, NULL), (250, NULL) t(a, b)`;
+    expect((await rows(sql)).map(({ v }) => v)).toEqual([true, true, false, null, false]);
+  });
+
   test('keeps the order of the rows of one relation', async () => {
     const { name } = await corpus.duck.table('SELECT i FROM range(300000) t(i)');
     const environment = {
