@@ -34,6 +34,8 @@ export class Database {
         autoload_known_extensions: 'false',
         // It would keep a piece of every file ever read, and the operating system caches local files anyway.
         enable_external_file_cache: 'false',
+        // It takes time that grows with the square of a struct's width, and finds nothing to share in our queries.
+        disabled_optimizers: 'common_subplan',
         temp_directory: path.join(scratchFolder, 'spill'),
         ...(memoryLimit && { memory_limit: memoryLimit }),
       });

@@ -34,7 +34,12 @@ export const MEMORY = {
 const HASHER = 'CAST(hash(version()) % 65536 AS BIGINT)';
 
 export function rowHash(shape: Shape, row: string): string {
-  const values = shape.leaves.flatMap((leaf) => (isWithin(leaf, shape.computed) ? [] : valueIn(row, leaf)));
+  const { leaves, columns, computed } = shape;
+  // A struct hashes as its fields do in turn, and taking each from a wide one is slow.
+  const isFlat = leaves.length === columns.length && computed.length === 0;
+  const values = isFlat
+    ? [row]
+    : leaves.flatMap((leaf) => (isWithin(leaf, computed) ? [] : valueIn(row, leaf)));
   return `((${HASHER} << 32) + CAST(hash(${['0', ...values].join(', ')}) >> 32 AS BIGINT))`;
 }
 

@@ -116,17 +116,20 @@ function combinedRows(shape: Shape, { events, stored }: Inputs, ranked: string):
   const key = keyList(shape);
   const row = assemble(
     shape.leaves,
-    (leaf) => `any_value(CASE WHEN ${has('gives', leaf)} THEN ${valueIn('row', leaf)} END)`,
+    (leaf) => `any_value(CASE WHEN ${has('gives', leaf)} THEN v${leaf.index} END)`,
   );
+  // Under a CASE, DuckDB would copy the whole struct for each leaf.
+  const values = shape.leaves.map((leaf) => `${valueIn('row', leaf)} AS v${leaf.index}`);
   const upserts = `(FROM ${ranked} WHERE NOT is_delete AND ${hasAny('gives')})`;
   const givers = unionOf(
     `SELECT ${keyList(shape, 'c')}, as_of, gives, row FROM ${events} JOIN ${upserts} c USING (id)`,
     `SELECT ${key}, as_of, gives, row FROM ${stored}
     JOIN (SELECT ${key}, as_of, bit_or(gives) AS gives FROM ${upserts} WHERE id < 0 GROUP BY ALL) USING (${key})`,
   );
+  const spread = `SELECT ${key}, as_of, gives, ${values.join(', ')} FROM (${givers})`;
   return `
     SELECT *, ${rowHash(shape, 'row')} AS row_hash
-    FROM (SELECT ${key}, as_of, ${row} AS row FROM (${givers}) GROUP BY ${key}, as_of)`;
+    FROM (SELECT ${key}, as_of, ${row} AS row FROM (${spread}) GROUP BY ${key}, as_of)`;
 }
 
 function editsOf(shape: Shape, { stored }: Inputs, ranked: string, rows: string): string {

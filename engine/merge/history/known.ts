@@ -1,5 +1,5 @@
 import { heldColumns } from '../candidates.ts';
-import { assemble, differing, maskOf, orNone, valueIn } from '../leaves.ts';
+import { differing, maskOf, orNone } from '../leaves.ts';
 import { matchesHash, MEMORY, rowHash } from '../memory.ts';
 import { givenBy } from '../partial.ts';
 import { laterWins } from '../rank.ts';
@@ -16,7 +16,7 @@ import {
   type Shape,
 } from '../shape.ts';
 import { unionOf, withSteps } from '../steps.ts';
-import { differInTracked, IS_ERASURE, isSameInVersion } from './versions.ts';
+import { differInTracked, IS_ERASURE, isSameInVersion, withUntracked } from './versions.ts';
 
 /**
  * The events that made the stored `versions`, as candidates. `memory` is located in those versions, and counts only
@@ -62,9 +62,7 @@ export function upsertEntries(shape: Shape, versions: string, memory: string): s
 
 function upserts(shape: Shape): string {
   const isStart = sameSequence(shape, 'm', 'v');
-  const ownRow = assemble(shape.leaves, (leaf) =>
-    valueIn(isSameInVersion(shape, leaf) ? 'v.row' : 'm.row', leaf),
-  );
+  const ownRow = withUntracked(shape, 'v.row', 'm.row');
   // An edit can make two versions alike, and they stay two.
   const isLikePrevious = `v.previous_row IS NOT NULL AND NOT ${differInTracked(shape, 'v.row', 'v.previous_row')}`;
   return `

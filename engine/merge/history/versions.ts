@@ -1,4 +1,8 @@
-import { assemble, isWithin, type Leaf, valueIn } from '../leaves.ts';
+import { findField, hasName } from '../../core/schema.ts';
+import type { Schema } from '../../core/types.ts';
+import { ident } from '../../duck/quote.ts';
+import { member } from '../../duck/reshape.ts';
+import { assemble, isWithin, type Leaf } from '../leaves.ts';
 import { MEMORY } from '../memory.ts';
 import { laterWins } from '../rank.ts';
 import {
@@ -61,9 +65,20 @@ export function untrackedOnly(shape: Shape, valueOf: (leaf: Leaf) => string): st
 }
 
 /** Whether two rows differ in a tracked column that the events have. */
-export function differInTracked({ leaves, tracked = [], absent }: Shape, a: string, b: string): string {
-  const tests = leaves
-    .filter((leaf) => isWithin(leaf, tracked) && !isWithin(leaf, absent))
-    .map((leaf) => `${valueIn(a, leaf)} IS DISTINCT FROM ${valueIn(b, leaf)}`);
-  return `(${tests.join(' OR ') || 'false'})`;
+export function differInTracked({ columns, tracked = [], absent }: Shape, a: string, b: string): string {
+  const ignored = columns.filter(({ name }) => !hasName(tracked, name) || hasName(absent, name));
+  const blanked = (row: string) => withColumns(row, ignored, () => '0');
+  return `(${blanked(a)} IS DISTINCT FROM ${blanked(b)})`;
+}
+
+/** The row of an event that memory keeps, whose other columns are its version's. */
+export function withUntracked({ columns, key, tracked = [] }: Shape, version: string, kept: string): string {
+  const untracked = columns.filter(({ name }) => !findField(key, name) && !hasName(tracked, name));
+  return withColumns(version, untracked, (name) => member(kept, name));
+}
+
+/** DuckDB pays for a struct's whole width at each field that is taken from it, so the others stay in place. */
+function withColumns(row: string, columns: Schema, valueOf: (name: string) => string): string {
+  const values = columns.map(({ name }) => `${ident(name)} := ${valueOf(name)}`);
+  return values.length > 0 ? `struct_update(${row}, ${values.join(', ')})` : row;
 }

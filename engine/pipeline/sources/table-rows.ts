@@ -72,8 +72,9 @@ export async function streamedTable(
         `SELECT count(*) FILTER (change = 'update') AS updates, count(*) FILTER (change = 'delete') AS deletes FROM ${diff.name}`,
       );
       const op = 'left(change, 1)';
+      const latest = `SELECT change, coalesce("after", "before") AS latest FROM ${diff.name}`;
       return {
-        events: `${inStruct(op, 'coalesce("after", "before")')} FROM ${diff.name} ORDER BY change <> 'delete'`,
+        events: `${inStruct(op, 'latest')} FROM (${latest}) ORDER BY change <> 'delete'`,
         replaced:
           updates + deletes > 0n
             ? `${inStruct(op, '"before"')} FROM ${diff.name} WHERE change <> 'insert'`
