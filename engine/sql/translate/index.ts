@@ -1,4 +1,5 @@
 /** Spark SQL as DuckDB SQL that gives Spark's answers, in value and in type. */
+import { required } from '../../core/errors.ts';
 import { type DataType, type Field, field, type Schema } from '../../core/types.ts';
 import { ident } from '../../duck/quote.ts';
 import type { Relation } from '../../duck/relation.ts';
@@ -62,12 +63,24 @@ interface Mention {
   readonly field: Field;
 }
 
-/** `name` is the column name that Spark would give it. `columns` are those of `relations` that it reads. */
-export function translateExpression(
+/** `name` is the column name that Spark would give it. `columns` are those of the relations that it reads. */
+type Translated = Typed & { name: string; columns: readonly Mention[] };
+
+export async function translateExpression(
   expression: Expression,
   relations: readonly InScope[],
   environment: Environment,
-): Promise<Typed & { name: string; columns: readonly Mention[] }> {
+): Promise<Translated> {
+  const [only] = await translateExpressions([expression], relations, environment);
+  return required(only, 'a translation');
+}
+
+/** They share one scope, which takes as long to set up as the relations are wide. */
+export function translateExpressions(
+  expressions: readonly Expression[],
+  relations: readonly InScope[],
+  environment: Environment,
+): Promise<Translated[]> {
   return analyse(environment, (context) => {
     const columns = new Set<Mention>();
     const scope = scopeOf(relations, context, (column, mention) => ({
@@ -76,8 +89,11 @@ export function translateExpression(
         return column;
       },
     }));
-    const { sql, type } = translate(expression, scope);
-    return { sql, type, name: columnName(expression, scope), columns: [...columns] };
+    return expressions.map((expression) => {
+      columns.clear();
+      const { sql, type } = translate(expression, scope);
+      return { sql, type, name: columnName(expression, scope), columns: [...columns] };
+    });
   });
 }
 

@@ -1,4 +1,4 @@
-import { HeadpondError, type Span } from '../../../core/errors.ts';
+import { HeadpondError, required, type Span } from '../../../core/errors.ts';
 import { findField, requireField, sameName } from '../../../core/schema.ts';
 import type { Field, Schema } from '../../../core/types.ts';
 import { ident } from '../../../duck/quote.ts';
@@ -6,7 +6,7 @@ import { member } from '../../../duck/reshape.ts';
 import { typedNull } from '../../../duck/types.ts';
 import { fittingOf } from '../../fitting.ts';
 import type { Assignment } from '../../syntax/tree.ts';
-import { type InScope, translateExpression, type Typed } from '../../translate/index.ts';
+import { type InScope, translateExpressions, type Typed } from '../../translate/index.ts';
 import { defaultSql, explicit, isDefault, requireUpdatable } from './supplied.ts';
 import { stored, type Target } from './target.ts';
 
@@ -25,19 +25,20 @@ export async function translateAssignments(
   scope: readonly InScope[],
   assignments: readonly Assignment[],
 ): Promise<Assigned[]> {
-  const assigned: Assigned[] = [];
-  for (const { column, value } of assignments) {
-    const path = withoutQualifier(column.parts, own);
+  const all = assignments.map(({ column: { parts, span }, value }) => {
+    const path = withoutQualifier(parts, own);
     const whole = path.length === 1 ? findField(target.snapshot.schema, path.join()) : undefined;
-    if (whole && isDefault(value, scope)) {
-      assigned.push(await assignedDefault(target, whole, column.span));
-      continue;
-    }
-    assigned.push({
-      path,
-      value: await translateExpression(value, scope, target.environment),
-      span: column.span,
-    });
+    return { path, span, value, defaulted: isDefault(value, scope) ? whole : undefined };
+  });
+  const given = all.flatMap(({ value, defaulted }) => (defaulted ? [] : [value]));
+  const values = await translateExpressions(given, scope, target.environment);
+  const assigned: Assigned[] = [];
+  for (const { path, span, defaulted } of all) {
+    assigned.push(
+      defaulted
+        ? await assignedDefault(target, defaulted, span)
+        : { path, span, value: required(values.shift(), 'a value') },
+    );
   }
   return assigned;
 }
