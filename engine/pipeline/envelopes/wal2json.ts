@@ -12,20 +12,41 @@ import { readUpdates, sourceOf } from './changes.ts';
 import type { Decoding } from './decode.ts';
 import { specOfColumns } from './sql-types.ts';
 
+const COLUMNS = [{ name: 'VARCHAR', type: 'VARCHAR', value: 'JSON' }];
+const lists = (prefix: string) => ({
+  [`${prefix}names`]: ['VARCHAR'],
+  [`${prefix}types`]: ['VARCHAR'],
+  [`${prefix}values`]: ['JSON'],
+});
+
+/** A change in either format. It is parsed once, since each parse holds many times its size in memory. */
+const CHANGE = JSON.stringify({
+  kind: 'VARCHAR',
+  action: 'VARCHAR',
+  schema: 'VARCHAR',
+  table: 'VARCHAR',
+  ...lists('column'),
+  columns: COLUMNS,
+  oldkeys: lists('key'),
+  identity: COLUMNS,
+});
+
 /** Where a change has the names, types and values of a row, in format 1 and in format 2. */
-const NEW_ROW = (part: string) => [`$.column${part}s[*]`, `$.columns[*].${part}`];
-const OLD_KEY = (part: string) => [`$.oldkeys.key${part}s[*]`, `$.identity[*].${part}`];
+const NEW_ROW = { lists: 'column', objects: 'columns' };
+const OLD_KEY = { lists: 'oldkeys.key', objects: 'identity' };
 
 type Paths = typeof NEW_ROW;
 
-function listOf(change: string, paths: Paths, part: string, extract = 'json_extract_string'): string {
-  return `list_concat(${paths(part)
-    .map((path) => `${extract}(${change}, '${path}')`)
-    .join(', ')})`;
+function listOf(change: string, paths: Paths, part: string): string {
+  return `list_concat(${change}.${paths.lists}${part}s, list_transform(${change}.${paths.objects}, lambda own: own.${part}))`;
+}
+
+function typesOf(paths: Paths): string {
+  return `list_filter(${listOf('change', paths, 'type')}, lambda written: written IS NOT NULL)`;
 }
 
 function objectOf(change: string, paths: Paths): string {
-  const pairs = `list_zip(${listOf(change, paths, 'name')}, ${listOf(change, paths, 'value', 'json_extract')})`;
+  const pairs = `list_zip(${listOf(change, paths, 'name')}, ${listOf(change, paths, 'value')})`;
   const written = `list_transform(${pairs}, lambda pair: to_json(pair[1])::VARCHAR || ':' || coalesce(pair[2]::VARCHAR, 'null'))`;
   return `nullif('{' || array_to_string(${written}, ',') || '}', '{}')`;
 }
@@ -45,11 +66,14 @@ export async function unwrapWal2json(job: Job, documents: string, decoding: Deco
       SELECT *, json_extract_string(doc, ['/xid', '/timestamp', '/lsn', '/nextlsn']) AS about,
         ${changesIn('doc')} AS changes, ${changesIn('exact')} AS exact_changes
       FROM (SELECT *, ${exactDocument('doc')} AS exact FROM (${withinDepth(documents)}) WHERE bytes IS NOT NULL))`;
+  const parsed = `
+    SELECT * REPLACE (json_transform(change, '${CHANGE}') AS change, json_transform(exact, '${CHANGE}') AS exact)
+    FROM (${each})`;
   const time = 'epoch_ms(TRY_CAST(about[2] AS TIMESTAMPTZ))';
   const source = sourceOf({
     connector: "'wal2json'",
-    schema: "change ->> '/schema'",
-    table: "change ->> '/table'",
+    schema: 'change.schema',
+    table: 'change.table',
     txId: 'about[1]',
     ts_ms: time,
     lsn: lsnOf('coalesce(about[3], about[4])'),
@@ -59,17 +83,17 @@ export async function unwrapWal2json(job: Job, documents: string, decoding: Deco
     `CASE WHEN _hp_x_op = 'd' THEN ${of(OLD_KEY)} ELSE ${of(NEW_ROW)} END`;
   const changes = `
     SELECT ${CARRIED}, ${source} AS _hp_x_source, ${time} AS _hp_x_processed, item,
-      ${ofRow((paths) => specOfColumns(listOf('change', paths, 'name'), listOf('change', paths, 'type')))} AS row_spec,
+      ${ofRow((paths) => specOfColumns(listOf('change', paths, 'name'), typesOf(paths)))} AS row_spec,
       ${ofRow((paths) => objectOf('change', paths))} AS image, ${ofRow((paths) => objectOf('exact', paths))} AS exact_image,
       ${objectOf('change', OLD_KEY)} AS old, ${objectOf('exact', OLD_KEY)} AS exact_old, NULL::VARCHAR AS mysql_old,
       CASE WHEN _hp_x_op = 'u' THEN list_transform(${listOf('change', NEW_ROW, 'name')}, lambda name: lower(name)) END AS _hp_x_sent,
       coalesce(${PROBLEM}, CASE WHEN kind IS NULL THEN 'it has neither change nor action, so it is not from wal2json'
         WHEN _hp_x_op IS NULL THEN concat('its kind is ', kind) WHEN _hp_x_op <> 't' AND image IS NULL THEN 'it has no columns' END) AS problem
     FROM (
-      SELECT *, coalesce(change ->> '/kind', change ->> '/action') AS kind,
+      SELECT *, coalesce(change.kind, change.action) AS kind,
         CASE WHEN kind IN ('insert', 'I') THEN 'c' WHEN kind IN ('update', 'U') THEN 'u'
           WHEN kind IN ('delete', 'D') THEN 'd' WHEN kind IN ('truncate', 'T') THEN 't' END AS _hp_x_op
-      FROM (${each}))
+      FROM (${parsed}))
     WHERE coalesce(kind, '') NOT IN ('B', 'C', 'M', 'message')`;
   const records = await readUpdates(job, changes, decoding);
   // A row under a new key has no stored values to keep, so it must ask for those of the old key by name.
