@@ -62,7 +62,10 @@ export function assemble(leaves: readonly Leaf[], valueOf: (leaf: Leaf) => strin
 export function maskOf(leaves: readonly Leaf[], test: (leaf: Leaf) => string | boolean): string {
   const tests = leaves.map(test);
   if (tests.every((answer) => typeof answer === 'boolean')) return `'${tests.map(Number).join('')}'::BIT`;
-  return `concat(${tests.map((answer) => `CASE WHEN ${answer} THEN '1' ELSE '0' END`).join(', ')})::BIT`;
+  const bits = tests.map((answer) =>
+    typeof answer === 'boolean' ? `'${Number(answer)}'` : `CASE WHEN ${answer} THEN '1' ELSE '0' END`,
+  );
+  return `concat(${bits.join(', ')})::BIT`;
 }
 
 export const allOf = (leaves: readonly Leaf[]) => maskOf(leaves, () => true);

@@ -35,7 +35,7 @@ async function everyday() {
 
 async function growth() {
   printHead('Job', 'Ten times the', ...options.formats);
-  for (const [what, job] of GROWTH.filter(([, each]) => isChosen(each))) {
+  for (const [what, job] of GROWTH.filter(([grown, { name }]) => isChosen({ name: `${name}, ${grown}` }))) {
     const usual = await race(job, options.formats);
     const shape = { ...job.shape, [what]: Number(job.shape[what]) * 10 };
     const tenfold = await race({ ...job, shape }, options.formats);
