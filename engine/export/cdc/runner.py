@@ -124,7 +124,9 @@ class Job:
     def _plan(self, spark, sidecar, streamed=None):
         self._name_inputs(spark, streamed)
         if any(not spark.sql(query).isEmpty() for query in self.dropped_deletes):
-            raise Stop("A delete carries only its key, and a filter would drop it. Run this batch in Headpond to see which.")
+            raise Stop(
+                "A delete carries only its key, and a filter would drop it. Run this batch in Headpond to see which."
+            )
         commits, changes, counts = self.write.plan(spark, spark.sql(self.query), self.target, sidecar)
         return commits, {**changes, **self._feed_changes()}, counts
 
